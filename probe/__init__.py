@@ -1,0 +1,52 @@
+"""Find out what algorithm a recurrent network has learned.
+
+The names in `__all__` are public; every module below is internal. They are imported on first
+use, so that the command line starts without loading torch.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from probe.version import __version__
+
+if TYPE_CHECKING:
+    from probe.api import analyze, load, record, report, train, wrap
+    from probe.errors import ProbeError
+    from probe.reporting.result import Result
+    from probe.runs.run import Run
+    from probe.tasks import Automaton, Data, Possessive, Reflexive
+
+__all__ = [
+    "Automaton",
+    "Data",
+    "Possessive",
+    "ProbeError",
+    "Reflexive",
+    "Result",
+    "Run",
+    "__version__",
+    "analyze",
+    "load",
+    "record",
+    "report",
+    "train",
+    "wrap",
+]
+
+_MODULES = {
+    **dict.fromkeys(("analyze", "load", "record", "report", "train", "wrap"), "api"),
+    **dict.fromkeys(("Automaton", "Data", "Possessive", "Reflexive"), "tasks"),
+    "ProbeError": "errors",
+    "Result": "reporting.result",
+    "Run": "runs.run",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'probe' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"probe.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,143 @@
+"""Whole documents: one analysis of some runs, or every analysis that applies to them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from probe.analysis import ANALYSES
+from probe.analysis.base import load_analysis
+from probe.analysis.driver import Progress, applicable, chapter_of, measure_runs
+from probe.analysis.groups import check_comparable, grouped
+from probe.analysis.overview import Overview
+from probe.analysis.provenance import provenance
+from probe.errors import NotApplicable, listing
+from probe.results import references
+from probe.results.document import Chapter, Document
+from probe.results.parts import Section, Table
+from probe.results.statistics import Estimate, counted
+from probe.runs.manifest import library_versions
+from probe.runs.run import Run
+from probe.settings import deal
+
+
+def one_analysis(
+    name: str,
+    runs: Sequence[Run],
+    options: Mapping[str, Any],
+    details: int,
+    command: str,
+    progress: Progress | None = None,
+) -> Document:
+    kind = load_analysis(name).options
+    measured = measure_runs(name, runs, kind(**deal(options, kind)[0]), progress)
+    if not measured.measures:
+        others = [other for other in applicable(runs[0]) if other != name]
+        raise NotApplicable(
+            f"{name} does not apply to {runs[0].name}: {measured.refusals[runs[0]]}. "
+            f"Analyses that do: {listing(others) or 'none'}."
+        )
+    chapter = chapter_of(measured, details)
+    return _document(chapter.title, runs, [chapter], command)
+
+
+def every_analysis(
+    runs: Sequence[Run],
+    compare: str | None,
+    details: int,
+    command: str,
+    progress: Progress | None = None,
+) -> Document:
+    setting = compare and compare.lstrip("-").replace("-", "_")
+    if setting:
+        check_comparable(runs, setting)  # a mistake here should not wait for the analyses
+    chapters, skipped, overviews = [], {}, {"accuracy": accuracy_overview(runs)}
+    for name in ANALYSES:
+        measured = measure_runs(name, runs, load_analysis(name).options(), progress)
+        if measured.measures:
+            chapters.append(chapter_of(measured, details))
+            overviews[name] = measured.overview
+        else:
+            skipped[name] = "; ".join(dict.fromkeys(measured.refusals.values()))
+    chapters.insert(0, _accuracy_chapter(runs, overviews["accuracy"]))
+    if setting:
+        chapters.insert(0, _comparison(overviews, setting))
+    return _document("What did the network learn?", runs, chapters, command, skipped)
+
+
+def accuracy_overview(runs: Sequence[Run]) -> Overview:
+    summaries = {run: {"accuracy": run.accuracy, "scores": run.manifest.scores} for run in runs}
+    return Overview(summaries, {"accuracy.*": "* accuracy", "scores.*": "*"})
+
+
+def _accuracy_chapter(runs: Sequence[Run], overview: Overview) -> Chapter:
+    findings = []
+    for label, group in grouped(runs).items():
+        scores = [
+            f"{split} {Estimate.of_scores(run.accuracy[split] for run in group)}"
+            if len(group) > 1
+            else f"{split} {right} of {size}"
+            for split, (right, size) in group[0].manifest.counts.items()
+            if all(split in run.accuracy for run in group)
+        ]
+        findings.append(f"{label}: {', '.join(scores)}.")
+    parts = [overview.group_table()] * (len(runs) > 1) + [overview.run_table()]
+    method = "Accuracy is that of the finished network, and an answer is right if every token is."
+    sections = [Section("Accuracy", "", parts)]
+    return Chapter(
+        "accuracy", "How often is it right?", findings, sections, method, groups=overview.groups()
+    )
+
+
+def _comparison(overviews: Mapping[str, Overview], setting: str) -> Chapter:
+    rows = [
+        {"analysis": name} | row
+        for name, overview in overviews.items()
+        for row in overview.differences(setting)
+    ]
+    estimates = [Estimate(row["mean"], row["low"], row["high"], row["n"]) for row in rows]
+    findings = [
+        f"{row['condition']} minus {row['baseline']}, in {row['measure']}: {estimate}, over "
+        f"{counted(row['n'], 'seed')}."
+        for row, estimate in zip(rows, estimates, strict=True)
+        if row["measure"] in ("test accuracy", "withheld accuracy")
+    ]
+    frame = pd.DataFrame(rows).drop(columns=["setting", "mean", "low", "high"], errors="ignore")
+    frame = frame.assign(difference=list(map(str, estimates))).rename(columns={"n": "seeds"})
+    caption = "Condition minus baseline. Intervals are not corrected for the number of rows."
+    table = Table(
+        "differences", f"The effect of {setting}", caption, frame.rename(columns=str.capitalize)
+    )
+    method = (
+        "Conditions were compared by the mean difference between runs of the same seed, with a "
+        "95% t interval; where fewer than two seeds were shared, by Welch's interval."
+    )
+    title = f"What difference does {setting} make?"
+    return Chapter("comparison", title, findings, [Section("", "", [table])], method, groups=rows)
+
+
+def _document(
+    title: str,
+    runs: Sequence[Run],
+    chapters: Sequence[Chapter],
+    command: str,
+    skipped: Mapping[str, str] | None = None,
+) -> Document:
+    cited = [references.FOR_TASK.get(run.task.name) for run in runs]
+    cited += [work for chapter in chapters for work in chapter.references]
+    subject = f"{counted(len(runs), 'run')} of {listing(grouped(runs), 4)}"
+    if len(runs) == 1:
+        subject = f"{runs[0].name}: {runs[0].label}, seed {runs[0].seed}"
+    if runs[0].epoch is not None:
+        subject += f", after epoch {runs[0].epoch}"
+    return Document(
+        title,
+        subject,
+        chapters,
+        command,
+        library_versions("scikit-learn", "captum", "aalpy"),
+        provenance(runs),
+        sorted(set(filter(None, cited))),
+        [run.manifest.command for run in runs if run.manifest.command],
+        skipped or {},
+    )

@@ -1,0 +1,135 @@
+"""Put one analysis to several runs, and gather what it finds into a chapter."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import Any
+
+from probe.analysis import ANALYSES
+from probe.analysis.base import Analysis, Options, load_analysis
+from probe.analysis.groups import grouped, run_names
+from probe.analysis.overview import Overview
+from probe.errors import NotApplicable
+from probe.models.compute import computing
+from probe.results.document import Chapter
+from probe.results.parts import Attachment, Part, Section
+from probe.runs.run import Run
+
+DETAILED_RUNS = 6
+Progress = Callable[[str, int, int], None]
+"""Told what is being done, how many are done, and of how many."""
+
+
+@dataclass(frozen=True)
+class Measured:
+    name: str
+    analysis: Analysis[Any, Any]
+    options: Options
+    runs: Sequence[Run]
+    measures: Mapping[Run, Any]
+    refusals: Mapping[Run, str]
+
+    @property
+    def overview(self) -> Overview:
+        summaries = {run: self.analysis.summary(found) for run, found in self.measures.items()}
+        return Overview(summaries, self.analysis.columns)
+
+
+def measure_runs(
+    name: str, runs: Sequence[Run], options: Options, progress: Progress | None = None
+) -> Measured:
+    analysis, measures, refusals = load_analysis(name), {}, {}
+    for done, run in enumerate(runs):
+        if progress:
+            progress(name, done, len(runs))
+        try:
+            with computing():
+                if objection := analysis.objection(run):
+                    raise NotApplicable(objection)
+                measures[run] = analysis.measure(run, options)
+        except NotApplicable as refusal:
+            refusals[run] = str(refusal)
+        run.release()
+    return Measured(name, analysis, options, runs, measures, refusals)
+
+
+def summary_of(name: str, run: Run) -> dict[str, Any]:
+    """What a table of runs shows for this one, at the default options."""
+    measured = measure_runs(name, [run], load_analysis(name).options())
+    return measured.overview.row(run) if measured.measures else {"skipped": measured.refusals[run]}
+
+
+def applicable(run: Run) -> list[str]:
+    return [name for name in ANALYSES if not load_analysis(name).objection(run)]
+
+
+def rows_of(measured: Measured) -> list[dict[str, Any]]:
+    names, rows = run_names(measured.runs), []
+    for run in measured.runs:
+        if run in measured.refusals:
+            row: dict[str, Any] = {"status": "skipped", "reason": measured.refusals[run]}
+        else:
+            row = {"status": "ok"} | measured.analysis.summary(measured.measures[run])
+        for key, value in row.items():
+            if isinstance(value, Attachment) and len(names) > 1:
+                row[key] = replace(value, name=f"{names[run]}-{value.name}")
+        rows.append({"run": str(run.path)} | row)
+    return rows
+
+
+def chapter_of(measured: Measured, details: int = DETAILED_RUNS) -> Chapter:
+    analysis, measures, overview = measured.analysis, measured.measures, measured.overview
+    names, groups = run_names(measured.runs), grouped(list(measures))
+    by_group = {label: [measures[run] for run in runs] for label, runs in groups.items()}
+    findings = [
+        (f"{label}: " if len(groups) > 1 else "")
+        + (analysis.headline(found) if len(found) > 1 else analysis.finding(found[0]))
+        for label, found in by_group.items()
+    ]
+    # The first seeds of each condition in turn, so that no run is shown for how it came out.
+    in_turn = [run for turn in zip_longest(*groups.values()) for run in turn if run]
+    shown = [run for run in measures if run in in_turn[:details]]
+    several = len(measured.runs) > 1
+    sections = [
+        Section(
+            names[run],
+            analysis.finding(measures[run]),
+            _prefixed(analysis.parts(measures[run]), names[run] if several else ""),
+            run.manifest.warnings if run.epoch is None else (),
+        )
+        for run in shown
+    ]
+    if several:
+        notes = [f"{names[run]} was skipped: {why}." for run, why in measured.refusals.items()]
+        notes += [
+            f"{names[run]}: {warning}"
+            for run in measures
+            for warning in run.manifest.warnings
+            if run not in shown
+        ]
+        if len(shown) < len(measures):
+            notes.append(
+                f"The first {len(shown)} of {len(measures)} runs are shown in full below; "
+                "--details shows more."
+            )
+        parts = [overview.group_table(), *analysis.across(by_group), overview.run_table(names)]
+        sections.insert(0, Section("Summary", "", parts, notes))
+    else:
+        table = replace(overview.run_table(names), title="In figures", folded=True)
+        sections[0] = replace(sections[0], parts=[*sections[0].parts, table])
+    method = analysis.method(measured.options)
+    title, rows = ANALYSES[measured.name][1], rows_of(measured)
+    return Chapter(
+        measured.name,
+        title,
+        findings,
+        sections,
+        method,
+        analysis.references,
+        rows,
+        overview.groups(),
+    )
+
+
+def _prefixed(parts: Sequence[Part], prefix: str) -> list[Part]:
+    return [replace(part, name=f"{prefix}-{part.name}") if prefix else part for part in parts]

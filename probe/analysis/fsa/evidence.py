@@ -1,0 +1,61 @@
+"""Inputs of the trained lengths with the network's answers: what machines are judged on."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from probe.analysis.fsa.stepper import NONE, Stepper, last_of, states_along
+from probe.automata.moore import Moore, Moves
+from probe.automata.sampling import sample
+from probe.runs.run import Run
+
+RANDOM_INPUTS = 2000
+OWN_INPUTS = 300
+RARE_CLASS = 10
+
+
+@dataclass(frozen=True)
+class Evidence:
+    stepper: Stepper
+    moves: np.ndarray  # [distinct inputs, steps]
+    answers: np.ndarray  # [distinct inputs, steps]
+    weights: np.ndarray
+    """Each input's share of the fidelity."""
+
+    @classmethod
+    def gather(
+        cls, run: Run, stepper: Stepper, lengths: Sequence[int], rng: np.random.Generator
+    ) -> Self:
+        """Random inputs, and some of the run's own, which have the classes that chance misses."""
+        inputs: Counter[Moves] = Counter()
+        for length in lengths:
+            inputs.update(sample(stepper.grammar, length, -(-RANDOM_INPUTS // len(lengths)), rng))
+        for split in (run.splits["dev"], run.splits["train"]):
+            own = (split[index].input for index in rng.permutation(len(split))[:OWN_INPUTS])
+            parsed = filter(None, map(stepper.grammar.parse, own))
+            inputs.update(moves for moves in parsed if len(moves) <= max(lengths))
+        moves, counts = stepper.encode(list(inputs)), np.array(list(inputs.values()))
+        answers = stepper.prefix_answers(moves)
+        final = last_of(answers, moves)
+        # Every answer class weighs the same, but for one that a few stray inputs make up.
+        weights = counts / np.maximum(np.bincount(final, counts), RARE_CLASS)[final]
+        return cls(stepper, moves, answers, weights / weights.sum())
+
+    def misfits(self, machine: Moore) -> np.ndarray:
+        """Whether the machine answers each input otherwise than the network."""
+        transitions, outputs = self.stepper.tables(machine)
+        final = outputs[states_along(transitions, self.moves)[:, -1]]
+        return final != last_of(self.answers, self.moves)
+
+    def shortest_misfits(self, machine: Moore, count: int) -> list[Moves]:
+        """Prefixes count too."""
+        transitions, outputs = self.stepper.tables(machine)
+        wrong = outputs[states_along(transitions, self.moves)] != self.answers
+        steps, rows = np.nonzero((wrong & (self.moves != NONE)).T)
+        prefixes = (
+            self.moves[row, : step + 1] for row, step in zip(rows[:200], steps, strict=False)
+        )
+        return list(dict.fromkeys(map(self.stepper.decode, prefixes)))[:count]

@@ -1,0 +1,196 @@
+"""Everything that `fsa` finds out about one run."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy.special import softmax
+
+from probe.analysis.fsa import agreement
+from probe.analysis.fsa.search import beam_width
+from probe.analysis.fsa.stepper import Stepper
+from probe.analysis.fsa.verdict import Examiner, FsaOptions, Outcome
+from probe.analysis.points import (
+    Projection,
+    Separation,
+    first_of_each,
+    prefixes,
+    side_by_side,
+    state_names,
+)
+from probe.automata.dot_writer import exchange_dot
+from probe.automata.moore import Moore, Moves
+from probe.recording.record import bounded_sample
+from probe.results.parts import Attachment
+from probe.runs.run import Run
+from probe.tasks.grammar import Grammar, spell
+
+CURVE_WALKS = 100
+DECAYED = 0.9
+LONGEST_TRIVIAL_SUFFIX = 5
+MOST_POINTS = 1500
+
+
+@dataclass(frozen=True)
+class Cloud:
+    """Recorded states in two dimensions, and how well the machine's states separate in all."""
+
+    points: np.ndarray
+    axis_labels: list[str]
+    states: np.ndarray
+    silhouette: float
+
+
+@dataclass(frozen=True)
+class Fsa:
+    outcomes: list[Outcome]
+    truth: Moore | None
+    trained: int
+    bounds: dict[str, Any]
+    agreement: pd.DataFrame
+    witness_steps: list[dict[str, Any]]
+    clouds: dict[str, Cloud]
+    example: str
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.outcomes[0]
+
+    @property
+    def machine(self) -> Moore | None:
+        return self.outcome.chosen and self.outcome.chosen.machine
+
+    def matches(self, outcome: Outcome) -> bool | None:
+        if outcome.chosen is None or self.truth is None:
+            return None
+        return outcome.chosen.machine.difference(self.truth) is None
+
+    @cached_property
+    def memory(self) -> int | None:
+        return self.machine.memory(LONGEST_TRIVIAL_SUFFIX) if self.machine else None
+
+    @property
+    def trivial(self) -> str | None:
+        if self.machine and len(self.machine.answers) == 1:
+            return "constant"
+        return "suffix" if self.memory else None
+
+    def at_next_length(self, column: str) -> float:
+        beyond = self.agreement[self.agreement["length"] > self.trained]
+        return float(beyond[column].iloc[0]) if len(beyond) else np.nan
+
+    @property
+    def generalises(self) -> bool:
+        """One step past training, is agreement nearer 1 than what guessing would give?"""
+        return not self.at_next_length("network_machine") < (1 + self.at_next_length("guess")) / 2
+
+    @property
+    def solves_task(self) -> bool:
+        return bool(self.matches(self.outcome)) and self.generalises
+
+    @property
+    def decay_length(self) -> int | None:
+        decayed = self.agreement["length"][self.agreement["network_machine"] < DECAYED]
+        return int(decayed.iloc[0]) if len(decayed) else None
+
+
+def measure(run: Run, options: FsaOptions) -> Fsa:
+    grammar = run.task.grammar
+    assert grammar is not None
+    with torch.no_grad():
+        examiner = Examiner(run, grammar, options)
+        outcomes = [examiner.examine(method) for method in options.methods]
+        stepper, trained, first = examiner.stepper, examiner.trained, outcomes[0]
+        machine = first.chosen and first.chosen.machine
+        longer = agreement.long_ones(
+            run.task, stepper, examiner.some_walks(CURVE_WALKS), 2 * trained
+        )
+        frames = [each.frame(machine) for each in (examiner.fresh, longer) if each.inputs]
+        steps = _steps(stepper, machine, first.witness) if machine and first.witness else []
+    bounds = {
+        "max_states": options.max_states,
+        "max_length": options.max_length,
+        "trained_length": trained,
+        "beam_width": beam_width(stepper),
+        "random_inputs": options.walks,
+        "fresh_inputs": len(examiner.fresh.inputs),
+        "fresh_length": 2 * trained,
+    }
+    return Fsa(
+        outcomes,
+        run.task.machine,
+        trained,
+        bounds,
+        agreement.by_length(pd.concat(frames)),
+        steps,
+        _clouds(run, grammar, machine) if machine else {},
+        (run.splits["test"] or run.splits["train"])[0].text,
+    )
+
+
+def summary(found: Fsa) -> dict[str, Any]:
+    outcome, machine, witness = found.outcome, found.machine, None
+    if outcome.witness:
+        last = found.witness_steps[-1]
+        witness = {"input": " ".join(outcome.witness), "length": len(outcome.witness)}
+        witness |= {key: last[key] for key in ("network", "automaton")}
+    return {
+        "verdict": outcome.verdict,
+        "reason": outcome.reason or None,
+        "bounds": found.bounds,
+        "trivial": found.trivial,
+        "witness": witness,
+        "states": machine and len(machine),
+        "dot": machine and Attachment("machine.dot", exchange_dot(machine)),
+        "matches_task": found.matches(outcome),
+        "solves_task": found.solves_task if found.truth else None,
+        "fidelity": outcome.chosen and outcome.chosen.fidelity,
+        "next_length_agreement": found.at_next_length("network_machine") if machine else None,
+        "decay_length": found.decay_length,
+        "silhouette": {name: cloud.silhouette for name, cloud in found.clouds.items()},
+        "methods": {
+            each.method: {
+                "verdict": each.verdict,
+                "states": each.chosen and len(each.chosen.machine),
+                "fidelity": each.chosen and each.chosen.fidelity,
+                "matches_task": found.matches(each),
+                "seconds": round(each.extraction_seconds + each.search_seconds, 3),
+            }
+            for each in found.outcomes
+        },
+    }
+
+
+def _steps(stepper: Stepper, machine: Moore, witness: Moves) -> list[dict[str, Any]]:
+    steps: list[dict[str, Any]] = []
+    walked = stepper.prefixes(stepper.encode([witness]))
+    for move, state, (_, states, _) in zip(witness, machine.path(witness), walked, strict=True):
+        step: dict[str, Any] = {"move": move, "automaton": machine.outputs[state], "network": None}
+        if step["automaton"] is not None:
+            chances = softmax(stepper.logits(states)[0])
+            step |= {
+                "network": stepper.classes[chances.argmax()],
+                "confidence": float(chances.max()),
+            }
+        steps.append(step)
+    steps[-1]["network"] = stepper.network.outputs([spell(witness)])[0][0]
+    return steps
+
+
+def _clouds(run: Run, grammar: Grammar, machine: Moore) -> dict[str, Cloud]:
+    examples, names, clouds = bounded_sample(run.splits), state_names(run), {}
+    for which in ("trained", "untrained"):
+        trace = run.states(examples, names.__contains__, untrained=which == "untrained")
+        read = prefixes(trace)
+        parsed = {row: grammar.parse_prefix(read[row]) for row in first_of_each(read)}
+        rows = np.array([row for row, moves in parsed.items() if spell(moves) == read[row]])
+        rows = np.random.default_rng(0).permutation(rows)[:MOST_POINTS]
+        points = side_by_side(trace, names)[rows]
+        states = np.array([machine.path(parsed[row])[-1] for row in rows])
+        projection = Projection.fit(points)
+        silhouette = Separation(points).silhouette(states)
+        clouds[which] = Cloud(projection(points), projection.labels, states, silhouette)
+    return clouds

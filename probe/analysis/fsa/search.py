@@ -1,0 +1,131 @@
+"""Look for an input on which the network leaves a machine."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from probe.analysis.fsa.stepper import NONE, Stepper, last_of, states_along
+from probe.automata.moore import Moore, Moves
+from probe.automata.sampling import choose
+from probe.tasks.grammar import spell
+
+BEAM_MOVES = 640
+"""How many moves the beam tries at each step."""
+
+
+@dataclass(frozen=True)
+class Walks:
+    """Long random inputs, with the network's answer at every length.
+
+    Where a prefix is not a whole input, as `the child of` is not, one more move ends it.
+    """
+
+    moves: np.ndarray  # [walks, steps]
+    endings: np.ndarray
+    """The last move of the input of each length."""
+    answers: np.ndarray
+
+    def input(self, walk: int, step: int) -> list[int]:
+        return [*self.moves[walk, :step], self.endings[walk, step]]
+
+    def machine_answers(self, transitions: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        before = np.pad(states_along(transitions, self.moves), [(0, 0), (1, 0)])[:, :-1]
+        return np.where(self.answers == NONE, NONE, outputs[transitions[before, self.endings]])
+
+
+def walk(stepper: Stepper, count: int, length: int, rng: np.random.Generator) -> Walks:
+    allowed, ends = stepper.allowed, np.append(stepper.answering, False)
+    endless = np.append(np.ones(len(allowed), dtype=bool), False)
+    for _ in allowed:
+        endless[:-1] = endless[allowed].any(axis=1)
+    moves, endings, answers = (np.full((count, length), NONE) for _ in range(3))
+    rows, states, places = np.arange(count), stepper.start(count), np.zeros(count, dtype=int)
+    for step in range(length):
+        if not (going := (allowed[places] != NONE).any(axis=1)).all():
+            rows, states, places = rows[going], states[going], places[going]
+        if not len(rows):
+            break
+        targets = allowed[places]
+        onward = np.where(endless[places, None], endless[targets], targets != NONE)
+        moves[rows, step] = endings[rows, step] = move = choose(onward, rng)
+        advanced, reached = stepper.advance(states, move), allowed[places, move]
+        answers[rows, step] = stepper.answers(advanced, reached)
+        if (unended := ~ends[reached] & ends[targets].any(axis=1)).any():
+            endings[rows[unended], step] = last = choose(ends[targets[unended]], rng)
+            ended = stepper.advance(states[unended], last)
+            answers[rows[unended], step] = stepper.logits(ended).argmax(axis=1)
+        states, places = advanced, reached
+    return Walks(moves, endings, answers)
+
+
+def departures(stepper: Stepper, machine: Moore, walks: Walks) -> Iterator[Moves]:
+    """The walks' inputs on which network and machine disagree, shortest first."""
+    wrong = walks.machine_answers(*stepper.tables(machine)) != walks.answers
+    for step, row in np.argwhere(wrong.T):
+        yield stepper.decode(walks.input(row, step))
+
+
+def beam_width(stepper: Stepper) -> int:
+    return max(64, BEAM_MOVES // int((stepper.allowed != NONE).sum(axis=1).max()))
+
+
+def beam_search(stepper: Stepper, machine: Moore, length: int) -> Iterator[Moves]:
+    """Follow the inputs on which the network is least sure, some for each machine state."""
+    transitions, outputs = stepper.tables(machine)
+    states, at, paths = stepper.start(), np.zeros(1, dtype=int), np.empty((1, 0), dtype=int)
+    for _ in range(length):
+        parents, moves = np.nonzero(transitions[at] != NONE)
+        if not len(parents):
+            return
+        states, at = stepper.advance(states[parents], moves), transitions[at[parents], moves]
+        paths = np.column_stack([paths[parents], moves])
+        margins = _margins(stepper.logits(states), outputs[at])
+        yield from (stepper.decode(path) for path in paths[margins < 0][:3])
+        # A prefix with no answer is judged by its siblings that have one.
+        family = np.full(parents[-1] + 1, np.inf)
+        np.minimum.at(family, parents, margins)
+        margins = np.where(outputs[at] == NONE, family[parents], margins)
+        keep = _smallest_by_state(margins, at, (transitions[at] != NONE).any(axis=1))
+        keep = keep[: beam_width(stepper)]
+        states, at, paths = states[keep], at[keep], paths[keep]
+
+
+def _margins(logits: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    rows, rivals = np.arange(len(logits)), logits.copy()
+    rivals[rows, wanted] = -np.inf
+    return np.where(wanted == NONE, np.inf, logits[rows, wanted] - rivals.max(axis=1))
+
+
+def _smallest_by_state(margins: np.ndarray, at: np.ndarray, can_go_on: np.ndarray) -> np.ndarray:
+    order = np.lexsort((margins, at))
+    order = order[can_go_on[order]]
+    rank = np.arange(len(order)) - np.searchsorted(at[order], at[order])
+    return order[np.argsort(rank, kind="stable")]
+
+
+def shortened(stepper: Stepper, machine: Moore, moves: Moves) -> Moves:
+    """Cut stretches out, the longest first, for as long as the disagreement stays."""
+    transitions, outputs = stepper.tables(machine)
+    size = max(1, len(moves) // 2)
+    while size:
+        starts = range(0, len(moves) - size + 1, max(1, size // 4))
+        cuts = dict.fromkeys(moves[:start] + moves[start + size :] for start in starts)
+        trials = [cut for cut in cuts if machine.answer(cut) is not None]
+        found = []
+        if trials:
+            encoded = stepper.encode(trials)
+            expected = outputs[states_along(transitions, encoded)[:, -1]]
+            found = np.flatnonzero(
+                last_of(stepper.prefix_answers(encoded), encoded) != expected
+            ).tolist()
+        if found and confirmed(stepper, machine, trials[found[0]]):
+            moves = trials[found[0]]
+        else:
+            size = size - 1 if size <= 4 else size // 2
+    return moves
+
+
+def confirmed(stepper: Stepper, machine: Moore, moves: Moves) -> bool:
+    """By a plain forward pass on that input alone, as `probe predict` makes it."""
+    return stepper.network.outputs([spell(moves)]) != [(machine.answer(moves),)]

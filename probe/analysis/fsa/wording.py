@@ -1,0 +1,110 @@
+"""The verdict in sentences that claim no more than was shown."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from probe.analysis.fsa.candidates import FITS, INPUTS_PER_STATE, SLACK
+from probe.analysis.fsa.evidence import RANDOM_INPUTS
+from probe.analysis.fsa.measure import DECAYED, Fsa
+from probe.analysis.fsa.merging import TOLERANCES
+from probe.analysis.fsa.verdict import FsaOptions
+from probe.errors import listing
+from probe.results.statistics import Estimate, counted
+
+LONGEST_QUOTED = 12
+
+EXTRACTION = {
+    "merge": (
+        "by merging states, breadth first, whose answers to a tree of continuations differ by at "
+        f"most a tolerance ({listing(TOLERANCES)}), and then re-voting each transition on all inputs"
+    ),
+    "kmeans": "by k-means on the states, with k doubling and transitions decided by majority",
+    "kv": "with AALpy's Kearns–Vazirani learner and the random W-method",
+}
+
+
+def finding(found: Fsa) -> str:
+    outcome = found.outcome
+    if found.machine is None:
+        caveat = (
+            " This does not prove that there is none." if outcome.verdict == "not-found" else ""
+        )
+        opening = "No machine found" if caveat else "Inconclusive"
+        return f"{opening}: {outcome.reason}.{caveat}"
+    if not outcome.witness:
+        return (
+            f"Holds: the network follows {_machine(found)}, and a search up to "
+            f"{found.bounds['max_length']} moves found no input on which it leaves it."
+        )
+    last, length = found.witness_steps[-1], len(outcome.witness)
+    where = (
+        f"“{' '.join(outcome.witness)}”"
+        if length <= LONGEST_QUOTED
+        else f"an input of {length} moves"
+    )
+    witness = f"On {where} it says {last['network']} and the machine says {last['automaton']}"
+    if not found.generalises and not found.trivial:
+        return (
+            f"Drifts at once: the network fits {_machine(found)} only at the lengths it was "
+            f"trained on, as a lookup table would. One move further they agree on "
+            f"{found.at_next_length('network_machine'):.0%} of inputs, so this is no evidence "
+            f"that it learned the machine. {witness}."
+        )
+    decay = f"agreement first falls below {DECAYED:.0%} at length {found.decay_length}"
+    if found.decay_length is None:
+        decay = f"on random inputs agreement stays at {DECAYED:.0%} or more"
+    return (
+        f"Drifts: at the trained lengths the network follows {_machine(found)}, but it can be led "
+        f"off it. {witness}; {decay}."
+    )
+
+
+def _machine(found: Fsa) -> str:
+    assert found.machine is not None
+    matches, size = found.matches(found.outcome), f"{len(found.machine)}-state machine"
+    if found.trivial:
+        what = f"looks only at the last {counted(found.memory or 1, 'move').removeprefix('1 ')}"
+        if found.trivial == "constant":
+            what = f"always answers {found.machine.answers[0]}"
+        task = {True: " (the task needs no more)", False: " and does not solve the task", None: ""}
+        return f"a trivial {size} that {what}{task[matches]}"
+    if matches is None:
+        return f"a {size}"
+    return f"the task's own {size}" if matches else f"a {size} that is not the task's"
+
+
+def headline(runs: Sequence[Fsa]) -> str:
+    verdicts = Counter(found.outcome.verdict for found in runs)
+    sentences = [f"Verdicts: {listing(f'{name} in {n}' for name, n in verdicts.most_common())}."]
+    if any(found.truth for found in runs):
+        solving = [found for found in runs if found.solves_task]
+        reach = Estimate.of_scores(found.at_next_length("network_machine") for found in solving)
+        past = f"; one move past the trained lengths, they agree with it on {reach}" * bool(solving)
+        sentences.insert(
+            0, f"{len(solving)} of {len(runs)} networks learned the task's machine{past}."
+        )
+    if fitted := sum(bool(f.matches(f.outcome)) and not f.solves_task for f in runs):
+        sentences.append(f"{fitted} fit it only at the trained lengths.")
+    if trivial := sum(bool(found.trivial) for found in runs):
+        sentences.append(f"The machine is trivial in {trivial}.")
+    return " ".join(sentences)
+
+
+def method(options: FsaOptions) -> str:
+    first, *others = options.methods
+    compared = f" For comparison, machines were also extracted {' and '.join(EXTRACTION[m] for m in others)}."
+    return (
+        f"Moore machines of at most {options.max_states} states were extracted from the network "
+        f"{EXTRACTION[first]}. Inputs were moves within the task's grammar (for a data set, the "
+        "word pairs that occur in it), and the true machine played no part. Fidelity is agreement "
+        f"with the network on {RANDOM_INPUTS:,} random inputs of the trained lengths and some of "
+        "the run's own, averaged over the network's answer classes. Among minimised machines with "
+        f"a fidelity of {FITS} or more and within {SLACK} of the best, we took the smallest, "
+        f"unless a larger one got {INPUTS_PER_STATE} more inputs right for each further state, or "
+        "survived the whole search. The search for a witness used a beam that follows the "
+        "smallest logit margins, fresh inputs up to twice the trained length, and every prefix of "
+        f"{options.walks:,} random inputs, up to {options.max_length} moves (seed {options.seed}). "
+        "A witness was shortened, and confirmed by a plain forward pass. Finding none does not "
+        "prove that network and machine are equivalent. The machine was compared with the "
+        f"task's exactly.{compared if others else ''}"
+    )

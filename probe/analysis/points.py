@@ -1,0 +1,94 @@
+"""Recorded states as points: one for each distinct prefix, and ways to look at them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from probe.errors import NotApplicable
+from probe.recording.trace import Trace
+from probe.runs.run import Run
+from probe.tasks.base import Tokens
+
+MOST_FOR_DISTANCES = 2000
+
+
+def prefixes(trace: Trace) -> list[Tokens]:
+    """What had been read at each of the encoder's rows."""
+    tokens = trace["encoder/tokens"].tolist()
+    return [
+        tuple(tokens[r.start : end + 1]) for r in trace.rows() for end in range(r.start, r.stop)
+    ]
+
+
+def first_of_each(keys: Sequence[object]) -> np.ndarray:
+    """The first row with each key. Inputs share prefixes, and a state should count once."""
+    first: dict[object, int] = {}
+    for row, key in enumerate(keys):
+        first.setdefault(key, row)
+    return np.array(list(first.values()), dtype=int)
+
+
+def last_rows(trace: Trace) -> np.ndarray:
+    return trace["encoder/offsets"][1:] - 1
+
+
+def state_names(run: Run) -> list[str]:
+    """The arrays that make up the encoder's whole running state."""
+    model = run.manifest.model
+    return [
+        f"encoder/layer{n}/{part}" for n in range(model.layers) for part in model.equations.state
+    ]
+
+
+def side_by_side(trace: Trace, names: Sequence[str]) -> np.ndarray:
+    points = np.hstack([trace[name] for name in names]).astype(float)
+    if not np.isfinite(points).all():
+        raise NotApplicable("its states hold NaN or infinity")
+    return points
+
+
+@dataclass(frozen=True)
+class Projection:
+    """The first two principal components."""
+
+    mean: np.ndarray
+    axes: np.ndarray  # [2, units]
+    explained: np.ndarray
+
+    @classmethod
+    def fit(cls, points: np.ndarray) -> Self:
+        centred = points - points.mean(axis=0)
+        variances, directions = np.linalg.eigh(centred.T @ centred)
+        missing = max(0, 2 - len(variances))  # a state may have a single unit
+        shares = np.pad(variances[::-1][:2].clip(0) / (variances.sum() or 1), (0, missing))
+        return cls(
+            points.mean(axis=0), np.pad(directions.T[::-1][:2], [(0, missing), (0, 0)]), shares
+        )
+
+    def __call__(self, points: np.ndarray) -> np.ndarray:
+        return (points - self.mean) @ self.axes.T
+
+    @property
+    def labels(self) -> list[str]:
+        return [f"PC {n} ({share:.0%} of variance)" for n, share in enumerate(self.explained, 1)]
+
+
+class Separation:
+    """How well labels group the points, measured in the full space."""
+
+    def __init__(self, points: np.ndarray) -> None:
+        from sklearn.metrics import pairwise_distances
+
+        self._rows = np.random.default_rng(0).permutation(len(points))[:MOST_FOR_DISTANCES]
+        self._distances = pairwise_distances(points[self._rows])
+
+    def silhouette(self, labels: np.ndarray) -> float:
+        """1 for tight, distant groups, and about 0 or less for none."""
+        from sklearn.metrics import silhouette_score
+
+        classes, codes = np.unique(labels[self._rows], return_inverse=True)
+        if not 1 < len(classes) < len(codes):
+            return np.nan
+        return float(silhouette_score(self._distances, codes, metric="precomputed"))

@@ -1,0 +1,1 @@
+"""Moore machines: run, minimise, compare, sample from, read and write as DOT."""

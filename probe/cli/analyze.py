@@ -1,0 +1,110 @@
+"""`probe analyze`, with a subcommand for each analysis, and `probe report`."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from probe.analysis import ANALYSES
+from probe.cli import common
+from probe.files import new_folder, slug
+from probe.results.document import Document
+from probe.runs.find import find_runs
+from probe.runs.run import Run
+
+
+def _report_options(command: Any) -> Any:
+    for decorate in (
+        common.json_option,
+        common.device_option,
+        click.option(
+            "--details", type=click.IntRange(1), default=6, help="Runs to show in full.  [6]"
+        ),
+        click.option(
+            "--out", type=common.FOLDER, help="The report's folder.  [a new one in reports/]"
+        ),
+        common.epoch_option,
+        common.runs_argument,
+    ):
+        command = decorate(command)
+    return command
+
+
+def _analysis_command(name: str) -> click.Command:
+    from probe.analysis.base import load_analysis
+
+    @click.command(
+        name, params=common.flags_of(load_analysis(name).options), help=ANALYSES[name][1]
+    )
+    @_report_options
+    def command(
+        runs: tuple[str, ...],
+        epoch: int | None,
+        out: Path | None,
+        details: int,
+        device: str,
+        as_json: bool,
+        **options: Any,
+    ) -> None:
+        from probe.analysis.documents import one_analysis
+
+        opened = find_runs(runs, epoch, device)
+        with common.progress() as show:
+            line = _command_line(runs, opened)
+            document = one_analysis(name, opened, common.given(options), details, line, show)
+        _deliver(document, out or _default_folder(name, opened), as_json)
+
+    return command
+
+
+analyze_command = common.LazyGroup(
+    "analyze",
+    {name: question for name, (_, question) in ANALYSES.items()},
+    _analysis_command,
+    help="Put one question to some runs (by default, the latest), and write a report.",
+)
+
+
+@click.command("report")
+@click.option("--compare", metavar="SETTING", help="Give the difference that this setting makes.")
+@_report_options
+def report_command(
+    runs: tuple[str, ...],
+    compare: str | None,
+    epoch: int | None,
+    out: Path | None,
+    details: int,
+    device: str,
+    as_json: bool,
+) -> None:
+    """Put every analysis that applies to some runs (by default, the latest), in one report."""
+    opened = find_runs(runs, epoch, device)
+    from probe.analysis.documents import every_analysis
+
+    with common.progress(time_left=False) as show:
+        document = every_analysis(opened, compare, details, _command_line(runs, opened), show)
+    _deliver(document, out or _default_folder("report", opened), as_json)
+
+
+def _command_line(named: Sequence[str], runs: Sequence[Run]) -> str:
+    """With the run spelt out, as the latest one will not stay the latest."""
+    return common.command_line(*([] if named else [os.path.relpath(runs[0].path)]))
+
+
+def _default_folder(name: str, runs: Sequence[Run]) -> Path:
+    subject = runs[0].name if len(runs) == 1 else f"{len(runs)}-runs"
+    return new_folder(common.REPORTS / slug(f"{name}-{subject}"))
+
+
+def _deliver(document: Document, folder: Path, as_json: bool) -> None:
+    from probe.reporting.save import save_document
+    from probe.reporting.terminal import print_document
+
+    data = save_document(document, folder)
+    if as_json:
+        common.emit(data)
+    else:
+        print_document(document)
+        print(f"Report: {data['report']}")

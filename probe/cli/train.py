@@ -1,0 +1,82 @@
+"""`probe train`, with a subcommand for each task."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from probe.cli import common
+from probe.errors import log
+from probe.models.architecture import Architecture
+from probe.runs.run import Run
+from probe.tasks import TASKS
+from probe.training.plan import Plan
+from probe.training.recipes import Procedure, Recipe
+
+
+def _task_command(name: str) -> click.Command:
+    task = TASKS[name]
+    by_recipe = dict.fromkeys(Recipe().settings(), "from the recipe")
+    flags = [
+        *common.flags_of(task),
+        *common.flags_of(Architecture, task.defaults),
+        *common.flags_of(Procedure, task.defaults),
+        *common.flags_of(Recipe, by_recipe),
+    ]
+    others = ", ".join(other for other in TASKS if other != name)
+
+    @click.command(name, params=flags, help=task.__doc__, epilog=f"Other tasks: {others}.")
+    @click.option(
+        "--out", type=common.FOLDER, help="The run's folder.  [a new one in checkpoints/]"
+    )
+    @click.option("--resume", is_flag=True, help="Go on from where the same command was stopped.")
+    @common.force_option
+    @common.json_option
+    def command(
+        out: Path | None, resume: bool, force: bool, as_json: bool, **settings: Any
+    ) -> None:
+        plan = Plan.of(task(), common.given(settings))
+        from probe.training.loop import Trainer
+        from probe.training.train import train
+
+        with common.progress(time_left=False) as show:
+
+            def show_epoch(trainer: Trainer) -> None:
+                row = trainer.history[-1]
+                text = f"epochs, loss {row['loss']:.3f}, dev accuracy {row['dev_accuracy']:.2f}"
+                show(text, len(trainer.history), plan.recipe.epochs)
+
+            line = common.command_line()
+            run = train(plan, out, force=force, resume=resume, hooks=[show_epoch], command=line)
+        for warning in run.manifest.warnings:
+            log.warning(warning)
+        print_run(run, as_json)
+
+    return command
+
+
+def print_run(run: Run, as_json: bool) -> None:
+    manifest, training = run.manifest, run.manifest.training
+    effort = {key: training[key] for key in ("epochs", "steps", "seconds") if training}
+    if as_json:
+        model = "encoder-decoder" if run.task.writes_sequences else "classifier"
+        details = {
+            "counts": manifest.counts,
+            "scores": manifest.scores,
+            "warnings": manifest.warnings,
+        }
+        common.emit({"run": run.path, "model": model, "accuracy": run.accuracy} | effort | details)
+        return
+    took = ", {epochs} epochs in {seconds:.1f} s".format(**effort) if effort else ""
+    print(f"{run.label}, seed {run.seed}{took}")
+    width = max(map(len, [*manifest.counts, *manifest.scores]))
+    for split, (right, size) in manifest.counts.items():
+        print(f"  {split:{width}}  {right / size:.2f}  ({right:,} of {size:,})")
+    for name, score in manifest.scores.items():
+        print(f"  {name:{width}}  {score:.3g}")
+    print(f"Saved in {run.path}")
+
+
+train_command = common.LazyGroup(
+    "train", {name: task.__doc__ or "" for name, task in TASKS.items()}, _task_command, "possessive"
+)

@@ -1,0 +1,136 @@
+"""Reading text as people save it, and writing files that appear whole or not at all."""
+
+import codecs
+import hashlib
+import json
+import os
+import re
+import unicodedata
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from probe.errors import ProbeError
+
+MAX_TEXT_BYTES = 200_000_000
+
+StrPath = str | os.PathLike[str]
+
+
+def check_size(path: Path, limit: int) -> None:
+    if not path.is_file():
+        raise ProbeError(
+            f"{path} is a folder, not a file." if path.is_dir() else f"No file {path}."
+        )
+    if (size := path.stat().st_size) > limit:
+        raise ProbeError(f"{path} has {size / 1e6:,.0f} MB; the limit is {limit / 1e6:,.0f} MB.")
+
+
+def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
+    """The text of a file in UTF-8, UTF-16, UTF-32 or Windows-1252, with plain line ends."""
+    check_size(path, limit)
+    raw = path.read_bytes()
+    for encoding in _likely_encodings(raw):
+        try:
+            text = raw.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        text = re.sub("\r+\n?", "\n", text).replace("\ufeff", "").removesuffix("\x1a")
+        if not re.search("[\x00-\x08]", text):
+            return unicodedata.normalize("NFC", text)
+    raise ProbeError(f"{path} is not a text file. Save it as text in UTF-8.")
+
+
+def _likely_encodings(raw: bytes) -> list[str]:
+    if raw.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return ["utf-32"]
+    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return ["utf-16"]
+    # Without a mark, UTF-16 shows itself by a zero in every other byte.
+    even, odd = raw[0:2000:2], raw[1:2000:2]
+    if odd.count(0) > len(odd) / 2:
+        return ["utf-16-le"]
+    if even.count(0) > len(even) / 2:
+        return ["utf-16-be"]
+    return ["utf-8", "cp1252"]
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a path beside `path` to write to, and move it into place if all goes well."""
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.draft")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        draft.replace(path)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else error
+        raise ProbeError(
+            f"Could not write {path}: {cause}. Earlier files are unharmed; "
+            "make room or choose another place, and run the command again."
+        ) from error
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def write_whole(path: Path, content: str | bytes) -> None:
+    write_together({path: content})
+
+
+def write_together(contents: Mapping[Path, str | bytes]) -> None:
+    """None is put in place until all are written, so a full disk leaves no mix of old and new."""
+    with ExitStack() as stack:
+        for path, content in contents.items():
+            draft = stack.enter_context(replacing(path))
+            draft.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def slug(text: str) -> str:
+    """A part of a file name that is safe on every system."""
+    safe = re.sub(r"[^\w.]+", "-", text).strip("-.") or "unnamed"
+    return safe if len(safe) <= 60 else f"{safe[:30]}-{safe[-29:]}"
+
+
+def numbered(path: Path) -> Iterator[Path]:
+    """`path`, then `path-2`, `path-3` and so on."""
+    yield path
+    number = 2
+    while True:
+        yield path.with_name(f"{path.name}-{number}")
+        number += 1
+
+
+def new_folder(path: Path) -> Path:
+    """Make a folder named like `path` that did not exist, even if others are doing the same."""
+    candidates = numbered(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    while True:
+        try:
+            (folder := next(candidates)).mkdir()
+        except FileExistsError:
+            continue
+        return folder
+
+
+def check_version(found: int, known: int, path: Path) -> None:
+    if found > known:
+        raise ProbeError(
+            f"{path} has format version {found}, and this probe reads up to {known}. Upgrade probe."
+        )
+
+
+def spreadsheet_text(cell: str) -> str:
+    """Keep a spreadsheet from running text as a formula, by a leading apostrophe."""
+    is_number = re.fullmatch(r"[-+]?[\d.]+(e[-+]?\d+)?", cell)
+    return (
+        f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) and not is_number else cell
+    )
+
+
+def digest(content: object) -> str:
+    """A short hash of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]

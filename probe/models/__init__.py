@@ -1,0 +1,1 @@
+"""Cells, the classifier, the encoder-decoder and attention."""

@@ -1,0 +1,42 @@
+"""Where and how torch computes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from threadpoolctl import threadpool_limits
+
+from probe.errors import ProbeError
+
+
+def find_device(name: str) -> torch.device:
+    try:
+        device = torch.device(name)
+    except RuntimeError:
+        device = None
+    if device is None or device.type not in ("cpu", "cuda"):
+        raise ProbeError(f"Unknown device {name!r}. Choose cpu, cuda or cuda:N.")
+    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+        raise ProbeError(
+            f"There is no device {name!r}: PyTorch finds {torch.cuda.device_count()} CUDA GPUs "
+            "here. Use --device cpu."
+        )
+    return device
+
+
+@contextmanager
+def computing(threads: int = 1) -> Iterator[None]:
+    """Fix the thread count, on which rounding depends, and treat denormal numbers as zero.
+
+    Weight decay drives unused weights into the denormal range, where CPUs are many times slower.
+    """
+    threads_before = torch.get_num_threads()
+    flushed_before = bool(torch.tensor(1e-30) * 1e-10 == 0)
+    try:
+        with threadpool_limits(threads):
+            torch.set_num_threads(threads)
+            torch.set_flush_denormal(True)
+            yield
+    finally:
+        torch.set_num_threads(threads_before)
+        torch.set_flush_denormal(flushed_before)

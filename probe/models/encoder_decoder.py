@@ -1,0 +1,105 @@
+"""A sequence-to-sequence network, with attention before the cell as in Frank and Petty (2020)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from probe.models.architecture import END, Architecture, Vocabulary
+from probe.models.attention import ATTENTIONS
+from probe.models.cells import Parts
+from probe.models.network import Batch, Network, Prediction
+from probe.models.recurrent import Hook, Recurrent
+
+
+@dataclass(frozen=True)
+class Source:
+    """What the decoder may attend to."""
+
+    states: Tensor  # [batch, source, hidden]
+    keys: Tensor
+    padding: Tensor  # [batch, source]
+
+
+class EncoderDecoder(Network):
+    closing = (END,)
+
+    def __init__(self, architecture: Architecture, vocabulary: Vocabulary) -> None:
+        super().__init__(architecture, vocabulary)
+        hidden, width = architecture.hidden, self.embedding.embedding_dim
+        attention = ATTENTIONS.get(architecture.attention)
+        # One extra row: the start token when it is read, and the end token when it is written.
+        self.boundary = len(vocabulary.outputs)
+        self.output_embedding = nn.Embedding(self.boundary + 1, width)
+        self.attention = attention(hidden) if attention else None
+        inputs = width + hidden if attention else width
+        self.decoder = Recurrent(
+            "decoder", architecture.equations, inputs, hidden, architecture.layers
+        )
+        self.readout = nn.Linear(hidden, self.boundary + 1)
+
+    def logits(
+        self,
+        embedded: Tensor,
+        lengths: Tensor,
+        targets: Tensor,
+        forced: Sequence[bool] | None = None,
+        hook: Hook | None = None,
+    ) -> Tensor:
+        source, states = self._encode(embedded, lengths, hook)
+        fed = torch.full_like(lengths, self.boundary)
+        hidden = []
+        for step, target in enumerate(targets.clamp(min=0).unbind(1)):
+            states = self._decode(fed, states, source, step, hook)
+            hidden.append(states[-1]["hidden"])
+            with torch.no_grad():
+                own = forced is not None and not forced[step]
+                fed = self.readout(hidden[-1]).argmax(dim=-1) if own else target
+        return self.readout(torch.stack(hidden, dim=1))
+
+    def respond(self, batch: Batch, hook: Hook | None = None) -> list[Prediction]:
+        source, states = self._encode(self.embedding(batch.inputs), batch.lengths, hook)
+        fed = torch.full_like(batch.lengths, self.boundary)
+        ended = torch.zeros_like(fed, dtype=torch.bool)
+        totals, written = torch.zeros(len(fed), device=self.device), []
+        for step in range(self.vocabulary.longest_output or 0):
+            states = self._decode(fed, states, source, step, hook)
+            scores, fed = self.readout(states[-1]["hidden"]).log_softmax(dim=-1).max(dim=-1)
+            totals += scores.masked_fill(ended, 0)
+            ended |= fed == self.boundary
+            written.append(fed.masked_fill(ended, self.boundary))
+            if ended.all():
+                break
+        words = self.vocabulary.outputs
+        return [
+            Prediction(tuple(words[index] for index in row if index != self.boundary), total)
+            for row, total in zip(torch.stack(written, 1).tolist(), totals.tolist(), strict=True)
+        ]
+
+    def _encode(
+        self, embedded: Tensor, lengths: Tensor, hook: Hook | None
+    ) -> tuple[Source, list[Parts]]:
+        encoded, finals = self.encoder(embedded, lengths, hook)
+        if self.architecture.bidirectional:  # summed, so that the decoder keeps its size
+            encoded = torch.add(*encoded.chunk(2, dim=-1))
+            finals = [
+                {part: forward[part] + backward[part] for part in self.encoder.cell.state}
+                for forward, backward in zip(finals[::2], finals[1::2], strict=True)
+            ]
+        padding = torch.arange(encoded.shape[1], device=self.device) >= lengths[:, None]
+        keys = self.attention.keys(encoded) if self.attention else encoded
+        return Source(encoded, keys, padding), finals
+
+    def _decode(
+        self, fed: Tensor, states: list[Parts], source: Source, step: int, hook: Hook | None
+    ) -> list[Parts]:
+        inputs = self.output_embedding(fed).relu()
+        if self.attention:
+            scores = self.attention.scores(source.keys, states[-1]["hidden"])
+            weights = scores.masked_fill(source.padding, -torch.inf).softmax(dim=-1)
+            if hook:
+                weights = hook("decoder", step, {"attention": weights})["attention"]
+            context = (weights[..., None] * source.states).sum(dim=1)
+            inputs = torch.cat([inputs, context], dim=-1)
+        return self.decoder.step(self.decoder.affine("ih", "0", inputs), states, step, hook)

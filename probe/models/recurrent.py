@@ -1,0 +1,87 @@
+"""Layers of a recurrent cell, run a step at a time so that every state can be seen and edited."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from probe.models.cells import Cell, Parts
+
+Hook = Callable[[str, int, Parts], Parts]
+"""Called with a site such as `encoder/layer0`, the step and its parts; returns those to use."""
+
+Linear = Callable[[Tensor, Tensor, Tensor], Tensor]
+
+
+class Recurrent(nn.Module):
+    """Weights are named, shaped and initialised as in `nn.RNN`, `nn.GRU` and `nn.LSTM`."""
+
+    def __init__(
+        self, side: str, cell: Cell, inputs: int, hidden: int, layers: int, directions: int = 1
+    ) -> None:
+        super().__init__()
+        self.side, self.cell, self.hidden, self.layers = side, cell, hidden, layers
+        self.suffixes = ("", "_reverse")[:directions]
+        self.linear: Linear = functional.linear
+        rows = cell.blocks * hidden
+        for layer in range(layers):
+            columns = hidden * directions if layer else inputs
+            shapes = {"weight_ih": (rows, columns), "weight_hh": (rows, hidden)}
+            for suffix in self.suffixes:
+                for name, shape in (shapes | {"bias_ih": (rows,), "bias_hh": (rows,)}).items():
+                    weight = torch.empty(shape).uniform_(-(hidden**-0.5), hidden**-0.5)
+                    self.register_parameter(f"{name}_l{layer}{suffix}", nn.Parameter(weight))
+
+    def forward(
+        self,
+        inputs: Tensor,  # [batch, steps, features]
+        lengths: Tensor,
+        hook: Hook | None = None,
+        initial: list[Parts] | None = None,
+    ) -> tuple[Tensor, list[Parts]]:
+        """The top layer's hidden states, and the final state of each layer and direction."""
+        batch, steps, _ = inputs.shape
+        shortest = int(lengths.min())
+        finals: list[Parts] = []
+        for layer in range(self.layers):
+            outputs = []
+            for suffix in self.suffixes:
+                name = f"{layer}{suffix}"
+                state = initial[len(finals)] if initial else self.zero_state(batch, inputs)
+                from_inputs = self.affine("ih", name, inputs).unbind(1)
+                hidden = {}
+                for step in reversed(range(steps)) if suffix else range(steps):
+                    parts = self.advance(name, from_inputs[step], state, step, hook)
+                    if step >= shortest:  # padding leaves the state as it was
+                        real = (lengths > step)[:, None]
+                        parts = {key: parts[key].where(real, state[key]) for key in self.cell.state}
+                    state, hidden[step] = parts, parts["hidden"]
+                outputs.append(torch.stack([hidden[step] for step in range(steps)], dim=1))
+                finals.append(state)
+            inputs = torch.cat(outputs, dim=-1) if len(outputs) > 1 else outputs[0]
+        return inputs, finals
+
+    def step(
+        self, from_input: Tensor, states: list[Parts], step: int = 0, hook: Hook | None = None
+    ) -> list[Parts]:
+        """One step through every layer, given the first layer's input term."""
+        stepped: list[Parts] = []
+        for layer, state in enumerate(states):
+            if layer:
+                from_input = self.affine("ih", str(layer), stepped[-1]["hidden"])
+            stepped.append(self.advance(str(layer), from_input, state, step, hook))
+        return stepped
+
+    def advance(
+        self, layer: str, from_input: Tensor, state: Parts, step: int, hook: Hook | None
+    ) -> Parts:
+        parts = self.cell.step(from_input, self.affine("hh", layer, state["hidden"]), state)
+        return hook(f"{self.side}/layer{layer}", step, parts) if hook else parts
+
+    def affine(self, term: str, layer: str, values: Tensor) -> Tensor:
+        weight, bias = (getattr(self, f"{kind}_{term}_l{layer}") for kind in ("weight", "bias"))
+        return self.linear(values, weight, bias)
+
+    def zero_state(self, batch: int, like: Tensor) -> Parts:
+        return dict.fromkeys(self.cell.state, like.new_zeros(batch, self.hidden))

@@ -1,0 +1,92 @@
+"""Recorded states in memory, laid out as in `states.h5`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from probe.errors import unknown
+
+
+class Trace(Mapping[str, np.ndarray]):
+    """Arrays by name, such as `encoder/layer0/forget_gate`.
+
+    Sequences lie end to end, and row t is the state after token t. A short name such as
+    `hidden` or `tokens` stands for the encoder's, and for its top layer.
+    """
+
+    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
+        self._arrays = dict(arrays)
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        if name in self._arrays:
+            return self._arrays[name]
+        top = f"encoder/{self.top_layer}"
+        for prefix in ("encoder/", f"{top}/", "encoder/variables/", "decoder/", "examples/"):
+            if prefix + name in self._arrays:
+                return self._arrays[prefix + name]
+        raise KeyError(str(unknown("array", name, self._arrays)))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._arrays)
+
+    def __len__(self) -> int:
+        return len(self._arrays)
+
+    def __repr__(self) -> str:
+        shapes = (f"  {name}: {list(array.shape)}" for name, array in self.items())
+        return "\n".join(["Trace", *shapes])
+
+    @property
+    def top_layer(self) -> str:
+        layers = {name.split("/")[1] for name in self._arrays if name.startswith("encoder/layer")}
+        forward = [layer for layer in layers if not layer.endswith("_reverse")]
+        return max(forward, key=lambda layer: (len(layer), layer), default="layer0")
+
+    @property
+    def sides(self) -> list[str]:
+        return [side for side in ("encoder", "decoder") if f"{side}/offsets" in self._arrays]
+
+    def rows(self, side: str = "encoder") -> list[slice]:
+        """Where each input's rows lie."""
+        return [slice(*ends) for ends in pairwise(self[f"{side}/offsets"].tolist())]
+
+    @classmethod
+    def joined(cls, traces: Sequence["Trace"]) -> Self:
+        arrays = {}
+        for name in traces[0]:
+            parts = [trace[name] for trace in traces]
+            if name.endswith("/offsets"):
+                parts = [np.cumsum(np.concatenate([[0], *map(np.diff, parts)]))]
+            if name == "decoder/attention":
+                widest = max(part.shape[1] for part in parts)
+                parts = [np.pad(part, [(0, 0), (0, widest - part.shape[1])]) for part in parts]
+            arrays[name] = np.concatenate(parts)
+        return cls(arrays)
+
+    def selected(self, examples: Sequence[int]) -> Self:
+        """The trace of some of the inputs, in the order given."""
+        return type(self)(select(self._arrays, examples))
+
+
+def select(arrays: Mapping[str, np.ndarray], examples: Sequence[int]) -> dict[str, np.ndarray]:
+    """Cut out some inputs' rows. Arrays may be HDF5 datasets, of which only a span is read."""
+    chosen = np.asarray(examples, dtype=int)
+    rows, selection = {"examples": chosen}, {}
+    for side in ("encoder", "decoder"):
+        if f"{side}/offsets" in arrays:
+            offsets = arrays[f"{side}/offsets"][:]
+            spans = [np.arange(offsets[index], offsets[index + 1]) for index in chosen]
+            rows[side] = np.concatenate(spans)
+            selection[f"{side}/offsets"] = np.cumsum([0, *map(len, spans)])
+    for name, array in arrays.items():
+        if name not in selection:
+            wanted = rows[name.split("/")[0]]
+            first, last = wanted.min(), wanted.max()
+            selection[name] = array[first : last + 1][wanted - first]
+    return selection
+
+
+def texts(values: Sequence[str]) -> np.ndarray:
+    return np.array(values, dtype=object)

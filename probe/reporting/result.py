@@ -1,0 +1,77 @@
+"""The result that users hold: it shows itself in a notebook, and saves itself."""
+
+import html
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from probe.files import StrPath
+from probe.reporting import exports
+from probe.reporting.page import render_page
+from probe.reporting.save import named_parts, save_document, with_attachments
+from probe.results.document import Document
+from probe.results.figures import drawn
+from probe.results.parts import Chart, Table
+
+
+class Result:
+    """What `probe.analyze` and `probe.report` found."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+
+    def __repr__(self) -> str:
+        return "\n".join([self._document.title, *self.findings])
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the report's styles and the notebook's apart.
+        page = html.escape(render_page(self._document))
+        style = "width:100%;height:640px;border:1px solid #ddd"
+        return f'<iframe title="probe report" style="{style}" srcdoc="{page}"></iframe>'
+
+    @property
+    def findings(self) -> list[str]:
+        """In sentences: one finding for each analysis and condition."""
+        return [finding for chapter in self._document.chapters for finding in chapter.findings]
+
+    @property
+    def runs(self) -> list[dict[str, Any]]:
+        """Each run's figures, as in the JSON, but with `dot` as text rather than a path."""
+        return [
+            {"analysis": chapter.analysis}
+            | exports.plain(with_attachments(row, lambda each: each.text))
+            for chapter in self._document.chapters
+            for row in chapter.runs
+        ]
+
+    @property
+    def groups(self) -> list[dict[str, Any]]:
+        """Summaries over the runs that differ only in their seed."""
+        return [
+            {"analysis": chapter.analysis} | exports.plain(group)
+            for chapter in self._document.chapters
+            for group in chapter.groups
+        ]
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {
+            name: part.frame.infer_objects()
+            for name, part in named_parts(self._document)
+            if isinstance(part, Table)
+        }
+
+    @property
+    def figures(self) -> dict[str, Figure]:
+        figures = {}
+        for name, part in named_parts(self._document):
+            if isinstance(part, Chart):
+                with drawn(part) as figures[name]:
+                    pass
+        return figures
+
+    def save(self, folder: StrPath) -> Path:
+        """Write `report.html` and its exports, in place of any earlier report. Returns its path."""
+        return Path(save_document(self._document, Path(folder))["report"])

@@ -1,0 +1,106 @@
+"""Write a document to a folder: the page, and beside it everything that a paper might use."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from filelock import FileLock
+
+from probe.automata.dot_writer import exchange_dot, is_drawable
+from probe.files import numbered, slug, write_together
+from probe.reporting import exports
+from probe.reporting.page import draw_machine, render_page
+from probe.results.document import Chapter, Document
+from probe.results.figures import drawn
+from probe.results.parts import Attachment, Chart, Machines, Part, Table
+
+PAGE, DATA = "report.html", "result.json"
+EXPORT_FOLDERS = ("tables", "figures", "machines")
+
+
+def save_document(document: Document, folder: Path) -> dict[str, Any]:
+    """Returns what `--json` prints."""
+    folder = folder.expanduser().absolute()
+    files: dict[str, str | bytes] = {}
+    links: dict[int, dict[str, str]] = defaultdict(dict)
+    svgs = {}
+    for name, part in named_parts(document):
+        for label, path, content in _exports(name, part):
+            files[path], links[id(part)][label] = content, path
+        if isinstance(part, Chart):
+            with drawn(part) as figure:
+                svgs[id(part)] = exports.as_image(figure, "svg")
+                figure.set_layout_engine("none")  # laying out again would double the time
+                links[id(part)]["PDF"] = path = f"figures/{name}.pdf"
+                files[path] = exports.as_image(figure, "pdf")
+
+    def attach(attachment: Attachment) -> Path:
+        stem, _, suffix = attachment.name.rpartition(".")
+        paths = (f"machines/{each}.{suffix}" for each in numbered(Path(slug(stem))))
+        path = next(each for each in paths if files.get(each, attachment.text) == attachment.text)
+        files[path] = attachment.text
+        return folder / path
+
+    chapters = [_chapter_data(chapter, attach) for chapter in document.chapters]
+    whole = {"analyses": chapters, "skipped": document.skipped}
+    data = (chapters[0] if document.is_one_analysis else whole) | {"report": folder / PAGE}
+    made = {"command": document.command, "versions": document.versions, "files": sorted(files)}
+    files |= {DATA: exports.as_json(data | made), PAGE: render_page(document, svgs, links)}
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / ".saving"):  # two commands at once must not mix their files
+        outdated = _earlier_exports(folder) - files.keys()
+        write_together({folder / path: content for path, content in files.items()})
+        for path in outdated:
+            (folder / path).unlink(missing_ok=True)
+    return data
+
+
+def named_parts(document: Document) -> Iterator[tuple[str, Part]]:
+    """Each part, with a name that is safe for files and that no other of its kind has."""
+    taken = set()
+    for chapter in document.chapters:
+        for part in chapter.parts:
+            wanted = part.name if document.is_one_analysis else f"{chapter.analysis}-{part.name}"
+            names = map(str, numbered(Path(slug(wanted))))
+            name = next(each for each in names if (type(part), each.casefold()) not in taken)
+            taken.add((type(part), name.casefold()))
+            yield name, part
+
+
+def with_attachments(
+    row: Mapping[str, Any], replace: Callable[[Attachment], Any]
+) -> dict[str, Any]:
+    return {key: replace(v) if isinstance(v, Attachment) else v for key, v in row.items()}
+
+
+def _chapter_data(chapter: Chapter, attach: Callable[[Attachment], Path]) -> dict[str, Any]:
+    return {
+        "analysis": chapter.analysis,
+        "findings": chapter.findings,
+        "runs": [with_attachments(row, attach) for row in chapter.runs],
+        "groups": chapter.groups,
+    }
+
+
+def _exports(name: str, part: Part) -> Iterator[tuple[str, str, str | bytes]]:
+    """The label of each link, with its file's path and content."""
+    if isinstance(part, Table):
+        yield "CSV", f"tables/{name}.csv", exports.as_csv(part.frame)
+        yield "LaTeX", f"tables/{name}.tex", exports.as_latex(part.frame, part.title)
+    for drawing in part.drawings if isinstance(part, Machines) else ():
+        path = f"machines/{name.removesuffix('machines')}{drawing.name}"
+        label = drawing.name.replace("-", " ")
+        yield f"{label} DOT", f"{path}.dot", exchange_dot(drawing.machine)
+        if is_drawable(drawing.machine):
+            yield f"{label} PDF", f"{path}.pdf", draw_machine(drawing, "pdf")
+
+
+def _earlier_exports(folder: Path) -> set[str]:
+    """Left in place, an earlier report's machine could be taken for this one's."""
+    try:
+        listed = [PurePosixPath(path) for path in json.loads((folder / DATA).read_bytes())["files"]]
+    except (OSError, ValueError, KeyError, TypeError):
+        return set()
+    return {str(path) for path in listed if str(path.parent) in EXPORT_FOLDERS}

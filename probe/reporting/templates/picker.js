@@ -1,0 +1,27 @@
+for (const picker of document.querySelectorAll(".picker")) {
+  const choices = JSON.parse(picker.querySelector("script").textContent);
+  for (const select of picker.querySelectorAll("select")) {
+    const table = select.closest("div").querySelector("table");
+    const heading = (row, text, scope) =>
+      row.append(Object.assign(document.createElement("th"), { textContent: text, scope }));
+
+    const show = () => {
+      const { columns, rows, values } = choices[select.dataset.side][select.selectedIndex];
+      table.replaceChildren();
+      const header = table.insertRow();
+      for (const word of ["", ...columns]) heading(header, word, "col");
+      rows.forEach((word, index) => {
+        const row = table.insertRow();
+        heading(row, word, "row");
+        for (const value of values[index]) {
+          const cell = row.insertCell();
+          cell.textContent = value.toFixed(2);
+          cell.style.background = `rgba(0, 114, 178, ${value})`;
+          cell.style.color = value > 0.7 ? "white" : "";
+        }
+      });
+    };
+    select.addEventListener("change", show);
+    show();
+  }
+}

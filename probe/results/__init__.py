@@ -1,0 +1,1 @@
+"""Findings, tables and figures as data, and statistics over seeds."""

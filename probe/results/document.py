@@ -1,0 +1,56 @@
+"""What an analysis found, as data. The terminal, JSON, HTML and exports are views of it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from probe.results.parts import Part, Section
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """One analysis of some runs, or one study."""
+
+    analysis: str
+    title: str
+    findings: Sequence[str]
+    sections: Sequence[Section]
+    """The summary over runs comes first, if there are several."""
+    method: str
+    references: Sequence[str] = ()
+    runs: Sequence[Mapping[str, Any]] = ()
+    groups: Sequence[Mapping[str, Any]] = ()
+
+    @property
+    def parts(self) -> Iterator[Part]:
+        return (part for section in self.sections for part in section.parts)
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    subject: str
+    """What was analysed, in a line."""
+    chapters: Sequence[Chapter]
+    command: str
+    versions: Mapping[str, str]
+    provenance: Sequence[str] = ()
+    """How the networks were made, in sentences for a methods section."""
+    references: Sequence[str] = ()
+    run_commands: Sequence[str] = ()
+    skipped: Mapping[str, str] = field(default_factory=dict)
+    """Analyses that apply to none of the runs, with the reason."""
+
+    @property
+    def is_one_analysis(self) -> bool:
+        return len(self.chapters) == 1 and not self.skipped
+
+
+def flattened(nested: Mapping[str, Any]) -> dict[str, Any]:
+    flat = {}
+    for key, value in nested.items():
+        if isinstance(value, Mapping):
+            flat |= {f"{key}.{inner}": each for inner, each in flattened(value).items()}
+        else:
+            flat[key] = value
+    return flat

@@ -1,0 +1,136 @@
+"""One look for every figure, and the few kinds that several analyses share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import cycle
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from probe.results.parts import Chart, HeatMap
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, then Tol's: they stay apart for colour-blind readers.
+PALETTE = (
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"),
+    *("#332288", "#999933", "#882255", "#44AA99", "#AA4499"),
+)
+MARKERS = "os^DvPX<>p*h"
+NETWORK, SECOND, THIRD = PALETTE[:3]
+CONTROL, INK = "#8a8a8a", "#222222"
+MOST_IN_LEGEND = 26
+
+STYLE: dict[Any, Any] = {
+    "text.parse_math": False,  # a $ in a user's token is a dollar sign
+    "text.usetex": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "probe",
+    "pdf.fonttype": 42,
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "lines.markersize": 4,
+}
+
+
+@contextmanager
+def drawn(chart: Chart) -> Iterator[Figure]:
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    with rc_context(STYLE):
+        figure = Figure(chart.size, layout="constrained")
+        chart.draw(figure)
+        yield figure
+
+
+def colours_of(names: Iterable[str]) -> dict[str, str]:
+    """By sorted name, so that a class has one colour everywhere."""
+    return dict(zip(sorted(set(names), key=natural), cycle(PALETTE), strict=False))
+
+
+def natural(name: str) -> tuple[int, str]:
+    return (len(name) if name.isdecimal() else 10**6, name)
+
+
+def legend(axes: Axes, title: str | None = None) -> None:
+    """Beside the figure. Matplotlib would leave out a user's label that starts with `_`."""
+    artists = [*axes.lines, *axes.collections, *axes.containers]
+    named = {str(each.get_label()): each for each in artists}
+    shown = {k: v for k, v in named.items() if not k.startswith(("_child", "_cont", "_nolegend"))}
+    if 0 < len(shown) <= MOST_IN_LEGEND:
+        columns = 1 + (len(shown) > 13)
+        place = "outside right upper"
+        axes.figure.legend(shown.values(), shown.keys(), title=title, loc=place, ncols=columns)
+
+
+def share_axis(axes: Axes, label: str) -> None:
+    axes.set(ylim=(-0.03, 1.03), ylabel=label)
+    axes.grid(axis="y", color="#eeeeee")
+    axes.set_axisbelow(True)
+
+
+def whole_numbers(axes: Axes, label: str) -> None:
+    axes.set_xlabel(label)
+    axes.locator_params(axis="x", integer=True, min_n_ticks=1)
+
+
+def log_axis(axes: Axes, label: str, largest: float) -> None:
+    axes.set(xscale="log", xlabel=label)
+    ticks = [
+        tick for tick in (1, 2, 3, 5, 10, 20, 50, 100, 200, 500, 1000) if tick <= 1.1 * largest
+    ]
+    axes.set_xticks(ticks, map(str, ticks))
+    axes.minorticks_off()
+
+
+def lines(axes: Axes, x: Sequence[Any], series: Mapping[str, Sequence[float]]) -> None:
+    for (label, y), colour, marker in zip(series.items(), cycle(PALETTE), cycle(MARKERS)):
+        axes.plot(x, y, color=colour, marker=marker, label=label)
+
+
+def control_line(axes: Axes, x: Sequence[Any], y: Sequence[float], label: str) -> None:
+    axes.plot(x, y, color=CONTROL, linestyle=":", label=label)
+
+
+def bars(axes: Axes, groups: Sequence[str], series: Mapping[str, Sequence[float]]) -> None:
+    """Horizontal bars of shares. The first series is the finding; the rest are its controls."""
+    height, fills = 0.8 / len(series), cycle([NETWORK, "#6f6f6f", "#c4c4c4", SECOND])
+    for index, (label, values) in enumerate(series.items()):
+        places = np.arange(len(groups)) + (index - (len(series) - 1) / 2) * height
+        drawn_bars = axes.barh(places, values, height, color=next(fills), label=label)
+        axes.bar_label(drawn_bars, fmt="{:.2f}", padding=2, fontsize=7.5)
+    axes.set_yticks(range(len(groups)), groups)
+    axes.set(xlim=(0, 1.1), ylim=(len(groups) - 0.5, -0.5))
+    if len(series) > 1:
+        legend(axes)
+
+
+def scatter(axes: Axes, points: np.ndarray, labels: np.ndarray, colours: Mapping[str, str]) -> None:
+    size = 22 if len(points) < 300 else 8
+    for (name, colour), marker in zip(colours.items(), cycle(MARKERS)):
+        if len(own := points[labels == name]):
+            style = {"color": colour, "marker": marker, "alpha": 0.75, "linewidths": 0}
+            axes.scatter(*own.T, s=size, label=name, rasterized=len(points) > 300, **style)
+
+
+def heat_map(axes: Axes, heat: HeatMap, signed: bool = False, numbers: str = "{:.2f}") -> None:
+    values = np.array(heat.values, dtype=float)
+    top = float(np.abs(np.nan_to_num(values)).max()) or 1.0
+    colours, bottom = ("RdBu", -top) if signed else ("Blues", 0)
+    axes.imshow(values, cmap=colours, vmin=bottom, vmax=top, aspect="auto", interpolation="none")
+    axes.set_xticks(range(len(heat.columns)), heat.columns, rotation=40, ha="right")
+    axes.set_yticks(range(len(heat.rows)), heat.rows)
+    axes.set_title(heat.label)
+    axes.spines[:].set_visible(False)
+    for (row, column), value in np.ndenumerate(values if values.size <= 100 else []):
+        text = "" if np.isnan(value) else numbers.format(value)
+        ink = "white" if abs(value) > 0.6 * top else INK
+        axes.text(column, row, text, ha="center", va="center", fontsize=7, color=ink)

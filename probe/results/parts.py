@@ -1,0 +1,86 @@
+"""What a result is made of. These are data; `reporting` decides how they look."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from probe.automata.moore import Moore
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    """Names the part's exported files."""
+    title: str
+    caption: str
+
+
+@dataclass(frozen=True)
+class Table(Part):
+    frame: pd.DataFrame
+    folded: bool = False
+    """Shown only when the reader opens it."""
+
+
+@dataclass(frozen=True)
+class Chart(Part):
+    draw: Callable[[Figure], None]
+    """Called only if the chart is shown."""
+    size: tuple[float, float] = (6.4, 3.2)
+
+
+@dataclass(frozen=True)
+class Drawing:
+    name: str
+    title: str
+    machine: Moore
+    state_names: Sequence[str]
+    colours: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Machines(Part):
+    """Machines side by side, through which the reader can follow a phrase or the witness."""
+
+    drawings: Sequence[Drawing]
+    example: str
+    witness: Sequence[Mapping[str, Any]] = ()
+    """For each move: `move`, and the network's `answer` and `confidence`."""
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    label: str
+    columns: Sequence[str]
+    rows: Sequence[str]
+    values: Sequence[Sequence[float]]
+
+
+@dataclass(frozen=True)
+class Picker(Part):
+    """Heat maps side by side, each chosen from its own list."""
+
+    choices: Mapping[str, Sequence[HeatMap]]
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    finding: str
+    parts: Sequence[Part]
+    notes: Sequence[str] = ()
+    """Warnings that the reader should see before the finding is used."""
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """A file in a run's summary. Saving writes it, and puts its path in its place."""
+
+    name: str
+    text: str

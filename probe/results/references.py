@@ -1,0 +1,38 @@
+"""Works that reports cite."""
+
+PAPERNO = (
+    "Paperno, D. (2022). On learning interpreted languages with recurrent models. "
+    "Computational Linguistics, 48(2), 471–482."
+)
+FRANK_PETTY = (
+    "Frank, R. and Petty, J. (2020). Sequence-to-sequence networks learn the meaning of reflexive "
+    "anaphora. Workshop on Computational Models of Reference, Anaphora and Coreference."
+)
+AALPY = (
+    "Muškardin, E., Aichernig, B., Pill, I., Pferscher, A. and Tappler, M. (2022). AALpy: an "
+    "active automata learning library. Innovations in Systems and Software Engineering, 18."
+)
+HUPKES = (
+    "Hupkes, D., Veldhoen, S. and Zuidema, W. (2018). Visualisation and ‘diagnostic classifiers’ "
+    "reveal how recurrent and recursive neural networks process hierarchical structure. JAIR, 61."
+)
+HEWITT_LIANG = (
+    "Hewitt, J. and Liang, P. (2019). Designing and interpreting probes with control tasks. EMNLP."
+)
+VOITA_TITOV = (
+    "Voita, E. and Titov, I. (2020). Information-theoretic probing with minimum description "
+    "length. EMNLP."
+)
+GEIGER = (
+    "Geiger, A., Lu, H., Icard, T. and Potts, C. (2021). Causal abstractions of neural networks. "
+    "NeurIPS."
+)
+SUNDARARAJAN = (
+    "Sundararajan, M., Taly, A. and Yan, Q. (2017). Axiomatic attribution for deep networks. ICML."
+)
+CAPTUM = (
+    "Kokhlikyan, N. et al. (2020). Captum: a unified and generic model interpretability library "
+    "for PyTorch. arXiv:2009.07896."
+)
+
+FOR_TASK = {"possessive": PAPERNO, "reflexive": FRANK_PETTY}

@@ -1,0 +1,1 @@
+"""The run folder: save, open, find, and import foreign weights."""

@@ -1,0 +1,68 @@
+"""The weights, data and history files of a run folder."""
+
+import csv
+import hashlib
+import io
+import pickle
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from probe.errors import ProbeError
+from probe.files import write_whole
+from probe.tasks.base import Example, Splits
+
+WEIGHTS, STATES, HISTORY = "weights.pt", "states.h5", "history.csv"
+LOAD_ERRORS = (RuntimeError, EOFError, OSError, ValueError, LookupError, pickle.UnpicklingError)
+"""What `torch.load` raises for a damaged file."""
+
+
+def write_tensors(path: Path, tensors: Mapping[str, Any]) -> str:
+    """Save with torch, and return the file's SHA-256."""
+    import torch
+
+    buffer = io.BytesIO()
+    torch.save(tensors, buffer)
+    write_whole(path, buffer.getvalue())
+    return hashlib.sha256(buffer.getvalue()).hexdigest()
+
+
+def write_weights(folder: Path, weights: Mapping[str, Any]) -> str:
+    return write_tensors(folder / WEIGHTS, {k: v.cpu().clone() for k, v in weights.items()})
+
+
+def write_splits(folder: Path, splits: Splits) -> None:
+    """Nothing is quoted: no token or column holds a tab or a line end."""
+    for name, examples in splits.items():
+        columns = list(examples[0].columns) if examples else []
+        rows = [["input", "target", *columns]]
+        rows += [[e.text, " ".join(e.target), *(e.columns[c] for c in columns)] for e in examples]
+        write_whole(folder / "data" / f"{name}.tsv", "".join("\t".join(r) + "\n" for r in rows))
+
+
+def read_split(folder: Path, name: str) -> list[Example]:
+    path = folder / "data" / f"{name}.tsv"
+    try:
+        lines = path.read_text(encoding="utf-8-sig").removesuffix("\n").split("\n")
+        header, *rows = (line.split("\t") for line in lines)
+        return [
+            Example(
+                tuple(text.split()),
+                tuple(target.split()),
+                name,
+                dict(zip(header[2:], columns, strict=True)),
+            )
+            for text, target, *columns in rows
+        ]
+    except (OSError, ValueError) as error:
+        raise ProbeError(
+            f"{path} is missing or damaged ({error}). Restore it, or train the run again."
+        ) from error
+
+
+def write_history(folder: Path, history: Sequence[Mapping[str, float]]) -> None:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(history[0]) if history else ["epoch"], lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(history)
+    write_whole(folder / HISTORY, text.getvalue())

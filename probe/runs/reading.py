@@ -1,0 +1,108 @@
+"""What weights leave unsaid, and a search for a better guess when the given one scores poorly."""
+
+import csv
+import io
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations, islice, permutations
+
+import numpy as np
+import torch
+from scipy.optimize import linear_sum_assignment
+
+from probe.models.architecture import Vocabulary
+from probe.models.network import Network
+from probe.runs.foreign import Foreign
+from probe.runs.save import count_right
+from probe.tasks.base import Example
+
+GOOD_ACCURACY = 0.9
+TRIAL_EXAMPLES = 200
+MOST_INPUTS_TO_PERMUTE = 6
+MOST_TRIALS = 1500
+
+
+@dataclass(frozen=True)
+class Reading:
+    inputs: Sequence[str]
+    classes: Sequence[str]
+    nonlinearity: str
+
+    def network(self, foreign: Foreign) -> Network:
+        return foreign.network(Vocabulary(list(self.inputs), list(self.classes)), self.nonlinearity)
+
+
+def doubts(foreign: Foreign, reading: Reading, examples: Sequence[Example]) -> list[str]:
+    chosen = np.random.default_rng(0).permutation(len(examples))[: 5 * TRIAL_EXAMPLES]
+    checks = [examples[index] for index in chosen]
+
+    def accuracy(each: Reading) -> float:
+        return count_right(each.network(foreign), checks) / len(checks)
+
+    if (given := accuracy(reading)) == 1:
+        return []
+    poor = given < GOOD_ACCURACY
+    best = _best_reading(foreign, reading, checks[:TRIAL_EXAMPLES], reorder=poor)
+    advice = "No other choice that was tried does clearly better."
+    if 1 - (better := accuracy(best)) < (1 - given) / 2:
+        advice = f"It scores {better:.2f} with {_flags(best, reading)}"
+    elif not poor:
+        return []
+    return [
+        f"The network scores {'a poor ' if poor else ''}{given:.2f} on its task. Weights do not "
+        "record the order of inputs, the order of classes, or tanh against ReLU, and with a wrong "
+        f"guess every analysis is nonsense. {advice}"
+    ]
+
+
+def _best_reading(
+    foreign: Foreign, given: Reading, examples: Sequence[Example], reorder: bool
+) -> Reading:
+    kinds = ("tanh", "relu") if foreign.architecture.cell == "srn" else ("tanh",)
+    trials = [
+        _best_orders(foreign, replace(given, nonlinearity=k), examples, reorder) for k in kinds
+    ]
+    return max(trials, key=lambda trial: trial[0])[1]
+
+
+@torch.no_grad()
+def _best_orders(
+    foreign: Foreign, given: Reading, examples: Sequence[Example], reorder: bool
+) -> tuple[int, Reading]:
+    """Try orders of the inputs, each with the order of classes that then fits best."""
+    network = given.network(foreign)
+    batch = network.batch(examples)
+
+    def trial(inputs: Sequence[str]) -> tuple[int, Reading]:
+        row = {word: index for index, word in enumerate(inputs)}
+        renamed = torch.tensor([row[word] for word in given.inputs])[batch.inputs]
+        answers = network(batch._replace(inputs=renamed))[:, 0].argmax(dim=-1)
+        confusion = np.eye(len(given.classes)) / 1000  # a tie keeps the given order
+        np.add.at(confusion, (answers.numpy(), batch.targets[:, 0].numpy()), 1)
+        rows, columns = linear_sum_assignment(confusion, maximize=True)
+        classes = [given.classes[column] for column in columns]
+        return int(confusion[rows, columns].sum()), replace(given, inputs=inputs, classes=classes)
+
+    orders: list[Sequence[str]] = [given.inputs, sorted(given.inputs)]
+    if reorder and len(given.inputs) <= MOST_INPUTS_TO_PERMUTE:
+        return max(map(trial, permutations(given.inputs)), key=lambda tried: tried[0])
+    best = max(map(trial, orders), key=lambda tried: tried[0])
+    pairs = list(islice(combinations(range(len(given.inputs)), 2), MOST_TRIALS // 3))
+    for first, second in pairs * 3 * reorder:  # too many orders to try them all: climb by swaps
+        swapped = list(best[1].inputs)
+        swapped[first], swapped[second] = swapped[second], swapped[first]
+        best = max(best, trial(swapped), key=lambda tried: tried[0])
+    return best
+
+
+def _flags(better: Reading, given: Reading) -> str:
+    flags = (
+        [] if better.nonlinearity == given.nonlinearity else ["--nonlinearity", better.nonlinearity]
+    )
+    for kind in ("inputs", "classes"):
+        if list(names := getattr(better, kind)) != list(getattr(given, kind)):
+            line = io.StringIO()
+            csv.writer(line, lineterminator="").writerow(names)
+            flags += [f"--{kind}", line.getvalue()]
+    return shlex.join(flags)

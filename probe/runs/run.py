@@ -1,0 +1,190 @@
+"""One folder that holds everything about one network."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from probe.errors import ProbeError, listing, log
+from probe.files import StrPath
+from probe.runs.contents import HISTORY, LOAD_ERRORS, STATES, WEIGHTS, read_split
+from probe.runs.manifest import Manifest
+from probe.tasks.base import Example, Splits, Task, Tokens
+from probe.tasks.typed import Tokenizer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from probe.models.network import Network
+    from probe.recording.trace import Trace
+
+
+class Run:
+    """A trained or imported network, with its task and data. Get one from `probe.load`."""
+
+    def __init__(self, path: StrPath, epoch: int | None = None, device: str = "cpu") -> None:
+        self.path = Path(path).absolute()
+        self.manifest = Manifest.read(self.path)
+        self.epoch, self.device = epoch, device
+        if epoch is not None and epoch not in self.epochs:
+            kept = (
+                f"It has {listing(self.epochs)}" if self.epochs else "Train with --record-every N"
+            )
+            raise ProbeError(f"{self.name} has no weights for epoch {epoch}. {kept}.")
+
+    def __repr__(self) -> str:
+        scores = ", ".join(f"{split} {share:.2f}" for split, share in self.accuracy.items())
+        return f"<Run {self.name}: {self.label}, seed {self.seed}; {scores}>"
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def task(self) -> Task:
+        return self.manifest.task
+
+    @property
+    def seed(self) -> int:
+        return self.manifest.seed
+
+    @property
+    def accuracy(self) -> dict[str, float]:
+        """The finished network's share of right answers, by split."""
+        return dict(self.manifest.accuracy)
+
+    @property
+    def label(self) -> str:
+        """The task, cell and recipe, with every departure from the recipe."""
+        manifest = self.manifest
+        changes = [f"{name}={value}" for name, value in manifest.overrides.items()]
+        return " ".join([self.task.label, manifest.model.cell, manifest.recipe["name"], *changes])
+
+    @property
+    def epochs(self) -> list[int]:
+        """The epochs whose weights were kept."""
+        folders = (path.parent.name for path in self.path.glob(f"epochs/*/{WEIGHTS}"))
+        return sorted(int(name) for name in folders if name.isdecimal())
+
+    @cached_property
+    def history(self) -> pd.DataFrame:
+        """One row for each epoch."""
+        import pandas as pd
+
+        try:
+            return pd.read_csv(self.path / HISTORY)
+        except (OSError, ValueError) as error:
+            raise ProbeError(f"{self.path / HISTORY} is missing or damaged ({error}).") from error
+
+    def at(self, epoch: int) -> Run:
+        """The run as it was after `epoch`."""
+        return Run(self.path, epoch, self.device)
+
+    def predict(self, inputs: str | Sequence[str]) -> list[str]:
+        """The network's answer to each phrase, which may be written as a person would type it."""
+        return [" ".join(output) for output in self.network.outputs(self.read(inputs))]
+
+    def trace(self, inputs: str | Sequence[str]) -> Trace:
+        """Hidden and cell states, every gate, and any attention weights, by name."""
+        return self.states([self.task.example(tokens) for tokens in self.read(inputs)])
+
+    # The rest is internal.
+
+    @cached_property
+    def splits(self) -> Splits:
+        splits = {name: read_split(self.path, name) for name in self.manifest.splits}
+        for name, (_, size) in self.manifest.counts.items():
+            if len(splits[name]) != size:
+                raise ProbeError(
+                    f"data/{name}.tsv in {self.path} has {len(splits[name])} examples, but the "
+                    f"run was made with {size}. Restore it, or train the run again."
+                )
+        return splits
+
+    @cached_property
+    def tokenize(self) -> Tokenizer:
+        return Tokenizer(self.manifest.vocabulary.inputs)
+
+    @cached_property
+    def tokenize_output(self) -> Tokenizer:
+        return Tokenizer(self.manifest.vocabulary.outputs)
+
+    @property
+    def trained_complexities(self) -> list[int]:
+        return sorted({self.task.complexity_of(each.input) for each in self.splits["train"]})
+
+    def read(self, inputs: str | Sequence[str]) -> list[Tokens]:
+        return [self.tokenize(text) for text in ([inputs] if isinstance(inputs, str) else inputs)]
+
+    @property
+    def states_path(self) -> Path:
+        return self._folder / STATES
+
+    @property
+    def network(self) -> Network:
+        return self._loaded[0]
+
+    @property
+    def weights_sha256(self) -> str:
+        return self._loaded[1]
+
+    @cached_property
+    def twin(self) -> Network:
+        """The same network untrained: for a run trained here, the weights that it began with."""
+        from probe.models.build import build_network
+        from probe.models.compute import find_device
+
+        network = build_network(self.manifest.model, self.manifest.vocabulary, self.seed)
+        return network.to(find_device(self.device))
+
+    def states(
+        self,
+        examples: Sequence[Example],
+        keep: Callable[[str], bool] = lambda part: True,
+        untrained: bool = False,
+    ) -> Trace:
+        """Read what `states.h5` has for these inputs, and record the rest.
+
+        `keep` chooses among the states and gates by their full names, to save memory.
+        """
+        from probe.recording.cache import cached_states, traced
+
+        if untrained:
+            return traced(self.twin, self.task, examples, keep)
+        stored = self.states_path, self.weights_sha256
+        return cached_states(*stored, self.network, self.task, examples, keep)
+
+    def release(self) -> None:
+        """Let go of the weights and data, which are read again when needed."""
+        for name in ("_loaded", "twin", "splits"):
+            self.__dict__.pop(name, None)
+
+    @property
+    def _folder(self) -> Path:
+        return self.path if self.epoch is None else self.path / "epochs" / str(self.epoch)
+
+    @cached_property
+    def _loaded(self) -> tuple[Network, str]:
+        import torch
+
+        from probe.models.build import build_network
+        from probe.models.compute import find_device
+
+        path = self._folder / WEIGHTS
+        network = build_network(self.manifest.model, self.manifest.vocabulary, self.seed)
+        try:
+            raw = path.read_bytes()
+            network.load_state_dict(torch.load(io.BytesIO(raw), "cpu", weights_only=True))
+        except (*LOAD_ERRORS, TypeError) as error:
+            raise ProbeError(
+                f"{path} is missing, damaged, or from another network. Restore it from a copy, "
+                "or train the run again."
+            ) from error
+        sha256 = hashlib.sha256(raw).hexdigest()
+        if self.epoch is None and sha256 != self.manifest.weights_sha256:
+            log.warning(f"{path} has changed since the run was made; its stored accuracy is stale.")
+        return network.to(find_device(self.device)), sha256

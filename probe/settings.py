@@ -1,0 +1,113 @@
+"""Typed settings that check themselves. Flags, study keys and keyword arguments come from them."""
+
+import dataclasses
+import functools
+import math
+import numbers
+import os
+import types
+import typing
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from probe.errors import ProbeError, unknown
+
+
+@dataclass(frozen=True)
+class Option:
+    """A field of a `Settings` class that users may set."""
+
+    help: str
+    choices: Collection[str] = ()
+    minimum: float | None = None
+    maximum: float | None = None
+    positional: bool = False
+    name: str = ""
+    kind: Any = str
+    repeats: bool = False
+    default: Any = None
+
+    def checked(self, value: Any) -> Any:
+        if value is None and self.default is None:
+            return None
+        if not self.repeats:
+            return self._checked_item(value)
+        items = value if isinstance(value, list | tuple | range) else [value]
+        return tuple(self._checked_item(item) for item in items)
+
+    def _checked_item(self, value: Any) -> Any:
+        value = self._converted(value)
+        if self.choices and value not in self.choices:
+            raise unknown(self.name, value, self.choices)
+        if self.minimum is not None and value < self.minimum:
+            raise ProbeError(f"{self.name} must be at least {self.minimum:,}, not {value}.")
+        if self.maximum is not None and value > self.maximum:
+            raise ProbeError(f"{self.name} must be at most {self.maximum:,}, not {value}.")
+        return value
+
+    def _converted(self, value: Any) -> Any:
+        if isinstance(value, bool):
+            if self.kind is bool:
+                return value
+        elif self.kind is str and isinstance(value, str | os.PathLike | numbers.Integral):
+            return str(value)
+        elif self.kind is int and isinstance(value, numbers.Integral):
+            return int(value)
+        elif self.kind is float and isinstance(value, numbers.Real) and math.isfinite(value):
+            return float(value)
+        wanted = {bool: "true or false", str: "text", int: "a whole number", float: "a number"}
+        raise ProbeError(f"{self.name} must be {wanted[self.kind]}, not {value!r}.")
+
+
+def option(default: Any, help: str, **limits: Any) -> Any:
+    """Declare a field that users may set. `limits` are the fields of `Option`."""
+    return dataclasses.field(default=default, metadata={"option": Option(help, **limits)})
+
+
+@functools.cache
+def options_of(cls: type) -> dict[str, Option]:
+    hints = typing.get_type_hints(cls)
+    options = {}
+    for field in dataclasses.fields(cls):
+        if "option" in field.metadata:
+            hint = hints[field.name]
+            repeats = typing.get_origin(hint) is tuple
+            wrapped = repeats or isinstance(hint, types.UnionType)
+            options[field.name] = dataclasses.replace(
+                field.metadata["option"],
+                name=field.name,
+                kind=typing.get_args(hint)[0] if wrapped else hint,
+                repeats=repeats,
+                default=field.default,
+            )
+    return options
+
+
+@dataclass(frozen=True)
+class Settings:
+    def __post_init__(self) -> None:
+        for name, declared in options_of(type(self)).items():
+            object.__setattr__(self, name, declared.checked(getattr(self, name)))
+
+    def settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in options_of(type(self))}
+
+    def differences(self, other: "Settings | None" = None) -> dict[str, Any]:
+        """The settings that are not as in `other`, or by default not as declared."""
+        declared = {name: each.default for name, each in options_of(type(self)).items()}
+        usual = declared if other is None else other.settings()
+        return {name: value for name, value in self.settings().items() if value != usual[name]}
+
+
+def deal(given: Mapping[str, Any], *classes: type) -> list[dict[str, Any]]:
+    """Deal a flat mapping out to the classes that declare its keys, and refuse the rest."""
+    known = [name for cls in classes for name in options_of(cls)]
+    for name in given:
+        if name not in known:
+            raise unknown("setting", name, known)
+    return [{name: given[name] for name in options_of(cls) if name in given} for cls in classes]
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")

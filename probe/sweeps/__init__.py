@@ -1,0 +1,1 @@
+"""Studies: grids of runs, their schedulers and their result tables."""

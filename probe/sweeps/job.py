@@ -1,0 +1,61 @@
+"""One run of a study, as a worker does it: train, analyse, and return rows."""
+
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from probe.errors import ProbeError
+from probe.sweeps.study import describe
+from probe.training.plan import Plan
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: dict[str, Any]
+    curve: list[dict[str, Any]] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)
+    """The run's folder, from a worker that shares no disk with the client."""
+
+
+def failed(plan: Plan, error: BaseException) -> Outcome:
+    cause = str(error) if isinstance(error, ProbeError) else f"{type(error).__name__}: {error}"
+    return Outcome(_identity(plan) | {"status": "failed", "error": " ".join(cause.split())})
+
+
+def work(plan: Plan, analyses: Sequence[str], runs: Path) -> Outcome:
+    try:
+        return _work(replace(plan), analyses, runs)  # a copy, whose data goes when the run ends
+    except Exception as error:  # whatever went wrong with this run, the others go on
+        return failed(plan, error)
+
+
+def work_remotely(plan: Plan, analyses: Sequence[str]) -> Outcome:
+    with tempfile.TemporaryDirectory() as scratch:
+        outcome = work(plan, analyses, Path(scratch))
+        folder = Path(scratch) / plan.key
+        files = (path for path in folder.rglob("*") if path.is_file())
+        return replace(
+            outcome, files={p.relative_to(folder).as_posix(): p.read_bytes() for p in files}
+        )
+
+
+def _work(plan: Plan, analyses: Sequence[str], runs: Path) -> Outcome:
+    from probe.analysis.driver import summary_of
+    from probe.training.train import train
+
+    run = train(plan, runs / plan.key, resume=True)
+    manifest = run.manifest
+    result = _identity(plan) | {"status": "ok", "analyses": " ".join(analyses)}
+    result |= {f"accuracy_{split}": share for split, share in manifest.accuracy.items()}
+    result |= {"epochs_run": manifest.training["epochs"]} | manifest.scores | run.task.facts()
+    result |= {name: manifest.training[name] for name in ("steps", "complexity_seen")}
+    for name in analyses:
+        result |= {f"{name}_{k.replace('.', '_')}": v for k, v in summary_of(name, run).items()}
+    curve = run.history.drop(columns="seconds").round(4).assign(key=plan.key)
+    return Outcome(result, curve.to_dict("records"))
+
+
+def _identity(plan: Plan) -> dict[str, Any]:
+    return {"key": plan.key, "overrides": describe(plan.overrides)} | plan.settings

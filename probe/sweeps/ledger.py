@@ -1,0 +1,64 @@
+"""`results.csv` and `curves.csv`: all that a study needs to go on, or to make its report."""
+
+import csv
+import heapq
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from probe.errors import ProbeError
+from probe.files import replacing, spreadsheet_text
+
+LEADING = ("key", "status", "task", "recipe", "overrides", "cell", "seed", "epoch")
+
+
+class Ledger:
+    """Rows are kept sorted by key, so the files do not depend on the order in which runs end."""
+
+    def __init__(self, folder: Path) -> None:
+        self.results, self.curves = folder / "results.csv", folder / "curves.csv"
+
+    def finished(self, analyses: Sequence[str]) -> set[str]:
+        return {
+            row["key"]
+            for row in read_rows(self.results)
+            if row["status"] == "ok" and set(analyses) <= set(row.get("analyses", "").split())
+        }
+
+    def add(self, result: Mapping[str, Any], curve: Sequence[Mapping[str, Any]]) -> None:
+        # The row in results.csv marks the run as done, so it is written last.
+        _merge(self.curves, result["key"], curve)
+        _merge(self.results, result["key"], [result])
+
+
+def read_rows(path: Path) -> Iterator[dict[str, str]]:
+    if not path.exists():
+        return
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        reader = csv.DictReader(file)
+        needed = ("key", "status") if path.name == "results.csv" else ("key",)
+        for row in reader:
+            if None in row or None in row.values() or not all(name in row for name in needed):
+                raise ProbeError(
+                    f"Line {reader.line_num} of {path} is not a row that a sweep wrote. Restore "
+                    "the file, delete the line, or choose another --out."
+                )
+            yield row
+
+
+def _merge(path: Path, key: str, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Put `rows` in place of the key's earlier ones, streaming the rest."""
+    names = {"key", *next(read_rows(path), {}), *(name for row in rows for name in row)}
+    columns = [name for name in LEADING if name in names] + sorted(names - set(LEADING))
+    earlier = (row for row in read_rows(path) if row["key"] != key)
+    added = ({name: _cell(value) for name, value in row.items()} for row in rows)
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, columns, lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(heapq.merge(earlier, added, key=lambda row: row["key"]))
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    return "" if value is None else spreadsheet_text(str(value))

@@ -1,0 +1,88 @@
+"""Where a study's runs are done: in processes here, or on a Dask cluster."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from probe.errors import ProbeError
+from probe.files import write_whole
+from probe.runs.manifest import MANIFEST
+from probe.runs.staging import staging
+from probe.sweeps.job import Outcome, failed, work, work_remotely
+from probe.training.plan import Plan
+
+CONNECT_SECONDS = 10
+
+
+def locally(
+    plans: Sequence[Plan], analyses: Sequence[str], runs: Path, jobs: int
+) -> Iterator[Outcome]:
+    from concurrent.futures import BrokenExecutor
+
+    from joblib import Parallel, delayed, parallel_config
+
+    with parallel_config(
+        "loky", inner_max_num_threads=1, initializer=_watch, initargs=(os.getpid(),)
+    ):
+        parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1)
+        try:
+            yield from parallel(delayed(work)(plan, analyses, runs) for plan in plans)
+        except BrokenExecutor as error:
+            raise ProbeError(
+                "A worker process was killed, perhaps for lack of memory. Finished runs are "
+                "saved; repeat the command to go on, with fewer --jobs if need be."
+            ) from error
+
+
+def _watch(parent: int) -> None:
+    """End this worker when the sweep is killed, so that it holds no run against the next one."""
+
+    def wait() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
+def on_cluster(
+    plans: Sequence[Plan], analyses: Sequence[str], runs: Path, address: str
+) -> Iterator[Outcome]:
+    try:
+        from distributed import Client, as_completed
+    except ImportError as error:
+        raise ProbeError(
+            "--scheduler needs Dask. Install probe with its `cluster` extra."
+        ) from error
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ProbeError(f"No Dask scheduler answers at {address}: {error}") from error
+    with client:
+        waiting, running, finishing = iter(plans), {}, as_completed(loop=client.loop)
+        while True:
+            # Only a few are sent ahead, so that finished runs do not pile up on the workers.
+            room = 2 * sum(client.nthreads().values()) + 2 - len(running)
+            for plan in islice(waiting, max(room, 0)):
+                future = client.submit(work_remotely, plan, analyses, pure=False)
+                running[future] = plan
+                finishing.add(future)
+            if not running:
+                return
+            plan = running.pop(future := next(finishing))
+            try:
+                outcome = future.result()
+            except Exception as error:  # Dask has already tried it on other workers
+                outcome = failed(plan, error)
+            _keep(outcome, runs / plan.key)
+            yield outcome
+
+
+def _keep(outcome: Outcome, folder: Path) -> None:
+    if outcome.files and not (folder / MANIFEST).exists():
+        with staging(folder, force=False) as partial:
+            for name, content in outcome.files.items():
+                write_whole(partial / name, content)

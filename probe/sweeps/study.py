@@ -1,0 +1,210 @@
+"""A study: tables whose cells are settings to train at, read from TOML."""
+
+import math
+import tomllib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from itertools import product
+from pathlib import Path
+from typing import Any, Self
+
+from probe.analysis import ANALYSES
+from probe.errors import ProbeError, unknown
+from probe.files import read_text
+from probe.models.architecture import Architecture
+from probe.settings import options_of
+from probe.tasks import TASKS
+from probe.training.plan import Plan
+from probe.training.recipes import Procedure, Recipe
+
+BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("studies").glob("*.toml"))}
+MAX_RUNS = 100_000
+FILE_SETTINGS = ("file", "dev", "test")
+FIGURES = ("lines", "points", "antecedents", "none")
+ALL_SETTINGS = dict.fromkeys(
+    ["task"]
+    + [
+        name
+        for cls in (*TASKS.values(), Architecture, Recipe, Procedure)
+        for name in options_of(cls)
+    ]
+)
+KINDS: dict[str, tuple[Any, str]] = {
+    "seeds": (int | list, "a number or a list"),
+    **dict.fromkeys(("analyses", "tables", "rows", "published"), (list, "a list")),
+    **dict.fromkeys(("settings", "grid", "columns"), (dict, "a table")),
+}
+
+Settings = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str = ""
+    settings: Settings = field(default_factory=dict)
+    """A list of values is pooled in the row."""
+    measure: str = "accuracy_test"
+    """A column of `results.csv`; `COLUMN=VALUE` is the share of runs with that value."""
+    published: Sequence[float] = ()
+
+
+@dataclass(frozen=True)
+class StudyTable:
+    name: str
+    title: str = ""
+    note: str = ""
+    settings: Settings = field(default_factory=dict)
+    columns: Settings = field(default_factory=dict)
+    grid: Settings = field(default_factory=dict)
+    """Crossed with the rows."""
+    rows: Sequence[Row] = (Row(),)
+    figure: str = "lines"
+    compare: str = ""
+    """A setting of the columns whose values are each set against its first, paired by seed."""
+
+    def all_rows(self) -> list[Row]:
+        return [
+            replace(
+                row, label=f"{describe(point)} {row.label}".strip(), settings=row.settings | point
+            )
+            for point in crossed(self.grid)
+            for row in self.rows
+        ]
+
+    def conditions(self, row: Row, column: Settings) -> list[Settings]:
+        return crossed(self.settings | row.settings | column)
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    folder: Path
+    title: str = ""
+    note: str = ""
+    seeds: int | Sequence[int] = 3
+    analyses: Sequence[str] = ()
+    settings: Settings = field(default_factory=dict)
+    tables: Sequence[StudyTable] = ()
+
+    @classmethod
+    def read(cls, name: str) -> Self:
+        path = Path(name) if Path(name).is_file() else BUILT_IN.get(name)
+        if path is None:
+            raise unknown("study or file", name, BUILT_IN)
+        try:
+            data = tomllib.loads(read_text(path))
+        except tomllib.TOMLDecodeError as error:
+            raise ProbeError(f"{path} is not valid TOML: {error}.") from error
+        keys = ("title", "note", "seeds", "analyses", "settings", "grid", "tables")
+        _check(data, keys, path)
+        tables = [_table(table, path) for table in data.pop("tables", [])]
+        if "grid" in data or not tables:
+            axes = list(data.pop("grid", {}).items())
+            tables.append(StudyTable("grid", grid=dict(axes[:-1]), columns=dict(axes[-1:])))
+        study = cls(path.stem, path.absolute().parent, **data, tables=tables)
+        for analysis in study.analyses:
+            if analysis not in ANALYSES:
+                raise unknown("analysis", analysis, ANALYSES, f" in {path}")
+        return study
+
+    def seed_list(self, most: int | None = None) -> Sequence[int]:
+        if isinstance(self.seeds, int):
+            return range(most or self.seeds)
+        return self.seeds[:most]
+
+    def plan(self, condition: Settings) -> Plan:
+        """The plan of seed 0. Files are looked for beside the study's own."""
+        settings = self.settings | condition
+        if "seed" in settings:
+            raise ProbeError(
+                "Give seeds at the top of the study, as `seeds = 5` or `seeds = [3, 4]`."
+            )
+        if (task := settings.pop("task", "possessive")) not in TASKS:
+            raise unknown("task", task, TASKS)
+        for name in settings.keys() & FILE_SETTINGS:
+            if (beside := self.folder / str(settings[name])).is_file():
+                settings[name] = str(beside)
+        return Plan.of(TASKS[task](), {"record": False} | settings)
+
+    def plans(
+        self, seeds: int | None = None, tables: Sequence[str] = (), where: Sequence[str] = ()
+    ) -> list[Plan]:
+        """Every distinct run, seed by seed, so that a study cut short is balanced."""
+        chosen = [_settings_filter(text) for text in where]
+        conditions = {plan.key: plan for plan in map(self.plan, self._conditions(tables))}
+        kept = [plan for plan in conditions.values() if all(test(plan) for test in chosen)]
+        if not (count := len(kept) * len(self.seed_list(seeds))):
+            raise ProbeError("No run of the study is left. Check its grid and seeds, and --where.")
+        if count > MAX_RUNS:
+            raise ProbeError(f"The study has {count:,} runs; the limit is {MAX_RUNS:,}.")
+        return [plan.seeded(seed) for seed in dict.fromkeys(self.seed_list(seeds)) for plan in kept]
+
+    def _conditions(self, names: Sequence[str]) -> Iterator[Settings]:
+        known = {table.name: table for table in self.tables}
+        for name in names or known:
+            if name not in known:
+                raise unknown("table", name, known)
+            table = known[name]
+            for column, row in product(crossed(table.columns), table.all_rows()):
+                yield from table.conditions(row, column)
+
+
+def crossed(axes: Mapping[str, Any]) -> list[Settings]:
+    values = [value if isinstance(value, list) else [value] for value in axes.values()]
+    if math.prod(map(len, values)) > MAX_RUNS:
+        raise ProbeError(f"The grid over {', '.join(axes)} has more than {MAX_RUNS:,} points.")
+    return [dict(zip(axes, point, strict=True)) for point in product(*values)]
+
+
+def describe(settings: Settings) -> str:
+    return " ".join(f"{name}={value}" for name, value in settings.items())
+
+
+def _settings_filter(text: str) -> Callable[[Plan], bool]:
+    name, _, values = text.partition("=")
+    name = name.strip().replace("-", "_")
+
+    def test(plan: Plan) -> bool:
+        if name not in ALL_SETTINGS:
+            raise unknown("setting", name, ALL_SETTINGS, " in --where")
+        return any(same_value(plan.settings.get(name), value) for value in values.split(","))
+
+    return test
+
+
+def same_value(value: object, text: str) -> bool:
+    try:
+        return float(str(value)) == float(text)
+    except ValueError:
+        return str(value).casefold() == text.strip().casefold()
+
+
+def _table(data: Any, path: Path) -> StudyTable:
+    _check(data, [each.name for each in fields(StudyTable)], path)
+    for row in data.get("rows", []):
+        _check(row, [each.name for each in fields(Row)], path)
+    if "name" not in data:
+        raise ProbeError(f"Every table in {path} needs a name.")
+    table = StudyTable(**data | {"rows": [Row(**row) for row in data.get("rows", [{}])]})
+    if table.figure not in FIGURES:
+        raise unknown("figure", table.figure, FIGURES, f" in {path}")
+    if table.compare and table.compare not in table.columns:
+        raise unknown("column setting", table.compare, table.columns, f" in {path}")
+    if any(len(row.published) not in (0, len(crossed(table.columns))) for row in table.rows):
+        raise ProbeError(f"In table {table.name} of {path}, `published` needs a value a column.")
+    return table
+
+
+def _check(data: Any, keys: Sequence[str], path: Path) -> None:
+    if not isinstance(data, dict):
+        raise ProbeError(f"In {path}, {data!r} should be a TOML table.")
+    for key, value in data.items():
+        if key not in keys:
+            if key in ALL_SETTINGS:
+                raise ProbeError(
+                    f"In {path}, the setting {key!r} belongs under [settings] or [grid]."
+                )
+            raise unknown("key", key, keys, f" in {path}")
+        kind, words = KINDS.get(key, (str, "text"))
+        if not isinstance(value, kind):
+            raise ProbeError(f"In {path}, {key} should be {words}, not {value!r}.")

@@ -1,0 +1,59 @@
+"""Do the runs of a study that its CSVs do not have yet."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from probe.errors import ProbeError, log
+from probe.sweeps.ledger import Ledger
+from probe.sweeps.schedulers import locally, on_cluster
+from probe.training.plan import Plan
+
+
+@dataclass
+class Tally:
+    ran: int = 0
+    skipped: int = 0
+    failed: int = 0
+
+
+def sweep(
+    plans: Sequence[Plan],
+    analyses: Sequence[str],
+    out: Path,
+    runs: Path,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Tally:
+    """The CSVs go to `out`, and the run folders to `runs`."""
+    out.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(out / ".lock").acquire(blocking=False)
+    except Timeout:
+        raise ProbeError(
+            f"Another sweep is writing to {out}. Wait, or choose another --out."
+        ) from None
+    with lock:
+        ledger, runs = Ledger(out), runs.absolute()
+        finished = ledger.finished(analyses)
+        waiting = [plan for plan in plans if plan.key not in finished]
+        tally = Tally(skipped=len(plans) - len(waiting))
+        if not waiting:
+            return tally
+        progress(0, len(waiting))
+        if scheduler:
+            outcomes = on_cluster(waiting, analyses, runs, scheduler)
+        else:
+            outcomes = locally(waiting, analyses, runs, jobs)
+        for outcome in outcomes:
+            ledger.add(outcome.result, outcome.curve)
+            if outcome.result["status"] == "ok":
+                tally.ran += 1
+            else:
+                tally.failed += 1
+                log.warning(f"Run {outcome.result['key']} failed: {outcome.result['error']}")
+            progress(tally.ran + tally.failed, len(waiting))
+    return tally

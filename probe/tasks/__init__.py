@@ -1,0 +1,14 @@
+"""What is learned: one file for each language, and users' own files."""
+
+from probe.tasks.automaton import Automaton
+from probe.tasks.base import Task
+from probe.tasks.data import Data
+from probe.tasks.possessive import Possessive
+from probe.tasks.reflexive import Reflexive
+
+TASKS: dict[str, type[Task]] = {
+    "possessive": Possessive,
+    "reflexive": Reflexive,
+    "automaton": Automaton,
+    "data": Data,
+}

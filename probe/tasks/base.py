@@ -1,0 +1,131 @@
+"""What every task gives, and what it may give besides."""
+
+import dataclasses
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from probe.automata.moore import Moore
+from probe.settings import Settings
+from probe.tasks.grammar import Grammar
+
+Tokens = tuple[str, ...]
+Variables = dict[str, list[str]]
+"""A value for each token, by variable. The empty string means that there is none yet."""
+
+MAX_EXAMPLES = 500_000
+MAX_TOKENS = 2_000
+MAX_VOCABULARY = 50_000
+
+
+@dataclass(frozen=True)
+class Example:
+    input: Tokens
+    target: Tokens = ()
+    """One token for a classifier, and none if the answer is not known."""
+    split: str = field(default="", compare=False)
+    columns: Mapping[str, str] = field(default_factory=dict, compare=False)
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.input)
+
+
+Splits = dict[str, list[Example]]
+History = Sequence[Mapping[str, float]]
+
+
+@dataclass(frozen=True)
+class Task(Settings, ABC):
+    """A frozen description of what is learned.
+
+    Only `build` is required. The other methods say what else is known about the language,
+    and each one that a task overrides opens more analyses to it.
+    """
+
+    name: ClassVar[str]
+    defaults: ClassVar[Mapping[str, Any]] = {}
+    """Settings of the model or recipe that suit this task."""
+
+    @abstractmethod
+    def build(self, seed: int) -> tuple[Self, Splits]:
+        """The task with all that the seed decides filled in as data, and its named splits."""
+
+    def loaded(self) -> Self:
+        """The task with the files that it names read into it."""
+        return self
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any]) -> Self:
+        return cls(**data)
+
+    def to_data(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
+
+    def identity(self) -> dict[str, Any]:
+        """What two runs must share to count as seeds of one condition."""
+        return self.settings()
+
+    @property
+    def label(self) -> str:
+        return self.name
+
+    @property
+    def writes_sequences(self) -> bool:
+        """Whether the task takes an encoder-decoder rather than a classifier."""
+        return False
+
+    @property
+    def knows_answers(self) -> bool:
+        return type(self).answer is not Task.answer
+
+    @property
+    def grammar(self) -> Grammar | None:
+        return None
+
+    @property
+    def machine(self) -> Moore | None:
+        """The minimal machine, in moves, that solves the task."""
+        return None
+
+    def admits(self, complexity: int, epoch: int) -> bool:
+        """Whether examples of this complexity train in this epoch, counted from 0."""
+        return True
+
+    def complexity_of(self, tokens: Tokens) -> int:
+        return len(tokens)
+
+    def answer(self, tokens: Tokens) -> Tokens:
+        """The right answer, or nothing if it is not known."""
+        return ()
+
+    def sample(self, complexity: int, count: int, rng: np.random.Generator) -> list[Example]:
+        """At most `count` distinct fresh examples; none if the task cannot make any."""
+        return []
+
+    def variables(self, tokens: Tokens) -> Variables:
+        return {"previous": ["", *tokens[:-1]]}
+
+    def alternatives(self, tokens: Tokens, position: int) -> Sequence[str] | None:
+        """The other words that could stand at `position`, or None if the task cannot tell."""
+        return None
+
+    def tracked(self) -> Splits:
+        """Sets to score after every epoch, for learning curves."""
+        return {}
+
+    def facts(self) -> dict[str, Any]:
+        """What `build` drew that belongs in a table of results."""
+        return {}
+
+    def scores(
+        self, splits: Splits, outputs: Mapping[Tokens, Tokens], history: History
+    ) -> dict[str, float]:
+        """Scores other than accuracy, given the network's output for every input."""
+        return {}
+
+    def example(self, tokens: Sequence[str]) -> Example:
+        return Example(tuple(tokens), self.answer(tuple(tokens)))

@@ -1,0 +1,146 @@
+"""A user's own data set."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from probe.errors import ProbeError, listing, log
+from probe.files import digest, slug
+from probe.settings import option
+from probe.tasks.base import MAX_VOCABULARY, Example, Splits, Task
+from probe.tasks.grammar import Grammar
+from probe.tasks.table import Columns, read_table
+
+HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 1000
+MAX_WORDS_IN_GRAMMAR = 200
+
+
+@dataclass(frozen=True)
+class Data(Task):
+    """Learn the examples in a TSV, CSV, JSON Lines or SCAN file."""
+
+    name: ClassVar = "data"
+
+    file: str = option("", "The training examples.", positional=True)
+    dev: str | None = option(None, "Examples to stop by, if not a tenth of the training file.")
+    test: tuple[str, ...] = option(
+        (), "Examples to test on, as FILE or NAME=FILE. Repeat it for generalisation sets."
+    )
+    input_column: str | None = option(None, "The input's column, by name or by number from 1.")
+    target_column: str | None = option(None, "The target's column, by name or by number from 1.")
+    model: str | None = option(
+        None,
+        "The kind of network, if not a classifier just when every target is one token.",
+        choices=("classifier", "encoder-decoder"),
+    )
+    digest: str = field(default="", repr=False)
+    word_order: Grammar | None = field(default=None, repr=False)
+    tables: Splits = field(default_factory=dict, repr=False, compare=False)
+
+    def loaded(self) -> Self:
+        if self.tables:
+            return self
+        tables = self._read()
+        examples = [example for table in tables.values() for example in table]
+        words = {word for example in examples for word in example.input}
+        outputs = {word for example in examples for word in example.target}
+        if (size := max(len(words), len(outputs))) > MAX_VOCABULARY:
+            raise ProbeError(
+                f"{self.file} has {size:,} different words; the limit is {MAX_VOCABULARY:,}."
+            )
+        sequences = any(len(example.target) > 1 for example in examples)
+        model = self.model or ("encoder-decoder" if sequences else "classifier")
+        if not self.model:
+            reason = "some targets have several tokens" if sequences else "each target is one token"
+            log.info(f"Chose {'an' if sequences else 'a'} {model}, as {reason}; --model overrides.")
+        word_order = None
+        if model == "classifier":
+            tables = {
+                name: [replace(each, target=("_".join(each.target),)) for each in table]
+                for name, table in tables.items()
+            }
+            if len(words) <= MAX_WORDS_IN_GRAMMAR:
+                word_order = Grammar.inferred(example.input for example in examples)
+        content = {name: [(e.input, e.target) for e in table] for name, table in tables.items()}
+        return replace(
+            self, model=model, digest=digest(content), word_order=word_order, tables=tables
+        )
+
+    def build(self, seed: int) -> tuple[Self, Splits]:
+        task, rng = self.loaded(), np.random.default_rng([seed, 1])
+        splits = {"train": [], "dev": [], "test": []} | task.tables
+        size = min(MOST_HELD_OUT, int(HELD_OUT_SHARE * len({e.input for e in splits["train"]})))
+        for name in ("dev", "test"):
+            if not splits[name]:
+                splits["train"], splits[name] = _held_out(splits["train"], size, rng)
+        _warn_of_overlap(splits)
+        return task, splits
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any]) -> Self:
+        return cls(**{**data, "word_order": data["word_order"] and Grammar(**data["word_order"])})
+
+    def to_data(self) -> dict[str, Any]:
+        word_order = self.word_order and asdict(self.word_order)
+        return self.settings() | {"digest": self.digest, "word_order": word_order}
+
+    def identity(self) -> dict[str, Any]:
+        return {"file": Path(self.file).name, "model": self.model, "digest": self.digest}
+
+    @property
+    def label(self) -> str:
+        return Path(self.file).stem
+
+    @property
+    def writes_sequences(self) -> bool:
+        return self.model == "encoder-decoder"
+
+    @property
+    def grammar(self) -> Grammar | None:
+        return self.word_order
+
+    def _read(self) -> Splits:
+        files = {"dev": self.dev} if self.dev else {}
+        for given in self.test:
+            name, _, file = given.partition("=")
+            if not file or Path(given).exists():
+                name, file = Path(given).stem if "test" in files else "test", given
+            if slug(name).casefold() in map(str.casefold, ("train", "dev", *files)):
+                raise ProbeError(
+                    f"Two sets would be called {name!r}. Name one: --test NAME={file}."
+                )
+            files[slug(name)] = file
+        columns = Columns(self.input_column, self.target_column)
+        train = read_table(Path(self.file).expanduser(), columns)
+        return {"train": train.examples} | {
+            name: read_table(Path(file).expanduser(), columns, like=train.columns).examples
+            for name, file in files.items()
+        }
+
+
+def _held_out(
+    examples: list[Example], size: int, rng: np.random.Generator
+) -> tuple[list[Example], list[Example]]:
+    """Set aside `size` distinct inputs, with their repeats, but never a word's last use."""
+    inputs = list(dict.fromkeys(example.input for example in examples))
+    uses = Counter(word for tokens in inputs for word in set(tokens))
+    held = set()
+    for tokens in (inputs[index] for index in rng.permutation(len(inputs))):
+        if len(held) < size and all(uses[word] > 1 for word in tokens):
+            uses.subtract(set(tokens))
+            held.add(tokens)
+    return [e for e in examples if e.input not in held], [e for e in examples if e.input in held]
+
+
+def _warn_of_overlap(splits: Splits) -> None:
+    trained = {example.input for example in splits["train"]}
+    words = {word for tokens in trained for word in tokens}
+    for name, examples in splits.items():
+        if name != "train" and (seen := sum(example.input in trained for example in examples)):
+            log.warning(f"{seen} of the {len(examples)} {name} inputs are also in training.")
+        if new := sorted({word for example in examples for word in example.input} - words):
+            log.warning(f"Words of the {name} set never occur in training: {listing(new, 8)}.")

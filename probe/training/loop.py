@@ -1,0 +1,128 @@
+"""The one training loop, for classifiers and encoder-decoders alike."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import asdict
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import torch
+
+from probe.errors import ProbeError
+from probe.models.build import build_network
+from probe.models.compute import find_device
+from probe.runs.save import count_right
+from probe.tasks.base import Example
+from probe.training.fast import backpropagate
+from probe.training.plan import Plan
+from probe.training.recipes import Recipe
+from probe.training.stopping import Stopper
+
+OPTIMIZERS = {"adam": torch.optim.Adam, "sgd": torch.optim.SGD}
+
+
+class Diverged(ProbeError):
+    pass
+
+
+class Trainer:
+    """Each epoch has its own random stream, so a run resumed between two goes on unchanged."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.recipe = plan, plan.recipe
+        self.network = build_network(plan.architecture, plan.vocabulary, plan.procedure.seed)
+        self.network.to(find_device(plan.procedure.device))
+        self.optimizer = OPTIMIZERS[self.recipe.optimizer](
+            self.network.parameters(),
+            lr=self.recipe.learning_rate,
+            weight_decay=self.recipe.weight_decay,
+            fused=True,
+        )
+        self.stopper = Stopper()
+        self.history: list[dict[str, float]] = []
+        self.kept: dict[str, torch.Tensor] = {}
+        self.complexities = [plan.task.complexity_of(each.input) for each in plan.splits["train"]]
+
+    def step(self, examples: Sequence[Example], rng: np.random.Generator) -> float:
+        batch = self.network.batch(examples)
+        forced = None
+        if self.recipe.teacher_forcing < 1:
+            forced = (rng.random(batch.targets.shape[1]) < self.recipe.teacher_forcing).tolist()
+        loss = self._finite(backpropagate(self.network, batch, forced))
+        if self.recipe.clip:
+            torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.recipe.clip)
+        self.optimizer.step()
+        return loss
+
+    def run_epoch(self) -> None:
+        started, epoch = time.perf_counter(), len(self.history)
+        task, train = self.plan.task, self.plan.splits["train"]
+        rng = np.random.default_rng([self.plan.procedure.seed, 2, epoch])
+        levels = {level for level in set(self.complexities) if task.admits(level, epoch)}
+        admitted = [e for e, level in zip(train, self.complexities, strict=True) if level in levels]
+        losses = [self.step(batch, rng) for batch in batches(admitted, self.recipe, rng)]
+
+        dev = self.plan.splits["dev"] or train
+        dev_losses = self._dev_losses(dev, rng)
+        row = {
+            "epoch": epoch + 1,
+            "complexity": max(levels),
+            "steps": len(losses),
+            "loss": self._finite(fmean(losses + dev_losses)),
+            "train_loss": fmean(losses),
+            "dev_loss": fmean(dev_losses),
+        }
+        for name, examples in {"dev_accuracy": dev, **task.tracked()}.items():
+            row[name] = count_right(self.network, examples) / len(examples)
+        score = row["dev_accuracy"] if self.recipe.watch == "accuracy" else -row["loss"]
+        if self.stopper.update(self.recipe, epoch + 1, score, len(admitted) == len(train)):
+            self.kept = {name: value.clone() for name, value in self.network.state_dict().items()}
+        self.history.append(row | {"seconds": round(time.perf_counter() - started, 4)})
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "weights": self.network.state_dict(),
+            "optimizer": self.optimizer.state_dict(),
+            "stopper": asdict(self.stopper),
+            "history": self.history,
+            "kept": self.kept,
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.network.load_state_dict(state["weights"])
+        self.optimizer.load_state_dict(state["optimizer"])
+        self.stopper = Stopper(**state["stopper"])
+        self.history, self.kept = state["history"], state["kept"]
+
+    def _dev_losses(self, dev: Sequence[Example], rng: np.random.Generator) -> list[float]:
+        """Each dev batch's loss per token, never forced. Examples are scored in bulk first."""
+        scores = self.network.target_log_probabilities(dev, forced=False).tolist()
+        score, closing = dict(zip(dev, scores, strict=True)), len(self.network.closing)
+        return [
+            -sum(score[each] for each in batch) / sum(len(each.target) + closing for each in batch)
+            for batch in batches(dev, self.recipe, rng)
+        ]
+
+    def _finite(self, loss: float) -> float:
+        if not math.isfinite(loss):
+            raise Diverged(
+                f"Training diverged in epoch {len(self.history) + 1}: the loss is {loss}. "
+                "Lower --learning-rate, or set --clip."
+            )
+        return loss
+
+
+def batches(
+    examples: Sequence[Example], recipe: Recipe, rng: np.random.Generator
+) -> list[list[Example]]:
+    """Shuffle, sort each pool by target length, cut into batches, and shuffle those."""
+    size = min(recipe.batch_size, math.ceil(len(examples) / recipe.min_steps))
+    pool_size = size * math.ceil(recipe.pool / size)
+    shuffled = [examples[index] for index in rng.permutation(len(examples))]
+    cut = []
+    for start in range(0, len(shuffled), pool_size):
+        pool = sorted(shuffled[start : start + pool_size], key=lambda each: len(each.target))
+        cut += [pool[first : first + size] for first in range(0, len(pool), size)]
+    return [cut[index] for index in rng.permutation(len(cut))]

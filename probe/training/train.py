@@ -1,0 +1,129 @@
+"""From a plan to a finished run folder, afresh or from where an earlier attempt stopped."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from probe.errors import ProbeError, log
+from probe.files import write_whole
+from probe.models.compute import computing, find_device
+from probe.runs.contents import LOAD_ERRORS
+from probe.runs.manifest import MANIFEST
+from probe.runs.run import Run
+from probe.runs.save import save_run
+from probe.runs.staging import CHECKPOINTS, PARTIAL, PLAN, PROGRESS, clear, reserve, staging
+from probe.training.hooks import EpochHook, recording_every, saving_progress
+from probe.training.loop import Diverged, Trainer
+from probe.training.plan import Plan
+
+
+def train(
+    plan: Plan,
+    out: Path | None = None,
+    *,
+    force: bool = False,
+    resume: bool = False,
+    hooks: Sequence[EpochHook] = (),
+    command: str = "",
+) -> Run:
+    find_device(plan.procedure.device)
+    folder = out.resolve() if out else (resume and _unfinished(plan)) or reserve(plan.name)
+    if resume and not force and (folder / MANIFEST).exists():
+        run = Run(folder)
+        if run.manifest.training.get("key") == plan.key:
+            log.info(f"{folder} has already finished.")
+            return run
+    with staging(folder, force) as partial, computing(plan.procedure.threads):
+        trainer = _trainer(plan, partial, force, resume)
+        write_whole(partial / PLAN, json.dumps({"key": plan.key, "command": command}))
+        every = plan.procedure.record_every
+        recording = [recording_every(every, partial)] if every else []
+        hooks = [*recording, saving_progress(partial / PROGRESS), *hooks]
+        try:
+            while not trainer.stopper.stopped:
+                trainer.run_epoch()
+                for hook in hooks:
+                    hook(trainer)
+        except Diverged:
+            clear(partial)
+            raise
+        _finish(trainer, partial, command)
+    return Run(folder, device=plan.procedure.device)
+
+
+def _stored_plan(partial: Path) -> dict[str, Any]:
+    """What an earlier attempt was training, if it got far enough to be resumed."""
+    resumable = (partial / PLAN).exists() and (partial / PROGRESS).exists()
+    return json.loads((partial / PLAN).read_text()) if resumable else {}
+
+
+def _unfinished(plan: Plan) -> Path | None:
+    for partial in sorted(CHECKPOINTS.absolute().glob(f"{plan.name}*{PARTIAL}")):
+        if _stored_plan(partial).get("key") == plan.key:
+            return partial.with_suffix("")
+    return None
+
+
+def _trainer(plan: Plan, partial: Path, force: bool, resume: bool) -> Trainer:
+    trainer, earlier = Trainer(plan), _stored_plan(partial)
+    same = earlier.get("key") == plan.key
+    if earlier and not same and not force:
+        raise ProbeError(
+            f"{partial} holds an unfinished run with other settings. Go on with it by adding "
+            f"--resume to its command ({earlier['command']}), or discard it with --force."
+        )
+    if not (resume and same):
+        if resume:
+            log.info("There is nothing to resume, so training starts from the beginning.")
+        clear(partial)
+        return trainer
+    try:
+        trainer.restore(torch.load(partial / PROGRESS, "cpu", weights_only=True))
+    except LOAD_ERRORS as error:
+        raise ProbeError(f"{partial / PROGRESS} is damaged. Train without --resume.") from error
+    log.info(f"Resuming after epoch {len(trainer.history)}.")
+    return trainer
+
+
+def _finish(trainer: Trainer, folder: Path, command: str) -> None:
+    plan, history, kept_epoch = trainer.plan, trainer.history, trainer.stopper.kept_epoch
+    trainer.network.load_state_dict(trainer.kept)
+    seen, top = history[kept_epoch - 1]["complexity"], max(trainer.complexities)
+    warnings = []
+    if seen < top:
+        stopped = history[-1]["complexity"] < top
+        event = "Training stopped after" if stopped else "The weights kept are those of"
+        warnings.append(
+            f"{event} epoch {len(history) if stopped else kept_epoch}, before complexity {top} "
+            f"came in: the network has only seen up to complexity {seen}."
+        )
+    if not plan.splits["dev"]:
+        warnings.append("There is no dev set, so stopping watched the training set.")
+    save_run(
+        folder,
+        trainer.network,
+        plan.task,
+        plan.splits,
+        seed=plan.procedure.seed,
+        history=history,
+        states=plan.procedure.record,
+        recipe={"name": plan.procedure.recipe} | plan.recipe.settings(),
+        overrides=plan.overrides,
+        training={
+            "key": plan.key,
+            "epochs": len(history),
+            "kept_epoch": kept_epoch,
+            "complexity_seen": seen,
+            "steps": sum(row["steps"] for row in history),
+            "seconds": round(sum(row["seconds"] for row in history), 3),
+            **{
+                name: getattr(plan.procedure, name)
+                for name in ("device", "threads", "record_every")
+            },
+        },
+        warnings=warnings,
+        command=command,
+    )
