@@ -7,7 +7,7 @@ import numbers
 import os
 import types
 import typing
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,6 +47,8 @@ class Option:
         return value
 
     def _converted(self, value: Any) -> Any:
+        if self.kind is object:
+            return value
         if isinstance(value, bool):
             if self.kind is bool:
                 return value
@@ -65,8 +67,7 @@ def option(default: Any, help: str, **limits: Any) -> Any:
     return dataclasses.field(default=default, metadata={"option": Option(help, **limits)})
 
 
-@functools.cache
-def options_of(cls: type) -> dict[str, Option]:
+def _options_of(cls: type) -> dict[str, Option]:
     hints = typing.get_type_hints(cls)
     options = {}
     for field in dataclasses.fields(cls):
@@ -82,6 +83,9 @@ def options_of(cls: type) -> dict[str, Option]:
                 default=field.default,
             )
     return options
+
+
+options_of: Callable[[type], dict[str, Option]] = functools.cache(_options_of)
 
 
 @dataclass(frozen=True)

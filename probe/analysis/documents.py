@@ -90,7 +90,7 @@ def _accuracy_chapter(runs: Sequence[Run], overview: Overview) -> Chapter:
 
 
 def _comparison(overviews: Mapping[str, Overview], setting: str) -> Chapter:
-    rows = [
+    rows: list[dict[str, Any]] = [
         {"analysis": name} | row
         for name, overview in overviews.items()
         for row in overview.differences(setting)

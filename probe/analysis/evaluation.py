@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from probe.analysis.overview import Overview
-from probe.errors import ProbeError
+from probe.errors import ProbeError, log
 from probe.models.compute import computing
 from probe.runs.run import Run
 from probe.tasks.base import Example
@@ -21,6 +21,11 @@ def evaluate(
         if not (examples := examples_for(run)):
             raise ProbeError(
                 f"{run.name} has no such inputs to score. Give some with --input FILE."
+            )
+        if trained := sum(example.split == "train" for example in examples):
+            log.warning(
+                f"{run.name} trained on {trained:,} of these {len(examples):,} inputs; their split "
+                "is `train` in the CSV."
             )
         with computing():
             frames.append(items := _items(run, examples))

@@ -30,7 +30,7 @@ def grouped(runs: Sequence[Run]) -> dict[str, list[Run]]:
     for run in runs:
         groups[digest(condition_of(run))].setdefault(run.manifest.weights_sha256, run)
     members = [list(group.values()) for group in groups.values()]
-    labelled = {}
+    labelled: dict[str, list[Run]] = {}
     for group in members:
         run, own = group[0], condition_of(group[0])
         rivals = [

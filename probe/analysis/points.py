@@ -11,7 +11,7 @@ from probe.recording.trace import Trace
 from probe.runs.run import Run
 from probe.tasks.base import Tokens
 
-MOST_FOR_DISTANCES = 2000
+MOST_FOR_DISTANCES = 800
 
 
 def prefixes(trace: Trace) -> list[Tokens]:
@@ -82,13 +82,32 @@ class Separation:
         from sklearn.metrics import pairwise_distances
 
         self._rows = np.random.default_rng(0).permutation(len(points))[:MOST_FOR_DISTANCES]
-        self._distances = pairwise_distances(points[self._rows])
+        self._points = points[self._rows]
+        self._distances = pairwise_distances(self._points)
 
     def silhouette(self, labels: np.ndarray) -> float:
         """1 for tight, distant groups, and about 0 or less for none."""
+        return self._silhouette(labels[self._rows])
+
+    def shuffled_silhouettes(self, labels: np.ndarray, count: int) -> np.ndarray:
+        rng = np.random.default_rng(1)
+        return np.array(
+            [self._silhouette(rng.permutation(labels[self._rows])) for _ in range(count)]
+        )
+
+    def nearest_mean(self, labels: np.ndarray) -> float:
+        """The share of points nearest to their own group's mean, taken without them."""
+        _, codes, sizes = np.unique(labels[self._rows], return_inverse=True, return_counts=True)
+        means = np.array([self._points[codes == code].mean(axis=0) for code in range(len(sizes))])
+        distances = np.array([np.linalg.norm(self._points - mean, axis=1) for mean in means]).T
+        own, size = (np.arange(len(codes)), codes), sizes[codes]
+        distances[own] = np.where(size > 1, distances[own] * size / np.maximum(size - 1, 1), np.inf)
+        return float((distances.argmin(axis=1) == codes).mean()) if len(sizes) > 1 else np.nan
+
+    def _silhouette(self, labels: np.ndarray) -> float:
         from sklearn.metrics import silhouette_score
 
-        classes, codes = np.unique(labels[self._rows], return_inverse=True)
+        classes, codes = np.unique(labels, return_inverse=True)
         if not 1 < len(classes) < len(codes):
             return np.nan
         return float(silhouette_score(self._distances, codes, metric="precomputed"))

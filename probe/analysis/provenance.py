@@ -37,6 +37,7 @@ def _training(group: Sequence[Run]) -> str:
         return "The weights were trained elsewhere and imported."
     recipe = manifest.recipe
     changes = ", ".join(f"{name} = {value}" for name, value in manifest.overrides.items())
+    watched = "dev accuracy" if recipe["watch"] == "accuracy" else "the loss"
     details = [
         f"{'Adam' if recipe['optimizer'] == 'adam' else 'SGD'} at {recipe['learning_rate']:g}",
         f"L2 weight decay {recipe['weight_decay']:g}",
@@ -44,7 +45,7 @@ def _training(group: Sequence[Run]) -> str:
         *[f"gradients clipped at {recipe['clip']:g}"] * bool(recipe["clip"]),
         *[f"teacher forcing {recipe['teacher_forcing']:g}"] * manifest.task.writes_sequences,
         f"at most {counted(recipe['epochs'], 'epoch')}",
-        f"patience {recipe['patience']} on {'dev accuracy' if recipe['watch'] == 'accuracy' else 'the loss'}",
+        f"patience {recipe['patience']} on {watched}",
     ]
     kept = f"epoch {epoch}" if epoch else f"the {recipe['keep']} epoch"
     return (

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from probe.automata.graphviz import complaints
 from probe.automata.moore import Moore, TooManyStates
 from probe.errors import ProbeError, listing
 from probe.files import read_text
@@ -42,7 +43,7 @@ def read_dot(path: Path) -> DotMachine:
 
 
 def parse_dot(text: str) -> DotMachine:
-    text = re.sub(rf"({QUOTED})|//[^\n]*|/\*.*?\*/|^#[^\n]*", r"\1", text, flags=re.S | re.M)
+    text = re.sub(rf"({QUOTED})|//[^\n]*|/\*.*?\*/|^#[^\n]*", _uncommented, text, flags=re.S | re.M)
     nodes, edges = _graph(text)
     start, edges = _start(nodes, edges)
     if not edges:
@@ -105,18 +106,25 @@ def _graph(text: str) -> tuple[dict[str, dict[str, str]], list[Edge]]:
         raise ProbeError("this is not valid DOT: a quote, comment or brace is left open.")
     if len(re.findall(r"\bdigraph\b", bare, re.I)) > 1:
         raise ProbeError("the file holds more than one graph. Keep one.")
-    try:
-        graph = pygraphviz.AGraph(string=text[: text.rindex("}") + 1])
-    except (pygraphviz.DotError, ValueError) as error:
-        raise ProbeError("this is not valid DOT; Graphviz cannot parse it.") from error
+    with complaints() as said:
+        try:
+            graph = pygraphviz.AGraph(string=text[: text.rindex("}") + 1])
+        except (pygraphviz.DotError, ValueError) as error:
+            found = re.search(r"syntax error.*", said())
+            cause = found[0].replace("probe_place", "label") if found else "it cannot be parsed"
+            raise ProbeError(f"this is not valid DOT: {cause}.") from error
     if len(graph) > MAX_STATES + 1:
         raise ProbeError(f"the machine has {len(graph):,} states; the limit is {MAX_STATES:,}.")
     keys = ("label", "shape", "peripheries", "initial")
     nodes = {str(node): {key: node.attr.get(key) or "" for key in keys} for node in graph}
     ordered = sorted(graph.edges(), key=lambda edge: int(edge.attr.get("probe_place") or 0))
     return nodes, [
-        Edge(*map(str, edge), (edge.attr.get("label") or "").strip()) for edge in ordered
+        Edge(str(edge[0]), str(edge[1]), (edge.attr.get("label") or "").strip()) for edge in ordered
     ]
+
+
+def _uncommented(found: re.Match[str]) -> str:
+    return found[1] or "\n" * found[0].count("\n")
 
 
 def _numbered_label(found: re.Match[str]) -> str:

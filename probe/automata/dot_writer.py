@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from probe.automata.graphviz import complaints
 from probe.automata.moore import Moore
 
 MAX_DRAWN_STATES = 30
@@ -59,7 +60,8 @@ def draw(machine: Moore, names: Sequence[str], fills: Sequence[str], file_format
         shown = moves if len(moves) <= 6 else [*moves[:5], f"and {len(moves) - 5} more"]
         lines = [", ".join(shown)] if max(map(len, shown)) <= 2 else shown
         graph.add_edge(f"s{state}", f"s{target}", label=_label(lines), id=f"s{state}-s{target}")
-    return bytes(graph.draw(format=file_format, prog="dot"))
+    with complaints():  # about the system's font settings, which do not matter here
+        return bytes(graph.draw(format=file_format, prog="dot"))
 
 
 def _label(lines: Sequence[str]) -> str:

@@ -73,12 +73,13 @@ def flags_of(cls: type, defaults: Mapping[str, Any] | None = None) -> list[click
         if option.positional:
             parameters.append(click.Argument([name]))
             continue
+        kind = str if option.kind is object else option.kind
         default = (defaults or {}).get(name, option.default)
         shown = ", ".join(default) if option.repeats else default
         parameters.append(
             click.Option(
                 [f"{flag(name)}/{flag('no-' + name)}" if option.kind is bool else flag(name)],
-                type=click.Choice(list(option.choices), False) if option.choices else option.kind,
+                type=click.Choice(list(option.choices), False) if option.choices else kind,
                 multiple=option.repeats,
                 default=() if option.repeats else None,
                 help=option.help + ("" if shown in (None, "") else f"  [{shown}]"),

@@ -187,7 +187,7 @@ def runs_command(folder: Path, as_json: bool) -> None:
 def _listed(run: Run, folder: Path) -> list[object]:
     test = run.manifest.counts.get("test")
     finished = datetime.fromisoformat(run.manifest.finished).astimezone()
-    name = run.path.relative_to(folder.absolute())
+    name = str(run.path.relative_to(folder.absolute()))
     return [
         name,
         run.label,

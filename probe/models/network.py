@@ -32,6 +32,7 @@ class Prediction:
 class Network(nn.Module, ABC):
     """A classifier is treated as a network whose output has exactly one step."""
 
+    readout: nn.Linear
     closing: Tokens = ()
     """What the network adds to the end of every input and target."""
 

@@ -13,8 +13,10 @@ from probe.tasks.base import Example, Task
 Keep = Callable[[str], bool]
 
 
-def traced(network: Network, task: Task, examples: Sequence[Example], keep: Keep) -> Trace:
-    return labelled(_captured(network, examples, keep), task, examples)
+def traced(
+    network: Network, task: Task, examples: Sequence[Example], keep: Keep, forced: bool = False
+) -> Trace:
+    return labelled(_captured(network, examples, keep, forced), task, examples)
 
 
 def cached_states(
@@ -50,10 +52,12 @@ def cached_states(
     return labelled(trace, task, examples)
 
 
-def _captured(network: Network, examples: Sequence[Example], keep: Keep) -> Trace:
+def _captured(
+    network: Network, examples: Sequence[Example], keep: Keep, forced: bool = False
+) -> Trace:
     if not examples:
         raise ProbeError("There are no inputs to record.")
-    batches = (capture(network, chunk) for chunk in chunks(examples))
+    batches = (capture(network, chunk, forced) for chunk in chunks(examples))
     return Trace.joined([Trace({n: t[n] for n in t if _wanted(n, keep)}) for t in batches])
 
 

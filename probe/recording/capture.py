@@ -45,11 +45,15 @@ class Observer:
 
 
 @torch.no_grad()
-def capture(network: Network, examples: Sequence[Example]) -> Trace:
-    """The trace of one batch. A decoder runs freely, on its own output."""
+def capture(network: Network, examples: Sequence[Example], forced: bool = False) -> Trace:
+    """The trace of one batch. A decoder is fed its own output or, if `forced`, the targets."""
     observer = Observer()
-    batch = network.batch([Example(example.input) for example in examples])
-    outputs = [prediction.output for prediction in network.respond(batch, observer)]
+    if forced:
+        network(network.batch(examples), hook=observer)
+        outputs = [example.target for example in examples]
+    else:
+        batch = network.batch([Example(example.input) for example in examples])
+        outputs = [prediction.output for prediction in network.respond(batch, observer)]
     arrays = observer.arrays("encoder", [example.input + network.closing for example in examples])
     if longest := network.vocabulary.longest_output:
         arrays |= observer.arrays("decoder", [(START, *output)[:longest] for output in outputs])

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from probe.automata.dot_writer import draw, is_drawable
 from probe.reporting.exports import as_image, cells, numeric_columns, plain
@@ -37,6 +37,7 @@ def render_page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["prose"] = _prose
     return environment.get_template("report.html").render(
         document=document,
         kind=lambda part: type(part).__name__,
@@ -52,6 +53,11 @@ def render_page(
 def draw_machine(drawing: Drawing, file_format: str) -> bytes:
     fills = [f"{colour}50" for colour in drawing.colours]  # translucent, so that text stays legible
     return draw(drawing.machine, drawing.state_names, fills, file_format)
+
+
+def _prose(text: str) -> Markup:
+    """Escaped, with probe's own commands set as code."""
+    return Markup(re.sub(r"`(probe [a-z ]+)`", r"<code>\1</code>", escape(text)))
 
 
 def _machine_svg(drawing: Drawing) -> Markup:

@@ -47,7 +47,7 @@ class Document:
 
 
 def flattened(nested: Mapping[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in nested.items():
         if isinstance(value, Mapping):
             flat |= {f"{key}.{inner}": each for inner, each in flattened(value).items()}

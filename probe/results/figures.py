@@ -62,13 +62,14 @@ def natural(name: str) -> tuple[int, str]:
 
 def legend(axes: Axes, title: str | None = None) -> None:
     """Beside the figure. Matplotlib would leave out a user's label that starts with `_`."""
-    artists = [*axes.lines, *axes.collections, *axes.containers]
+    artists: list[Any] = [*axes.lines, *axes.collections, *axes.containers]
     named = {str(each.get_label()): each for each in artists}
     shown = {k: v for k, v in named.items() if not k.startswith(("_child", "_cont", "_nolegend"))}
     if 0 < len(shown) <= MOST_IN_LEGEND:
         columns = 1 + (len(shown) > 13)
-        place = "outside right upper"
-        axes.figure.legend(shown.values(), shown.keys(), title=title, loc=place, ncols=columns)
+        axes.figure.legend(
+            shown.values(), shown.keys(), title=title, loc="outside right upper", ncols=columns
+        )
 
 
 def share_axis(axes: Axes, label: str) -> None:
@@ -79,7 +80,7 @@ def share_axis(axes: Axes, label: str) -> None:
 
 def whole_numbers(axes: Axes, label: str) -> None:
     axes.set_xlabel(label)
-    axes.locator_params(axis="x", integer=True, min_n_ticks=1)
+    axes.locator_params(axis="x", integer=True, min_n_ticks=1, nbins=6)
 
 
 def log_axis(axes: Axes, label: str, largest: float) -> None:
@@ -117,8 +118,10 @@ def scatter(axes: Axes, points: np.ndarray, labels: np.ndarray, colours: Mapping
     size = 22 if len(points) < 300 else 8
     for (name, colour), marker in zip(colours.items(), cycle(MARKERS)):
         if len(own := points[labels == name]):
-            style = {"color": colour, "marker": marker, "alpha": 0.75, "linewidths": 0}
-            axes.scatter(*own.T, s=size, label=name, rasterized=len(points) > 300, **style)
+            style: dict[str, Any] = {"color": colour, "marker": marker, "alpha": 0.75, "lw": 0}
+            axes.scatter(
+                own[:, 0], own[:, 1], s=size, label=name, rasterized=len(points) > 300, **style
+            )
 
 
 def heat_map(axes: Axes, heat: HeatMap, signed: bool = False, numbers: str = "{:.2f}") -> None:

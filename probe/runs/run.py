@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import io
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -146,13 +147,19 @@ class Run:
         examples: Sequence[Example],
         keep: Callable[[str], bool] = lambda part: True,
         untrained: bool = False,
+        like: Trace | None = None,
     ) -> Trace:
         """Read what `states.h5` has for these inputs, and record the rest.
 
-        `keep` chooses among the states and gates by their full names, to save memory.
+        `keep` chooses among the states and gates by their full names, to save memory. A
+        decoder is fed what the one in `like` wrote, so that their rows line up.
         """
         from probe.recording.cache import cached_states, traced
 
+        if like is not None and "decoder" in like.sides:
+            written = [tuple(text.split()) for text in like["examples/prediction"]]
+            fed = [replace(e, target=words) for e, words in zip(examples, written, strict=True)]
+            return traced(self.twin if untrained else self.network, self.task, fed, keep, True)
         if untrained:
             return traced(self.twin, self.task, examples, keep)
         stored = self.states_path, self.weights_sha256

@@ -16,12 +16,13 @@ def read_stimuli(run: Run, file: StrPath, columns: Columns | None = None) -> lis
     """Inputs may be typed loosely. Where a row has no target, the task gives it if it can."""
     path = Path(file).expanduser()
     table = read_table(path, columns or Columns(), targets_needed=False)
-    examples = []
+    examples, trained = [], {each.input for each in run.splits["train"]}
     for example, line in zip(table.examples, table.lines, strict=True):
         where = f" in {path}, line {line}"
         tokens = run.tokenize(example.text, where)
         target = _target(run, example.target, where) or run.task.answer(tokens)
-        examples.append(Example(tokens, target, path.stem, example.columns))
+        split = "train" if tokens in trained else "new"
+        examples.append(Example(tokens, target, split, example.columns))
     return examples
 
 

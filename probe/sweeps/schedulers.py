@@ -62,7 +62,8 @@ def on_cluster(
     except (OSError, ValueError) as error:
         raise ProbeError(f"No Dask scheduler answers at {address}: {error}") from error
     with client:
-        waiting, running, finishing = iter(plans), {}, as_completed(loop=client.loop)
+        running: dict[object, Plan] = {}
+        waiting, finishing = iter(plans), as_completed(loop=client.loop)
         while True:
             # Only a few are sent ahead, so that finished runs do not pile up on the workers.
             room = 2 * sum(client.nthreads().values()) + 2 - len(running)

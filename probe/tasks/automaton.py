@@ -136,6 +136,10 @@ class Automaton(Task):
         padded = {name: values + [""] * (len(tokens) - len(path)) for name, values in own.items()}
         return padded | super().variables(tokens)
 
+    @property
+    def state_variable(self) -> str:
+        return "state" if self.definition else "count"
+
     def alternatives(self, tokens: Tokens, position: int) -> Sequence[str]:
         return [other for other in self.inputs if other != tokens[position]]
 
@@ -162,7 +166,7 @@ class Automaton(Task):
         edited, place = list(tokens), rng.integers(len(tokens))
         del edited[place]
         place = place if rng.random() < 0.5 else rng.integers(len(tokens))
-        edited.insert(place, self.inputs[rng.integers(len(self.inputs))])
+        edited.insert(place, self.inputs[int(rng.integers(len(self.inputs)))])
         return tuple(edited)
 
 

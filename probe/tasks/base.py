@@ -109,6 +109,11 @@ class Task(Settings, ABC):
     def variables(self, tokens: Tokens) -> Variables:
         return {"previous": ["", *tokens[:-1]]}
 
+    @property
+    def state_variable(self) -> str | None:
+        """The variable that a network has to carry along to solve the task."""
+        return None
+
     def alternatives(self, tokens: Tokens, position: int) -> Sequence[str] | None:
         """The other words that could stand at `position`, or None if the task cannot tell."""
         return None

@@ -11,7 +11,7 @@ import numpy as np
 from probe.errors import ProbeError, listing, log
 from probe.files import digest, slug
 from probe.settings import option
-from probe.tasks.base import MAX_VOCABULARY, Example, Splits, Task
+from probe.tasks.base import MAX_VOCABULARY, Example, Splits, Task, Tokens
 from probe.tasks.grammar import Grammar
 from probe.tasks.table import Columns, read_table
 
@@ -72,7 +72,7 @@ class Data(Task):
 
     def build(self, seed: int) -> tuple[Self, Splits]:
         task, rng = self.loaded(), np.random.default_rng([seed, 1])
-        splits = {"train": [], "dev": [], "test": []} | task.tables
+        splits: Splits = {"train": [], "dev": [], "test": [], **task.tables}
         size = min(MOST_HELD_OUT, int(HELD_OUT_SHARE * len({e.input for e in splits["train"]})))
         for name in ("dev", "test"):
             if not splits[name]:
@@ -128,7 +128,7 @@ def _held_out(
     """Set aside `size` distinct inputs, with their repeats, but never a word's last use."""
     inputs = list(dict.fromkeys(example.input for example in examples))
     uses = Counter(word for tokens in inputs for word in set(tokens))
-    held = set()
+    held: set[Tokens] = set()
     for tokens in (inputs[index] for index in rng.permutation(len(inputs))):
         if len(held) < size and all(uses[word] > 1 for word in tokens):
             uses.subtract(set(tokens))

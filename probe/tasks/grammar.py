@@ -44,7 +44,8 @@ class Grammar(Moore):
 
     def parse_prefix(self, tokens: Sequence[str]) -> Moves:
         """The moves that `tokens` begins with, as far as they are grammatical."""
-        moves, state, start = [], 0, 0
+        moves: list[str] = []
+        state = start = 0
         while True:
             groups = (" ".join(tokens[start : start + n + 1]) for n in range(self._longest_move))
             move = next((group for group in groups if group in self.transitions[state]), None)

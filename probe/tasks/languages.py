@@ -4,7 +4,6 @@ import functools
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 
 from probe.automata.dot_reader import ACCEPT, REJECT
 from probe.automata.moore import Moore
@@ -45,8 +44,10 @@ class CounterLanguage:
         return (depth - 1, not self.may_reopen) if depth else None
 
     def counts(self, tokens: Sequence[str]) -> list[Count]:
-        start: Count = (0, False)
-        return list(accumulate(tokens, self.step, initial=start))[1:]
+        counts: list[Count] = [(0, False)]
+        for token in tokens:
+            counts.append(self.step(counts[-1], token))
+        return counts[1:]
 
     @functools.lru_cache(maxsize=256)  # noqa: B019 (there are two instances, and both last)
     def bounded(self, length: int) -> Moore:

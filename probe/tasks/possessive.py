@@ -128,7 +128,7 @@ class Possessive(Task):
         meanings: dict[Tokens, None] = {}
         while len(meanings) < count:
             chain = rng.integers(len(relations), size=complexity - 1)
-            meanings[(names[rng.integers(len(names))], *(relations[r] for r in chain))] = None
+            meanings[(names[int(rng.integers(len(names)))], *(relations[r] for r in chain))] = None
         return [self._phrase(meaning, rng) for meaning in meanings]
 
     def variables(self, tokens: Tokens) -> Variables:
@@ -148,6 +148,11 @@ class Possessive(Task):
             depths.append(str(depth))
         own = {"referent": referents, "function": functions, "depth": depths}
         return own | super().variables(tokens)
+
+    @property
+    def state_variable(self) -> str:
+        name_comes_last = self.branching == ("left" if self.reverse else "right")
+        return "function" if name_comes_last else "referent"
 
     def alternatives(self, tokens: Tokens, position: int) -> Sequence[str]:
         word = tokens[position]

@@ -110,6 +110,10 @@ class Reflexive(Task):
             for name, (start, value) in settled.items()
         }
 
+    @property
+    def state_variable(self) -> str:
+        return "subject"
+
     def alternatives(self, tokens: Tokens, position: int) -> Sequence[str]:
         word = tokens[position]
         if word in self.names:

@@ -66,7 +66,7 @@ def _products_by(linear: Linear, network: Network) -> Iterator[None]:
             module.linear = functional.linear
 
 
-@torch.inference_mode()
+@torch.no_grad()
 def _written_out(network: Classifier, batch: Batch) -> float:
     """A one-layer classifier on one example, without autograd."""
     encoder, readout, ids = network.encoder, network.readout, batch.inputs[0]

@@ -17,7 +17,7 @@ class Stopper:
     stopped: bool = False
 
     def update(self, recipe: Recipe, epoch: int, score: float, curriculum_complete: bool) -> bool:
-        """Take in an epoch's score, of which more is better. Returns whether to keep its weights."""
+        """Take in an epoch's score (more is better), and say whether to keep its weights."""
         if score > self.to_beat and score - self.to_beat >= recipe.min_gain:
             self.to_beat, self.misses = score, 0
         elif curriculum_complete or not recipe.await_curriculum:

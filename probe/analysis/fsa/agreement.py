@@ -59,7 +59,9 @@ def long_ones(task: Task, stepper: Stepper, walks: Walks, beyond: int) -> Answer
     """The walks' inputs at a few lengths past `beyond`."""
     steps = [length - 1 for length in LONG_LENGTHS if beyond < length <= walks.moves.shape[1]]
     cells = [
-        (row, step) for step in steps for row in np.flatnonzero(walks.answers[:, step] != NONE)
+        (row, step)
+        for step in steps
+        for row in np.flatnonzero(walks.answers[:, step] != NONE).tolist()
     ]
     inputs = [stepper.decode(walks.input(*cell)) for cell in cells]
     truth = (

@@ -31,7 +31,7 @@ def by_merging(evidence: Evidence, limit: int, seed: int) -> Iterator[tuple[str,
     stepper, depth = evidence.stepper, affordable_depth(evidence.stepper)
     extra: list[Moves] = []
     for _ in range(1 + REFINEMENTS):
-        merger, previous = Merger(stepper, depth, extra), None
+        merger, previous = Merger(stepper, depth, extra), Moore([], [])
         for tolerance in TOLERANCES[-1:] if extra else TOLERANCES:
             if (machine := merger.extract(tolerance, limit)) is None:
                 return
@@ -39,7 +39,7 @@ def by_merging(evidence: Evidence, limit: int, seed: int) -> Iterator[tuple[str,
                 source = f"tolerance {tolerance:g}{', longer continuations' if extra else ''}"
                 yield source, repaired(previous := machine, evidence)
         # Even exact merging can join states that only a longer continuation tells apart.
-        if not (misfits := evidence.shortest_misfits(previous or machine, 3)):
+        if not (misfits := evidence.shortest_misfits(previous, 3)):
             return
         extra += [moves[start:] for moves in misfits for start in range(len(moves))]
 

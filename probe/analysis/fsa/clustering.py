@@ -39,5 +39,5 @@ def clustered(evidence: Evidence, limit: int, seed: int) -> Iterator[tuple[str, 
         np.add.at(counts, (owners[sources], moves, distances.argmin(axis=1)), 1)
         transitions = np.where(counts.any(axis=2), counts.argmax(axis=2), NONE)
         outputs = [np.bincount(answers[owners == n] + 1).argmax() - 1 for n in range(len(known))]
-        if len(machine := stepper.machine(transitions, outputs)) <= limit:
+        if len(machine := stepper.machine(transitions, np.array(outputs))) <= limit:
             yield f"k = {k}", machine

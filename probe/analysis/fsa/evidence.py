@@ -44,6 +44,10 @@ class Evidence:
         weights = counts / np.maximum(np.bincount(final, counts), RARE_CLASS)[final]
         return cls(stepper, moves, answers, weights / weights.sum())
 
+    @property
+    def constant_fidelity(self) -> float:
+        return float(np.bincount(last_of(self.answers, self.moves), self.weights).max())
+
     def misfits(self, machine: Moore) -> np.ndarray:
         """Whether the machine answers each input otherwise than the network."""
         transitions, outputs = self.stepper.tables(machine)

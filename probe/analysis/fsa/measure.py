@@ -42,6 +42,7 @@ class Cloud:
     axis_labels: list[str]
     states: np.ndarray
     silhouette: float
+    nearest_mean: float
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Fsa:
     witness_steps: list[dict[str, Any]]
     clouds: dict[str, Cloud]
     example: str
+    constant_fidelity: float
 
     @property
     def outcome(self) -> Outcome:
@@ -61,7 +63,7 @@ class Fsa:
 
     @property
     def machine(self) -> Moore | None:
-        return self.outcome.chosen and self.outcome.chosen.machine
+        return self.outcome.machine
 
     def matches(self, outcome: Outcome) -> bool | None:
         if outcome.chosen is None or self.truth is None:
@@ -104,7 +106,7 @@ def measure(run: Run, options: FsaOptions) -> Fsa:
         examiner = Examiner(run, grammar, options)
         outcomes = [examiner.examine(method) for method in options.methods]
         stepper, trained, first = examiner.stepper, examiner.trained, outcomes[0]
-        machine = first.chosen and first.chosen.machine
+        machine = first.machine
         longer = agreement.long_ones(
             run.task, stepper, examiner.some_walks(CURVE_WALKS), 2 * trained
         )
@@ -128,6 +130,7 @@ def measure(run: Run, options: FsaOptions) -> Fsa:
         steps,
         _clouds(run, grammar, machine) if machine else {},
         (run.splits["test"] or run.splits["train"])[0].text,
+        examiner.evidence.constant_fidelity,
     )
 
 
@@ -150,7 +153,7 @@ def summary(found: Fsa) -> dict[str, Any]:
         "fidelity": outcome.chosen and outcome.chosen.fidelity,
         "next_length_agreement": found.at_next_length("network_machine") if machine else None,
         "decay_length": found.decay_length,
-        "silhouette": {name: cloud.silhouette for name, cloud in found.clouds.items()},
+        "separation": {name: cloud.nearest_mean for name, cloud in found.clouds.items()},
         "methods": {
             each.method: {
                 "verdict": each.verdict,
@@ -191,6 +194,7 @@ def _clouds(run: Run, grammar: Grammar, machine: Moore) -> dict[str, Cloud]:
         points = side_by_side(trace, names)[rows]
         states = np.array([machine.path(parsed[row])[-1] for row in rows])
         projection = Projection.fit(points)
-        silhouette = Separation(points).silhouette(states)
-        clouds[which] = Cloud(projection(points), projection.labels, states, silhouette)
+        separation = Separation(points)
+        scores = separation.silhouette(states), separation.nearest_mean(states)
+        clouds[which] = Cloud(projection(points), projection.labels, states, *scores)
     return clouds

@@ -58,6 +58,10 @@ class Outcome:
     extraction_seconds: float = 0.0
     search_seconds: float = 0.0
 
+    @property
+    def machine(self) -> Moore | None:
+        return self.chosen.machine if self.chosen else None
+
 
 class Examiner:
     """Holds what the methods share: the inputs, and the network's answers to them."""

@@ -134,8 +134,8 @@ def _agreement_chart(found: Fsa) -> Chart:
         figures.legend(axes)
 
     caption = (
-        f"On fresh inputs: the task's own up to length {2 * found.trained}, and random ones beyond. "
-        "Where the machine is the task's, the first two lines coincide."
+        f"On fresh inputs: the task's own up to length {2 * found.trained}, and random ones "
+        "beyond. Where the machine is the task's, the first two lines coincide."
     )
     return Chart("agreement", "Agreement by length", caption, draw)
 
@@ -151,12 +151,13 @@ def _cloud_chart(found: Fsa, machine: Moore) -> Chart:
         for axes, (which, cloud) in zip(panels, found.clouds.items(), strict=True):
             figures.scatter(axes, cloud.points, np.array(labels)[cloud.states], colours)
             axes.set(xlabel=cloud.axis_labels[0], ylabel=cloud.axis_labels[1])
-            axes.set_title(f"{which}: silhouette {words(cloud.silhouette)}")
+            axes.set_title(f"{which}: separation {words(cloud.nearest_mean)}")
         figures.legend(panels[0], "machine state")
 
     caption = (
-        "Each point is the network's whole state after one prefix. The silhouette is measured in "
-        "the full space: 1 for tight, distant groups, and about 0 for none."
+        "Each point is the network's whole state after one prefix. Separation is the share of "
+        "points that lie nearest, in the full space, to the mean of their own machine state. "
+        f"Silhouettes: {' and '.join(words(cloud.silhouette) for cloud in found.clouds.values())}."
     )
     return Chart(
         "states", "Do the recorded states group as the machine does?", caption, draw, (7.4, 3.2)
@@ -177,13 +178,17 @@ def _candidates_chart(found: Fsa) -> Chart:
         if chosen := found.outcome.chosen:
             ring = {"markersize": 12, "fillstyle": "none", "color": figures.INK, "label": "chosen"}
             axes.plot(len(chosen.machine), chosen.fidelity, "o", clip_on=False, **ring)
-        axes.axhline(FITS, color=figures.CONTROL, linestyle=":", label=f"fits ({FITS})")
+        axes.axhline(FITS, color=figures.CONTROL, linestyle="--", label=f"fits ({FITS})")
+        limits = [1, found.bounds["max_states"]]
+        figures.control_line(axes, limits, [found.constant_fidelity] * 2, "a constant answer")
         figures.log_axis(axes, "states", found.bounds["max_states"])
         axes.set_xlim(0.9, found.bounds["max_states"] * 1.1)
         figures.share_axis(axes, "fidelity to the network")
         figures.legend(axes)
 
     caption = "Every distinct machine that was extracted within the size limit."
+    if chosen := found.outcome.chosen:
+        caption += f" The chosen one came from {chosen.source}."
     return Chart("fidelity", "Size against fidelity", caption, draw, (6.4, 2.5))
 
 

@@ -16,7 +16,8 @@ LONGEST_QUOTED = 12
 EXTRACTION = {
     "merge": (
         "by merging states, breadth first, whose answers to a tree of continuations differ by at "
-        f"most a tolerance ({listing(TOLERANCES)}), and then re-voting each transition on all inputs"
+        f"most a tolerance ({listing(TOLERANCES)}), and then re-voting each transition on all "
+        "inputs"
     ),
     "kmeans": "by k-means on the states, with k doubling and transitions decided by majority",
     "kv": "with AALpy's Kearns–Vazirani learner and the random W-method",
@@ -92,7 +93,10 @@ def headline(runs: Sequence[Fsa]) -> str:
 
 def method(options: FsaOptions) -> str:
     first, *others = options.methods
-    compared = f" For comparison, machines were also extracted {' and '.join(EXTRACTION[m] for m in others)}."
+    compared = (
+        " For comparison, machines were also extracted "
+        f"{' and '.join(EXTRACTION[m] for m in others)}."
+    )
     return (
         f"Moore machines of at most {options.max_states} states were extracted from the network "
         f"{EXTRACTION[first]}. Inputs were moves within the task's grammar (for a data set, the "

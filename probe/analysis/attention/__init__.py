@@ -1,0 +1,32 @@
+"""Where does the decoder look?"""
+
+from probe.analysis.attention import measure, views
+from probe.analysis.base import Analysis, finite_weights
+from probe.runs.run import Run
+
+
+def attention(run: Run) -> str | None:
+    if run.manifest.model.attention == "none":
+        return "it has no attention; `probe analyze attribution` shows what its output rests on"
+    return None
+
+
+ANALYSIS = Analysis(
+    options=measure.AttentionOptions,
+    needs=(attention, finite_weights),
+    measure=measure.measure,
+    summary=measure.summary,
+    columns={
+        "antecedent_weight": "On the antecedent",
+        "non_reflexive_weight": "On a non-antecedent",
+        "withheld_accuracy": "Withheld reflexives right",
+        "causal.withheld_antecedent_masked": "Antecedent masked",
+        "causal.other_object_forced_to_subject": "Follows forcing",
+        "peak_weight": "Largest weight",
+    },
+    finding=views.finding,
+    headline=views.headline,
+    parts=views.parts,
+    across=views.across,
+    method=views.method,
+)

@@ -1,0 +1,93 @@
+"""A decoder's attention: heat maps for any task, and the antecedent for reflexives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from probe.analysis.attention.antecedents import Antecedents, study_antecedents
+from probe.analysis.base import Options
+from probe.results.parts import HeatMap
+from probe.runs.run import Run
+from probe.settings import option
+from probe.tasks import Reflexive
+from probe.tasks.base import Example, Tokens
+from probe.tasks.sentences import REFLEXIVES
+
+MAPS_IN_A_LIST = 24
+MOST_CELLS = 600
+
+
+@dataclass(frozen=True)
+class AttentionOptions(Options):
+    text: tuple[str, ...] = option((), "An input to draw a heat map for. May be repeated.")
+
+
+@dataclass(frozen=True)
+class Attention:
+    featured: list[HeatMap]
+    choices: dict[str, list[HeatMap]]
+    antecedents: Antecedents | None
+    asked: bool
+
+    @property
+    def peak(self) -> tuple[float, float]:
+        """The mean of each step's largest weight, and what uniform attention would give."""
+        rows = [row for maps in self.choices.values() for heat in maps for row in heat.values]
+        return float(np.mean([max(row) for row in rows])), float(
+            np.mean([1 / len(row) for row in rows])
+        )
+
+
+def measure(run: Run, options: AttentionOptions) -> Attention:
+    rng, asked = np.random.default_rng(options.seed), heat_maps(run, run.read(options.text))
+    unseen = "withheld" if "withheld" in run.splits else list(run.splits)[-1]
+    lists = {f"A {unseen} input": run.splits[unseen], "A trained input": run.splits["train"]}
+    choices = {label: heat_maps(run, _some(split, rng)) for label, split in lists.items() if split}
+    featured = asked or [maps[0] for maps in choices.values()]
+    antecedents = study_antecedents(run, run.task, rng) if isinstance(run.task, Reflexive) else None
+    return Attention(featured, choices, antecedents, bool(asked))
+
+
+def summary(found: Attention) -> dict[str, Any]:
+    maps = [
+        {"input": heat.label, "source": heat.columns, "output": heat.rows, "weights": heat.values}
+        for heat in found.featured * found.asked
+    ]
+    figures = {"antecedent_weight": None, "peak_weight": found.peak[0], "heat_maps": maps}
+    if (study := found.antecedents) is None:
+        return figures
+    return figures | {
+        "antecedent_weight": study.mean("withheld"),
+        "uniform_weight": study.mean("withheld", "uniform"),
+        "trained_weight": study.mean("trained"),
+        "non_reflexive_weight": study.mean("non-reflexive"),
+        "withheld_accuracy": study.mean("withheld", "right"),
+        "causal": study.causal,
+    }
+
+
+def heat_maps(run: Run, inputs: Sequence[Tokens]) -> list[HeatMap]:
+    """As the network decodes freely."""
+    if not inputs:
+        return []
+    trace = run.states([Example(tokens) for tokens in inputs], lambda part: False)
+    return [
+        HeatMap(
+            " ".join(tokens),
+            trace["encoder/tokens"][source].tolist(),
+            trace["decoder/outputs"][steps].tolist(),
+            trace["decoder/attention"][steps, : len(tokens) + 1].astype(float).round(4).tolist(),
+        )
+        for tokens, source, steps in zip(inputs, trace.rows(), trace.rows("decoder"), strict=True)
+    ]
+
+
+def _some(examples: Sequence[Example], rng: np.random.Generator) -> list[Tokens]:
+    """Distinct inputs whose maps are small enough to read, with any reflexives first."""
+    shuffled = [examples[index] for index in rng.permutation(len(examples))]
+    small = [each for each in shuffled if len(each.input) * len(each.target) <= MOST_CELLS]
+    inputs = [each.input for each in small or shuffled[:1]]
+    reflexives = [tokens for tokens in inputs if tokens[-1] in REFLEXIVES.values()]
+    return list(dict.fromkeys(reflexives[: MAPS_IN_A_LIST // 2] + inputs))[:MAPS_IN_A_LIST]

@@ -1,0 +1,22 @@
+"""Which input words does each output rest on?"""
+
+from probe.analysis.attribution import measure, views
+from probe.analysis.base import Analysis, finite_weights
+from probe.results import references
+
+ANALYSIS = Analysis(
+    options=measure.AttributionOptions,
+    needs=(finite_weights,),
+    measure=measure.measure,
+    summary=measure.summary,
+    columns={
+        "convergence_error": "Convergence error",
+        "method_agreement": "Gradients agree with substitution",
+        "methods.*.attention_agreement": "* agrees with attention",
+    },
+    finding=views.finding,
+    headline=views.headline,
+    parts=views.parts,
+    method=views.method,
+    references=(references.SUNDARARAJAN, references.CAPTUM),
+)

@@ -1,0 +1,19 @@
+"""What can be read from the network's states?"""
+
+from probe.analysis.base import Analysis
+from probe.analysis.diagnostic import measure, views
+from probe.analysis.variables import StateOptions
+from probe.results import references
+
+ANALYSIS = Analysis(
+    options=StateOptions,
+    needs=(),
+    measure=measure.measure,
+    summary=measure.summary,
+    columns={"variables.*.accuracy": "*", "variables.*.untrained": "* untrained"},
+    finding=views.finding,
+    headline=views.headline,
+    parts=views.parts,
+    method=views.method,
+    references=(references.HUPKES, references.HEWITT_LIANG, references.VOITA_TITOV),
+)

@@ -1,0 +1,22 @@
+"""How are the network's states laid out?"""
+
+from probe.analysis.base import Analysis, finite_weights
+from probe.analysis.geometry import measure, views
+
+ANALYSIS = Analysis(
+    options=measure.GeometryOptions,
+    needs=(finite_weights,),
+    measure=measure.measure,
+    summary=measure.summary,
+    columns={
+        "coreference.trained.nearest": "Nearest its referent",
+        "coreference.untrained.nearest": "Untrained",
+        "analogy.withheld_names.nearest": "Analogy finds it",
+        "analogy.untrained.nearest": "Untrained analogy",
+        "variables.*.silhouette": "* silhouette",
+    },
+    finding=views.finding,
+    headline=views.headline,
+    parts=views.parts,
+    method=views.method,
+)

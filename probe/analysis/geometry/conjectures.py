@@ -1,0 +1,79 @@
+"""Two claims about where states lie, each tested in the full space and beside its controls."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.linalg import null_space
+from scipy.spatial.distance import cdist
+
+from probe.runs.run import Run
+from probe.tasks.base import Example, Tokens
+from probe.tasks.reflexive import Reflexive
+from probe.tasks.sentences import TRANSITIVE, Sentence, gender_of
+
+Encode = Callable[[Sequence[Tokens]], np.ndarray]
+"""The state that each input ends in."""
+
+Scores = dict[str, dict[str, float]]
+OBJECTS_IN_ANALOGY = 4
+
+
+def coreference(run: Run, examples: Sequence[Example], encoders: dict[str, Encode]) -> Scores:
+    """Does "Ann's child" reach a state like that of the name that it refers to?"""
+    names = list(run.manifest.vocabulary.outputs)
+    phrases = [example for example in examples if len(example.input) > 1 and example.target]
+    if not phrases:
+        return {}
+    referents = np.array([names.index(example.target[0]) for example in phrases])
+    inputs = [(name,) for name in names] + [example.input for example in phrases]
+    states = {which: encode(inputs) for which, encode in encoders.items()}
+    # The read-out alone pulls states with one answer together, so look without its directions.
+    readout = run.network.readout.weight.detach().cpu().numpy()
+    if readout.shape[1] == states["trained"].shape[1] and (rest := null_space(readout)).size:
+        states["without the read-out"] = states["trained"] @ rest
+    return {
+        which: _nearness(cdist(points[len(names) :], points[: len(names)]), referents)
+        for which, points in states.items()
+    }
+
+
+def analogy(task: Reflexive, encoders: dict[str, Encode]) -> Scores:
+    """Is "alice sees herself" at "alice sees bob" plus what "herself" adds for the other names?"""
+    names = [name for name in task.names if gender_of(name) == task.gender]
+    objects = [name for name in task.names if name not in names][:OBJECTS_IN_ANALOGY]
+    withheld = np.isin(names, task.withheld_names)
+    scores = {}
+    for which, encode in encoders.items():
+        distances = np.array(
+            [_analogy_distances(encode, names, objects, verb, withheld) for verb in TRANSITIVE]
+        )
+        chosen = {"withheld names": withheld, "trained names": ~withheld & ((~withheld).sum() > 1)}
+        for label, rows in (chosen if which == "trained" else {which: withheld}).items():
+            if rows.any():
+                own = np.tile(np.flatnonzero(rows), len(TRANSITIVE))
+                scores[label] = _nearness(distances[:, rows].reshape(-1, len(names)), own)
+    return scores
+
+
+def _analogy_distances(
+    encode: Encode, names: Sequence[str], objects: Sequence[str], verb: str, withheld: np.ndarray
+) -> np.ndarray:
+    """From each name's predicted reflexive to each name's real one. No name predicts itself."""
+    reflexive = encode([Sentence.reflexive(name, verb).tokens for name in names])
+    plain = encode([(name, verb, other) for name in names for other in objects])
+    plain = plain.reshape(len(names), len(objects), -1).mean(axis=1)
+    teachers = ~withheld & ~np.eye(len(names), dtype=bool)
+    offsets = teachers @ (reflexive - plain) / teachers.sum(axis=1, keepdims=True).clip(1)
+    return cdist(plain + offsets, reflexive)
+
+
+def _nearness(distances: np.ndarray, own: np.ndarray) -> dict[str, float]:
+    """How often a row's own column is the nearest, and its distance over that to the others."""
+    is_own = np.arange(distances.shape[1]) == own[:, None]
+    nearest = distances <= distances.min(axis=1, keepdims=True) * (1 + 1e-6)
+    others = distances[~is_own].mean()
+    return {
+        "nearest": float((nearest[is_own] / nearest.sum(axis=1)).mean()),  # ties share the credit
+        "chance": 1 / distances.shape[1],
+        "distance_ratio": float(distances[is_own].mean() / others) if others else np.nan,
+    }

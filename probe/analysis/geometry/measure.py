@@ -1,0 +1,158 @@
+"""Project the states, and measure in the full space how each variable groups them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from probe.analysis.geometry.conjectures import Encode, Scores, analogy, coreference
+from probe.analysis.points import (
+    Projection,
+    Separation,
+    first_of_each,
+    last_rows,
+    prefixes,
+    side_by_side,
+)
+from probe.analysis.variables import StateOptions, variables_in
+from probe.errors import NotApplicable, log, unknown
+from probe.runs.run import Run
+from probe.settings import option
+from probe.tasks import Possessive, Reflexive
+from probe.tasks.base import Example, Tokens
+
+SHUFFLES = 99
+SOME_GROUPING, CLEAR_CLUSTERS = 0.05, 0.25
+FEWEST_POINTS = 10
+MOST_POINTS_DRAWN = 3000
+
+
+@dataclass(frozen=True)
+class GeometryOptions(StateOptions):
+    part: str = option("hidden", "A state or gate of the top layer, or of another: layer0/cell.")
+    text: str | None = option(None, "The input whose path is drawn.")
+    umap: bool = option(False, "Draw with UMAP rather than PCA.")
+
+
+@dataclass(frozen=True)
+class Geometry:
+    part: str
+    points: np.ndarray
+    axis_labels: list[str]
+    explained: list[float]
+    colourings: dict[str, np.ndarray]
+    path: np.ndarray
+    path_tokens: Tokens
+    clusters: dict[str, dict[str, Any]]
+    coreference: Scores
+    analogy: Scores
+
+
+def measure(run: Run, options: GeometryOptions) -> Geometry:
+    examples, chosen = options.examples(run), options.chosen()
+    followed = run.tokenize(options.text) if options.text is not None else _readable_input(examples)
+    name = _array_name(run, options.part, followed)
+    trace = run.states(examples, name.__eq__)
+    rows = first_of_each(prefixes(trace))
+    if len(rows) < FEWEST_POINTS:
+        raise NotApplicable(f"it has {len(rows)} distinct states, and it takes {FEWEST_POINTS}")
+    states = side_by_side(trace, [name])[rows]
+    untrained = side_by_side(run.states(examples, name.__eq__, untrained=True), [name])[rows]
+    variables = {key: values[rows] for key, values in variables_in(trace, chosen).items()}
+    coloured = list(chosen) or [run.task.state_variable or list(variables)[-1]]
+
+    path = side_by_side(run.states([Example(followed)], name.__eq__), [name])
+    drawn = np.random.default_rng(options.seed).permutation(len(rows))[:MOST_POINTS_DRAWN]
+    projection, together = Projection.fit(states), np.vstack([states[drawn], path])
+    points, labels = projection(together), projection.labels
+    if options.umap:
+        points, labels = _umap(together, options.seed), ["UMAP 1", "UMAP 2"]
+
+    def encode(inputs: Sequence[Tokens], untrained: bool) -> np.ndarray:
+        ends = run.states([Example(tokens) for tokens in inputs], name.__eq__, untrained=untrained)
+        return side_by_side(ends, [name])[last_rows(ends)]
+
+    encoders: dict[str, Encode] = {
+        w: partial(encode, untrained=w != "trained") for w in ("trained", "untrained")
+    }
+    return Geometry(
+        name.removeprefix("encoder/"),
+        points[: len(drawn)],
+        labels,
+        projection.explained.tolist(),
+        {key: variables[key][drawn] for key in coloured},
+        points[len(drawn) :],
+        followed + run.network.closing,
+        {
+            key: found
+            for key, values in variables.items()
+            if (found := clustering(states, untrained, values))
+        },
+        coreference(run, examples, encoders) if isinstance(run.task, Possessive) else {},
+        analogy(run.task, encoders) if isinstance(run.task, Reflexive) else {},
+    )
+
+
+def clustering(states: np.ndarray, untrained: np.ndarray, values: np.ndarray) -> dict[str, Any]:
+    """Nothing if the variable has too few values, or one class, or a class for every point."""
+    known = values != ""
+    if known.sum() < FEWEST_POINTS:
+        return {}
+    labels = np.unique(values[known], return_inverse=True)[1]
+    separation = Separation(states[known])
+    if np.isnan(silhouette := separation.silhouette(labels)):
+        return {}
+    shuffled = separation.shuffled_silhouettes(labels, SHUFFLES)
+    beats_all = bool((shuffled < silhouette).all())
+    grade = (
+        "clear"
+        if silhouette >= CLEAR_CLUSTERS
+        else "loose"
+        if silhouette >= SOME_GROUPING
+        else "none"
+    )
+    return {
+        "clusters": grade if beats_all else "none",
+        "silhouette": silhouette,
+        "untrained": Separation(untrained[known]).silhouette(labels),
+        "shuffled": float(shuffled.mean()),
+        "p": float((1 + (shuffled >= silhouette).sum()) / (1 + SHUFFLES)),
+    }
+
+
+def summary(found: Geometry) -> dict[str, Any]:
+    def keyed(scores: Scores) -> Scores | None:
+        return {label.replace(" ", "_"): each for label, each in scores.items()} or None
+
+    return {
+        "part": found.part,
+        "explained_variance": found.explained,
+        "variables": found.clusters,
+        "coreference": keyed(found.coreference),
+        "analogy": keyed(found.analogy),
+    }
+
+
+def _readable_input(examples: Sequence[Example]) -> Tokens:
+    return min((example.input for example in examples), key=lambda tokens: abs(len(tokens) - 8))
+
+
+def _array_name(run: Run, part: str, tokens: Tokens) -> str:
+    trace = run.states([Example(tokens)])
+    name = f"encoder/{part if '/' in part else f'{trace.top_layer}/{part}'}"
+    known = [each for each in trace if each.startswith("encoder/layer")]
+    if name not in known:
+        raise unknown("part", part, [each.removeprefix("encoder/") for each in known])
+    return name
+
+
+def _umap(points: np.ndarray, seed: int) -> np.ndarray:
+    log.info("Loading and compiling UMAP, which can take a minute…")
+    import umap
+
+    neighbours = min(15, len(points) - 1)
+    return umap.UMAP(n_neighbors=neighbours, random_state=seed, n_jobs=1, init="pca").fit_transform(
+        points
+    )

@@ -1,0 +1,94 @@
+"""The inputs and variables of an analysis of states: the task's own, and a user's."""
+
+import runpy
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from probe.analysis.base import Options
+from probe.analysis.points import prefixes
+from probe.errors import ProbeError, unknown
+from probe.models.architecture import END
+from probe.recording.capture import spread
+from probe.recording.record import SAMPLE_TOKENS, bounded_sample
+from probe.recording.trace import Trace, texts
+from probe.runs.run import Run
+from probe.runs.stimuli import read_stimuli
+from probe.settings import option
+from probe.tasks.base import Example, Tokens
+
+Function = Callable[[Tokens], Any]
+"""A user's variable: its value after a prefix, or None if it has none yet."""
+
+
+@dataclass(frozen=True)
+class StateOptions(Options):
+    variable: tuple[object, ...] = option(
+        (), "A variable by name, or your own function of a prefix as FILE.py:NAME. May be repeated."
+    )
+    input: str | None = option(None, "A file of inputs to use; its extra columns are variables.")
+    sample: int = option(SAMPLE_TOKENS, "About how many tokens to use.", minimum=10, maximum=10**6)
+
+    def examples(self, run: Run) -> list[Example]:
+        splits = {"given": read_stimuli(run, self.input)} if self.input else run.splits
+        return bounded_sample(splits, self.sample)
+
+    def chosen(self) -> dict[str, Function | None]:
+        """The variables asked for, each with its function if it is the user's own."""
+        return dict(pair for given in self.variable for pair in _named(given))
+
+
+def _named(given: object) -> Iterable[tuple[str, Function | None]]:
+    if isinstance(given, Mapping):
+        return given.items()
+    if callable(given):
+        return [(getattr(given, "__name__", "variable").strip("<>"), given)]
+    file, _, name = str(given).rpartition(":")
+    if not file.endswith(".py"):
+        return [(str(given), None)]
+    if not Path(file).is_file():
+        raise ProbeError(f"No file {file}.")
+    try:
+        defined = runpy.run_path(file)
+    except Exception as error:  # the user's own code
+        raise ProbeError(f"{file} failed: {type(error).__name__}: {error}") from error
+    if not callable(defined.get(name)):
+        raise unknown(
+            "function", name, [k for k, v in defined.items() if callable(v)], f" in {file}"
+        )
+    return [(name, defined[name])]
+
+
+def variables_in(
+    trace: Trace, chosen: Mapping[str, Function | None], side: str = "encoder"
+) -> dict[str, np.ndarray]:
+    """A value for each row, by variable: all that the trace has, and the user's functions."""
+    start = f"{side}/variables/"
+    found = {name.removeprefix(start): trace[name] for name in trace if name.startswith(start)}
+    for name, function in chosen.items():
+        if function is not None:
+            values = _applied(name, function, trace)
+            by_input = [values[rows].tolist() for rows in trace.rows()]
+            found[name] = spread(by_input, trace, side)
+        elif name not in found:
+            raise unknown("variable", name, found)
+    return found
+
+
+def _applied(name: str, function: Function, trace: Trace) -> np.ndarray:
+    read = prefixes(trace)
+    if "decoder" in trace.sides:
+        read = [prefix[:-1] if prefix[-1] == END else prefix for prefix in read]
+    values = {}
+    for prefix in dict.fromkeys(read):
+        try:
+            values[prefix] = function(prefix)
+        except Exception as error:  # the user's own code
+            raise ProbeError(
+                f"The variable {name} failed on {prefix}: {type(error).__name__}: {error}. It is "
+                "given the tokens read so far, and returns a value or None."
+            ) from error
+    return texts(["" if values[prefix] is None else str(values[prefix]) for prefix in read])

@@ -1,0 +1,93 @@
+"""`probe sweep`."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+import click
+
+from probe.cli import common
+from probe.errors import ProbeError
+from probe.files import slug
+from probe.runs.find import SWEEPS
+from probe.sweeps.ledger import Ledger
+from probe.sweeps.study import BUILT_IN, Study, describe
+from probe.sweeps.sweep import Tally, sweep
+from probe.training.plan import Plan
+
+
+@click.command("sweep", epilog=f"Built-in studies: {', '.join(BUILT_IN)}.")
+@click.argument("name", metavar="STUDY")
+@click.option(
+    "--jobs", type=click.IntRange(1), default=1, help="Runs at a time, one thread each.  [1]"
+)
+@click.option("--seeds", type=click.IntRange(1), help="How many seeds, if not the study's number.")
+@click.option("--table", "tables", multiple=True, help="Run only this table. May be repeated.")
+@click.option(
+    "--where", multiple=True, metavar="SETTING=A,B", help="Run only these values. May be repeated."
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
+@click.option("--out", type=common.FOLDER, help="The folder for CSVs and report.  [reports/STUDY]")
+@click.option("--dry-run", is_flag=True, help="List the runs, and do nothing.")
+@click.option("--report-only", is_flag=True, help="Train nothing; make the report from the CSVs.")
+@common.json_option
+def sweep_command(
+    name: str,
+    jobs: int,
+    seeds: int | None,
+    tables: tuple[str, ...],
+    where: tuple[str, ...],
+    scheduler: str | None,
+    out: Path | None,
+    dry_run: bool,
+    report_only: bool,
+    as_json: bool,
+) -> None:
+    """Run a study: a TOML file, or a built-in one by name. It goes on from where it was stopped."""
+    study = Study.read(name)
+    plans = study.plans(seeds, tables, where)
+    folder, runs = (
+        (out, out / "runs")
+        if out
+        else (each / slug(study.name) for each in (common.REPORTS, SWEEPS))
+    )
+    ledger, tally = Ledger(folder), Tally()
+    if dry_run:
+        _list(plans, ledger.finished(study.analyses), ledger, as_json)
+        return
+    if report_only and not ledger.results.exists():
+        raise ProbeError(
+            f"There is no {ledger.results} to make a report from. Run the study first."
+        )
+    if not report_only:
+        with common.progress() as show:
+            tally = sweep(
+                plans, study.analyses, folder, runs, jobs, scheduler, partial(show, "runs")
+            )
+    from probe.reporting.save import save_document
+    from probe.sweeps.report import study_document
+
+    document = study_document(study, ledger, common.command_line())
+    report = save_document(document, folder)["report"]
+    if as_json:
+        common.emit(
+            {"results": ledger.results, "curves": ledger.curves, "report": report} | asdict(tally)
+        )
+        return
+    print(f"Ran {tally.ran}, skipped {tally.skipped} already done, and {tally.failed} failed.")
+    print(*document.chapters[0].findings, sep="\n")
+    print(f"Results: {ledger.results.absolute()}\nReport: {report}")
+
+
+def _list(plans: Sequence[Plan], finished: set[str], ledger: Ledger, as_json: bool) -> None:
+    done = sum(plan.key in finished for plan in plans)
+    if as_json:
+        runs = [{"key": plan.key, "done": plan.key in finished} | plan.settings for plan in plans]
+        common.emit({"results": ledger.results, "runs": runs} | asdict(Tally(skipped=done)))
+        return
+    for plan in plans:
+        changes = plan.description.differences() | plan.architecture.differences() | plan.overrides
+        state = "done " if plan.key in finished else "to do"
+        print(f"{plan.key}  {state}  {plan.name}  {describe(changes)}".rstrip())
+    print(f"{len(plans):,} runs, of which {done:,} are done.")
