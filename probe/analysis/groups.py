@@ -26,16 +26,14 @@ def condition_of(run: Run) -> dict[str, Any]:
 
 def grouped(runs: Sequence[Run]) -> dict[str, list[Run]]:
     """By label. A second copy of a network is left out: it would narrow intervals falsely."""
-    groups: dict[str, dict[str, Run]] = defaultdict(dict)
+    groups: dict[str, dict[tuple[int, str], Run]] = defaultdict(dict)
     for run in runs:
-        groups[digest(condition_of(run))].setdefault(run.manifest.weights_sha256, run)
+        groups[digest(condition_of(run))].setdefault((run.seed, run.manifest.weights_sha256), run)
     members = [list(group.values()) for group in groups.values()]
     labelled: dict[str, list[Run]] = {}
     for group in members:
         run, own = group[0], condition_of(group[0])
-        rivals = [
-            condition_of(other[0]) for other in members if other[0].task.name == run.task.name
-        ]
+        rivals = [condition_of(other[0]) for other in members if other[0].label == run.label]
         said = {*IN_LABEL, *run.manifest.recipe}
         unusual = run.task.differences() | run.manifest.model.differences()
         differing = [

@@ -8,6 +8,7 @@ import click
 from probe.cli import common
 from probe.errors import log
 from probe.models.architecture import Architecture
+from probe.results.statistics import counted
 from probe.runs.run import Run
 from probe.tasks import TASKS
 from probe.training.plan import Plan
@@ -67,7 +68,7 @@ def print_run(run: Run, as_json: bool) -> None:
         }
         common.emit({"run": run.path, "model": model, "accuracy": run.accuracy} | effort | details)
         return
-    took = ", {epochs} epochs in {seconds:.1f} s".format(**effort) if effort else ""
+    took = f", {counted(effort['epochs'], 'epoch')} in {effort['seconds']:.1f} s" if effort else ""
     print(f"{run.label}, seed {run.seed}{took}")
     width = max(map(len, [*manifest.counts, *manifest.scores]))
     for split, (right, size) in manifest.counts.items():

@@ -1,5 +1,7 @@
 """`states.h5`: written a batch at a time, and read with h5py alone."""
 
+import errno
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,6 +25,7 @@ class StatesWriter:
         self.attributes = file.attrs
 
     def append(self, trace: Trace) -> None:
+        self._reserve(sum(_most_bytes(rows) for rows in trace.values()))
         for name, rows in trace.items():
             if name not in self._file:
                 self._create(name, rows)
@@ -32,23 +35,45 @@ class StatesWriter:
             start = len(dataset)
             dataset.resize((start + len(rows), *map(max, dataset.shape[1:], rows.shape[1:])))
             dataset[(slice(start, None), *map(slice, rows.shape[1:]))] = rows
+        self._file.flush()
+
+    def _reserve(self, size: int) -> None:
+        """Meet a full disk here, as a plain error: HDF5 can crash after a write that fails."""
+        if hasattr(os, "posix_fallocate"):
+            try:
+                os.posix_fallocate(
+                    self._file.id.get_vfd_handle(), self._file.id.get_filesize(), size
+                )
+            except OSError as error:
+                if error.errno not in (errno.EINVAL, errno.EOPNOTSUPP):
+                    raise
 
     def _create(self, name: str, like: np.ndarray) -> None:
+        rows = min(max(len(like), 64), max(1, CHUNK_BYTES // like[:1].nbytes))
         self._file.create_dataset(
             name,
             shape=(0, *like.shape[1:]),
             maxshape=(None,) * like.ndim,
-            chunks=(max(1, min(1024, CHUNK_BYTES // like[:1].nbytes)), *like.shape[1:]),
+            chunks=(rows, *like.shape[1:]),
             dtype=h5py.string_dtype() if like.dtype == object else like.dtype,
         )
 
 
+def _most_bytes(rows: np.ndarray) -> int:
+    text = sum(48 + 4 * len(each) for each in rows) if rows.dtype == object else 0
+    return 2 * (rows.nbytes + CHUNK_BYTES) + text
+
+
 @contextmanager
 def write_states(path: Path, weights_sha256: str) -> Iterator[StatesWriter]:
-    # Through a Python file, a full disk is a plain OSError; HDF5's own driver can crash on it.
-    with replacing(path) as draft, draft.open("wb+") as raw, h5py.File(raw, "w") as file:
-        file.attrs.update(format_version=FORMAT_VERSION, weights_sha256=weights_sha256)
-        yield StatesWriter(file)
+    with replacing(path) as draft:
+        draft.write_bytes(bytes(CHUNK_BYTES))  # is there room to begin?
+        with h5py.File(draft, "w", locking=False) as file:
+            file.attrs.update(format_version=FORMAT_VERSION, weights_sha256=weights_sha256)
+            yield StatesWriter(file)
+            file.flush()
+            size = file.id.get_filesize()
+        os.truncate(draft, size)
 
 
 class StatesReader:

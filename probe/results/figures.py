@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import cycle
@@ -68,7 +69,11 @@ def legend(axes: Axes, title: str | None = None) -> None:
     if 0 < len(shown) <= MOST_IN_LEGEND:
         columns = 1 + (len(shown) > 13)
         axes.figure.legend(
-            shown.values(), shown.keys(), title=title, loc="outside right upper", ncols=columns
+            shown.values(),
+            [textwrap.fill(name, 30) for name in shown],
+            title=title,
+            loc="outside right upper",
+            ncols=columns,
         )
 
 
@@ -129,11 +134,16 @@ def heat_map(axes: Axes, heat: HeatMap, signed: bool = False, numbers: str = "{:
     top = float(np.abs(np.nan_to_num(values)).max()) or 1.0
     colours, bottom = ("RdBu", -top) if signed else ("Blues", 0)
     axes.imshow(values, cmap=colours, vmin=bottom, vmax=top, aspect="auto", interpolation="none")
-    axes.set_xticks(range(len(heat.columns)), heat.columns, rotation=40, ha="right")
-    axes.set_yticks(range(len(heat.rows)), heat.rows)
+    axes.set_xticks(range(len(heat.columns)), map(_clipped, heat.columns), rotation=40, ha="right")
+    axes.set_yticks(range(len(heat.rows)), map(_clipped, heat.rows))
     axes.set_title(heat.label)
     axes.spines[:].set_visible(False)
     for (row, column), value in np.ndenumerate(values if values.size <= 100 else []):
         text = "" if np.isnan(value) else numbers.format(value)
         ink = "white" if abs(value) > 0.6 * top else INK
         axes.text(column, row, text, ha="center", va="center", fontsize=7, color=ink)
+
+
+def _clipped(label: str) -> str:
+    """A very long word would leave no room for the figure."""
+    return label if len(label) <= 19 else f"{label[:8]}…{label[-10:]}"

@@ -22,6 +22,7 @@ from probe.tasks.languages import COUNTERS, TOMITA, built_in
 
 HELD_OUT_SHARE = 0.1
 SMALLEST_CLASS_TO_SPLIT = 5
+RAMP_EPOCHS = 15
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,9 @@ class Automaton(Task):
         maximum=500,
     )
     examples: int = option(4000, "About how many inputs to draw.", minimum=20, maximum=MAX_EXAMPLES)
+    curriculum: str = option(
+        "gentle", "Whether longer inputs come in over the first epochs.", choices=("gentle", "none")
+    )
     inputs: Sequence[str] = field(default=(), repr=False)
     classes: Sequence[str] = field(default=(), repr=False)
     definition: Moore | None = field(default=None, repr=False)
@@ -107,6 +111,10 @@ class Automaton(Task):
     def machine(self) -> Moore | None:
         return self.definition
 
+    def admits(self, complexity: int, epoch: int) -> bool:
+        """Parity and its kin give no gradient on long inputs until short ones are learned."""
+        return self.curriculum == "none" or complexity <= self._longest * (epoch + 3) / RAMP_EPOCHS
+
     def answer(self, tokens: Tokens) -> Tokens:
         output = self._labeller(len(tokens)).answer(tokens)
         return () if output is None else (output,)
@@ -143,7 +151,7 @@ class Automaton(Task):
     def alternatives(self, tokens: Tokens, position: int) -> Sequence[str]:
         return [other for other in self.inputs if other != tokens[position]]
 
-    @property
+    @cached_property
     def _longest(self) -> int:
         if self.definition is None:
             return self.max_length or 30

@@ -5,6 +5,7 @@ The task's true machine plays no part in any of this.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from probe.analysis.fsa.clustering import clustered
 from probe.analysis.fsa.evidence import Evidence
@@ -39,7 +40,7 @@ def by_merging(evidence: Evidence, limit: int, seed: int) -> Iterator[tuple[str,
                 source = f"tolerance {tolerance:g}{', longer continuations' if extra else ''}"
                 yield source, repaired(previous := machine, evidence)
         # Even exact merging can join states that only a longer continuation tells apart.
-        if not (misfits := evidence.shortest_misfits(previous, 3)):
+        if not (misfits := list(islice(evidence.departures(previous), 3))):
             return
         extra += [moves[start:] for moves in misfits for start in range(len(moves))]
 

@@ -1,13 +1,14 @@
 """Inputs of the trained lengths with the network's answers: what machines are judged on."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from probe.analysis.fsa.stepper import NONE, Stepper, last_of, states_along
+from probe.analysis.fsa.search import shortest_departures
+from probe.analysis.fsa.stepper import Stepper, last_of, states_along
 from probe.automata.moore import Moore, Moves
 from probe.automata.sampling import sample
 from probe.runs.run import Run
@@ -54,12 +55,5 @@ class Evidence:
         final = outputs[states_along(transitions, self.moves)[:, -1]]
         return final != last_of(self.answers, self.moves)
 
-    def shortest_misfits(self, machine: Moore, count: int) -> list[Moves]:
-        """Prefixes count too."""
-        transitions, outputs = self.stepper.tables(machine)
-        wrong = outputs[states_along(transitions, self.moves)] != self.answers
-        steps, rows = np.nonzero((wrong & (self.moves != NONE)).T)
-        prefixes = (
-            self.moves[row, : step + 1] for row, step in zip(rows[:200], steps, strict=False)
-        )
-        return list(dict.fromkeys(map(self.stepper.decode, prefixes)))[:count]
+    def departures(self, machine: Moore) -> Iterator[Moves]:
+        return shortest_departures(self.stepper, machine, self.moves, self.answers)

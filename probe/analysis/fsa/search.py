@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from probe.tasks.grammar import spell
 
 BEAM_MOVES = 640
 """How many moves the beam tries at each step."""
+PUMPED_PAIRS = 36
+PUMPED_RUNS = (8, 16, 32, 64, 99)
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,35 @@ def departures(stepper: Stepper, machine: Moore, walks: Walks) -> Iterator[Moves
     wrong = walks.machine_answers(*stepper.tables(machine)) != walks.answers
     for step, row in np.argwhere(wrong.T):
         yield stepper.decode(walks.input(row, step))
+
+
+def pumped(
+    stepper: Stepper, machine: Moore, length: int, rng: np.random.Generator
+) -> Iterator[Moves]:
+    """Disagreements on a long run of one move and then of another.
+
+    Counters show themselves there, and neither chance nor small margins lead to such inputs.
+    """
+    grammar, inputs = stepper.grammar, []
+    for state, opening in grammar.shortest_inputs().items():
+        loops = [move for move, target in grammar.transitions[state].items() if target == state]
+        pairs = list(product(loops, loops))
+        for first, second in (pairs[at] for at in rng.permutation(len(pairs))[:PUMPED_PAIRS]):
+            runs = (opening + (first,) * n + (second,) * (n + 2) for n in PUMPED_RUNS)
+            inputs += [moves[:length] for moves in runs]
+    if inputs:
+        moves = stepper.encode(list(dict.fromkeys(inputs)))
+        yield from shortest_departures(stepper, machine, moves, stepper.prefix_answers(moves))
+
+
+def shortest_departures(
+    stepper: Stepper, machine: Moore, moves: np.ndarray, answers: np.ndarray
+) -> Iterator[Moves]:
+    """The distinct prefixes that the machine answers otherwise than `answers`, shortest first."""
+    transitions, outputs = stepper.tables(machine)
+    wrong = (outputs[states_along(transitions, moves)] != answers) & (moves != NONE)
+    for step in np.flatnonzero(wrong.any(axis=0)):
+        yield from map(stepper.decode, np.unique(moves[wrong[:, step], : step + 1], axis=0))
 
 
 def beam_width(stepper: Stepper) -> int:

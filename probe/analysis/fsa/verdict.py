@@ -131,10 +131,13 @@ class Examiner:
         return Outcome(method, "drifts", candidates, chosen, witness)
 
     def _witness(self, machine: Moore) -> Moves | None:
+        longest = self.options.max_length
+
         def suspects() -> Iterator[Iterator[Moves]]:
-            yield iter(self.evidence.shortest_misfits(machine, MOST_TO_CONFIRM))
-            yield search.beam_search(self.stepper, machine, self.options.max_length)
+            yield self.evidence.departures(machine)
+            yield search.beam_search(self.stepper, machine, longest)
             yield self.fresh.departures(machine)
+            yield search.pumped(self.stepper, machine, longest, self.rng(4))
             yield search.departures(self.stepper, machine, self.walks)
 
         tried = (moves for source in suspects() for moves in islice(source, MOST_TO_CONFIRM))

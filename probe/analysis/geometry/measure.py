@@ -1,5 +1,6 @@
 """Project the states, and measure in the full space how each variable groups them."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -153,6 +154,7 @@ def _umap(points: np.ndarray, seed: int) -> np.ndarray:
     import umap
 
     neighbours = min(15, len(points) - 1)
+    warnings.filterwarnings("ignore", "compatibility_layout", FutureWarning)
     return umap.UMAP(n_neighbors=neighbours, random_state=seed, n_jobs=1, init="pca").fit_transform(
         points
     )

@@ -44,6 +44,8 @@ def finding(found: Geometry) -> str:
             f"the real one in {_compared(scores['withheld names'], scores['untrained'])} as far "
             "from it as from the other names' reflexives."
         )
+        if scores["untrained"]["nearest"] >= scores["withheld names"]["nearest"] - 0.05:
+            sentences.append("An untrained network does as well, so training is not the cause.")
     grouped = [
         f"{name} ({each['clusters']}: silhouette {each['silhouette']:.2f}, untrained "
         f"{each['untrained']:.2f})"

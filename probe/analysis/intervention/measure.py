@@ -137,7 +137,7 @@ def measure(run: Run, options: InterventionOptions) -> Intervention:
             targets.insert(0, (f"{name} subspace", basis, differing))
         for name, basis, used in targets:
             bench = Bench(run, layer, site, used[: options.pairs], states[rows].mean(axis=0))
-            effects.append(_effect(f"{name} {site.label}".strip(), basis, bench, model.layers, rng))
+            effects.append(_effect(f"{name} {site.label}".strip(), basis, bench, rng))
     return Intervention(effects, skipped)
 
 
@@ -156,15 +156,16 @@ def summary(found: Intervention) -> dict[str, Any]:
     return {"effects": effects, "skipped_variables": found.skipped}
 
 
-def _effect(
-    target: str, basis: np.ndarray, bench: Bench, layers: int, rng: np.random.Generator
-) -> Effect:
+def _effect(target: str, basis: np.ndarray, bench: Bench, rng: np.random.Generator) -> Effect:
     followed, changed, erased = bench.scores(basis)
     randoms = [
         bench.scores(np.linalg.qr(rng.normal(size=basis.shape))[0]) for _ in range(RANDOM_SUBSPACES)
     ]
     random, _, random_erased = np.mean(randoms, axis=0).tolist()
-    whole = layers == 1 and basis.shape[0] == basis.shape[1]
+    model = bench.network.architecture
+    # With attention, the states of earlier words stay within the decoder's reach.
+    all_it_has = model.attention == "none" or not any(pair.position for pair in bench.pairs)
+    whole = all_it_has and model.layers == 1 and basis.shape[0] == basis.shape[1]
     scores = followed, random, changed, erased, random_erased
     return Effect(target, basis.shape[1], len(bench.pairs), *scores, whole, "subspace" in target)
 

@@ -1,0 +1,83 @@
+import json
+import subprocess
+import sys
+from dataclasses import dataclass
+
+import handbuilt
+import pytest
+import torch
+from hypothesis import settings
+
+import probe
+from probe.cli.main import run as run_command
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=80, database=None)
+settings.load_profile("seeded")
+torch.set_num_threads(1)
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@dataclass
+class Reply:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command in this process, and checks its exit status."""
+
+    def call(*arguments, status=0):
+        capsys.readouterr()
+        reply = Reply(run_command(list(map(str, arguments))), *capsys.readouterr())
+        assert reply.status == status, reply.err
+        return reply
+
+    return call
+
+
+@pytest.fixture
+def spawn():
+    """Starts a module in a process of its own, which ends with the test."""
+    processes = []
+
+    def start(*arguments, module="probe", **keywords):
+        command = [sys.executable, "-m", module, *map(str, arguments)]
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        processes.append(subprocess.Popen(command, **streams | keywords))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.communicate()
+
+
+@pytest.fixture(scope="session")
+def exact(tmp_path_factory):
+    return handbuilt.exact(tmp_path_factory.mktemp("exact"))
+
+
+@pytest.fixture(scope="session")
+def leaky(tmp_path_factory):
+    return handbuilt.exact(tmp_path_factory.mktemp("leaky"), leak=0.05)
+
+
+@pytest.fixture(scope="session")
+def pointer(tmp_path_factory):
+    return handbuilt.pointer(tmp_path_factory.mktemp("pointer"))
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """What bare `probe train` makes, with its states along the way."""
+    return probe.train(out=tmp_path_factory.mktemp("trained") / "run", record_every=15)

@@ -1,0 +1,114 @@
+import hashlib
+import shutil
+from pathlib import Path
+
+import h5py
+import handbuilt
+import numpy as np
+import pytest
+from helpers import analysed
+
+import probe
+from probe import ProbeError
+from probe.analysis.diagnostic import scoring
+from probe.analysis.linear import LinearReader
+
+
+def test_the_referent_is_decoded_and_shuffled_labels_are_not(trained):
+    result = probe.analyze("diagnostic", trained, variable="referent")
+    referent = result.runs[0]["variables"]["referent"]
+    assert referent["accuracy"] >= 0.95 and referent["deeper"] > 0.7
+    assert referent["description_length"] < referent["untrained_description_length"]
+    assert abs(referent["shuffled"] - 0.25) < 0.13
+    assert len(referent["by_part"]) == 6
+    over_training = result.figures["training"].axes[0].lines[0]
+    assert over_training.get_xdata().tolist() == trained.epochs
+    assert over_training.get_ydata()[0] < over_training.get_ydata()[-1]
+
+
+@pytest.mark.parametrize("bidirectional", [False, True])
+def test_no_prefix_is_on_both_sides_of_a_split(bidirectional, tmp_path, monkeypatch):
+    """A forward state identifies its prefix, so the states on each side say which they are."""
+    run, splits = handbuilt.untrained(tmp_path, cell="srn", bidirectional=bidirectional), []
+    prefix_of = {}
+    trace = run.states([example for split in run.splits.values() for example in split])
+    for rows in trace.rows():
+        for row in range(rows.start, rows.stop):
+            prefix_of[tuple(trace["tokens"][rows.start : row + 1])] = trace["layer0/hidden"][row]
+
+    def prefixes(states):
+        distances = np.linalg.norm(
+            states[:, None, :16] - np.array(list(prefix_of.values())), axis=2
+        )
+        return set(distances.argmin(axis=1))
+
+    def spy(states, labels, groups):
+        if states.shape[1] == 16 * (1 + bidirectional) and not splits:
+            splits.extend(
+                (prefixes(states[test]), prefixes(states[~test])) for test in scoring.folds(groups)
+            )
+        return np.zeros(len(labels))
+
+    monkeypatch.setattr(scoring, "held_out_hits", spy)
+    probe.analyze("diagnostic", run, variable="referent")
+    assert len(splits) == 5 and all(test and not test & train for test, train in splits)
+    assert len(set.union(*(test for test, _ in splits))) == len(prefix_of)
+
+
+def test_a_variable_that_is_not_there_is_not_found(exact):
+    def noise(prefix):
+        return hashlib.sha256(repr(prefix).encode()).digest()[0] % 2
+
+    found, finding = analysed("diagnostic", exact, variable=["referent", noise])
+    assert found["variables"]["referent"]["accuracy"] >= 0.95
+    assert "Not decodable beyond the baselines: noise" in finding
+
+
+def test_own_variables_come_as_a_function_in_a_file_or_as_a_column(exact, cli):
+    Path("mine.py").write_text("def after_child(prefix):\n    return prefix[-1] == 'child'\n")
+    rows = [f"{e.text}\t{e.target[0] < 'C'}\tsame" for e in exact.splits["train"]]
+    Path("stimuli.tsv").write_text("\n".join(["input\tearly\tconstant", *rows]))
+    reply = cli(
+        "analyze",
+        "diagnostic",
+        exact.path,
+        "--input",
+        "stimuli.tsv",
+        "--variable",
+        "mine.py:after_child",
+        "--json",
+    )
+    (found,) = reply.json["runs"]
+    assert (
+        found["variables"]["early"]["accuracy"] > 0.9
+        and found["variables"]["after_child"]["accuracy"] == 1
+    )
+    assert "one class" in found["skipped_variables"]["constant"]
+
+
+def test_bad_variables_are_explained_and_the_others_still_reported(exact):
+    run = probe.load(shutil.copytree(exact.path, "run"))
+    with h5py.File("run/states.h5", "r+") as states:
+        states["encoder/layer0/hidden"][:4] = np.nan  # the four names
+    rare = {"rare": lambda prefix: prefix[0] if len(prefix) == 2 else None}
+    found, finding = analysed("diagnostic", run, variable=rare)
+    assert list(found["variables"]) == ["previous"]
+    assert (
+        "NaN" in found["skipped_variables"]["referent"] and "rare, as too few examples" in finding
+    )
+    with pytest.raises(ProbeError, match="The variable broken failed"):
+        probe.analyze("diagnostic", exact, variable={"broken": lambda prefix: prefix[3]})
+
+
+def test_encoder_and_decoder_are_both_read(pointer):
+    variables = analysed("diagnostic", pointer, sample=3000, variable="reflexive")[0]["variables"]
+    assert set(variables) == {"reflexive", "decoder/reflexive"}
+    assert all(each["accuracy"] == each["withheld"] == 1 for each in variables.values())
+
+
+def test_a_readers_subspace_is_where_the_classes_differ():
+    rng = np.random.default_rng(0)
+    labels = rng.integers(3, size=600)
+    states = rng.normal(size=(600, 10)) + 8 * np.eye(10)[labels]
+    basis = LinearReader.fit(states, labels).subspace()
+    assert basis.shape == (10, 2) and np.square(basis[:3]).sum() > 1.9

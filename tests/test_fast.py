@@ -1,0 +1,100 @@
+"""The fast path against stock modules, plain autograd and default optimisers."""
+
+import copy
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from probe import Possessive, Reflexive
+from probe.training.fast import backpropagate
+from probe.training.loop import Trainer
+from probe.training.plan import Plan
+
+STOCK = {"lstm": nn.LSTM, "gru": nn.GRU, "srn": nn.RNN}
+CLOSE = {"atol": 1e-10, "rtol": 1e-7}
+
+
+def trainer_of(task, **settings):
+    trainer = Trainer(Plan.of(task, {"hidden": 7, **settings}))
+    trainer.network.double()
+    return trainer
+
+
+def stock_copy(module, cell, inputs):
+    stock = STOCK[cell](inputs, 7).double()
+    stock.load_state_dict(module.state_dict())
+    return stock
+
+
+def assert_same(ours, theirs):
+    for mine, other in zip(ours.parameters(), theirs.parameters(), strict=True):
+        torch.testing.assert_close(mine.grad, other.grad, **CLOSE)
+        torch.testing.assert_close(mine, other, **CLOSE)
+
+
+@pytest.mark.parametrize("cell", STOCK)
+def test_classifier_gradients_and_updates_equal_stock_pytorchs(cell):
+    trainer = trainer_of(Possessive(), cell=cell)
+    stock = copy.deepcopy(trainer.network)
+    stock.encoder = stock_copy(stock.encoder, cell, 7)
+    optimizer = torch.optim.Adam(stock.parameters(), weight_decay=9e-3)
+    for example in trainer.plan.splits["train"][::4]:
+        batch = trainer.network.batch([example])
+        optimizer.zero_grad()
+        states, _ = stock.encoder(stock.embedding(batch.inputs[0]))
+        loss = nn.functional.cross_entropy(stock.readout(states[-1:]), batch.targets[0])
+        loss.backward()
+        optimizer.step()
+        assert trainer.step([example], None) == pytest.approx(loss.item())
+        assert_same(trainer.network, stock)
+
+
+def stock_loss(stock, batch, forced):
+    """Frank and Petty's model a sentence at a time, so with no padding."""
+    losses = []
+    for ids, length, targets in zip(*batch, strict=True):
+        encoded, state = stock.encoder(stock.embedding(ids[:length]))
+        fed = torch.tensor(stock.boundary)
+        for target, force in zip(targets[targets >= 0], forced, strict=False):
+            hidden = (state[0] if isinstance(state, tuple) else state)[0]
+            weights = (stock.attention.key(encoded) @ stock.attention.query(hidden)).softmax(0)
+            inputs = torch.cat([stock.output_embedding(fed).relu(), weights @ encoded])
+            output, state = stock.decoder(inputs[None], state)
+            logits = stock.readout(output[0])
+            losses.append(nn.functional.cross_entropy(logits, target))
+            fed = target if force else logits.argmax()
+    return torch.stack(losses).mean()
+
+
+@pytest.mark.parametrize("cell", STOCK)
+def test_encoder_decoder_gradients_and_updates_equal_stock_pytorchs(cell):
+    trainer = trainer_of(Reflexive(female_names=2, male_names=1), cell=cell)
+    stock = copy.deepcopy(trainer.network)
+    stock.encoder, stock.decoder = (
+        stock_copy(stock.encoder, cell, 7),
+        stock_copy(stock.decoder, cell, 14),
+    )
+    optimizer = torch.optim.SGD(stock.parameters(), lr=0.01)
+    for seed in range(4):
+        examples = trainer.plan.splits["train"][5 * seed :][:5]
+        batch = trainer.network.batch(examples)
+        optimizer.zero_grad()
+        stock_loss(stock, batch, np.random.default_rng(seed).random(7) < 0.5).backward()
+        optimizer.step()
+        trainer.step(examples, np.random.default_rng(seed))
+        assert_same(trainer.network, stock)
+
+
+@pytest.mark.parametrize(
+    "shape", [{"layers": 2}, {"bidirectional": True}, {"cell": "srn", "nonlinearity": "relu"}]
+)
+@pytest.mark.parametrize(("task", "attention"), [(Possessive(), "none"), (Reflexive(), "additive")])
+def test_other_shapes_get_plain_autograds_gradients(task, attention, shape):
+    trainer = trainer_of(task, attention=attention, **shape)
+    network, plain = trainer.network, copy.deepcopy(trainer.network)
+    batch = network.batch(trainer.plan.splits["train"][:60:7])
+    backpropagate(network, batch)
+    nn.functional.cross_entropy(plain(batch).transpose(1, 2), batch.targets).backward()
+    assert_same(network, plain)

@@ -1,0 +1,151 @@
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from helpers import wait_for
+
+import probe
+from probe.sweeps.cells import fill
+from probe.sweeps.ledger import read_rows
+from probe.sweeps.study import BUILT_IN, Study
+
+REPORTS = Path(__file__).parents[1] / "reports"
+STUDY = """
+seeds = 3
+[settings]
+hidden = 8
+epochs = {epochs}
+[grid]
+cell = ["srn", "gru"]
+"""
+
+
+def write_study(text=STUDY, epochs=3):
+    Path("study.toml").write_text(text.format(epochs=epochs))
+    return "study.toml"
+
+
+def counts(data):
+    return data["ran"], data["skipped"], data["failed"]
+
+
+def csvs(folder):
+    return [Path(folder, name).read_text() for name in ("results.csv", "curves.csv")]
+
+
+def test_a_study_runs_and_goes_on_from_its_csvs_alone(cli):
+    study = write_study('analyses = ["failure"]' + STUDY)
+    assert (
+        len(cli("sweep", study, "--dry-run", "--json").json["runs"]) == 6
+        and not Path("reports").exists()
+    )
+    assert counts(cli("sweep", study, "--seeds", 2, "--where", "cell=gru", "--json").json) == (
+        2,
+        0,
+        0,
+    )
+    assert "no runs" in cli("runs").out
+    shutil.rmtree("checkpoints")
+    data = cli("sweep", study, "--json").json
+    assert counts(data) == (4, 2, 0) and " n=3" in Path(data["report"]).read_text()
+    rows = list(read_rows(Path(data["results"])))
+    assert len(rows) == 6 and len(list(read_rows(Path(data["curves"])))) == 18
+    (row,) = [row for row in rows if (row["cell"], row["seed"]) == ("srn", "1")]
+    run = probe.train(cell="srn", seed=1, hidden=8, epochs=3)
+    assert float(row["accuracy_train"]) == pytest.approx(run.accuracy["train"], abs=1e-5)
+    assert int(row["group_size"]) == run.task.universe.group_size()
+    assert row["failure_strategy"] == probe.analyze("failure", run).runs[0]["strategy"]
+
+
+def test_results_depend_neither_on_jobs_nor_on_a_kill(cli, spawn):
+    study = write_study(epochs=20)
+    sweep = spawn("sweep", study, "--jobs", 2, "--out", "killed")
+    wait_for(Path("killed/results.csv").exists)
+    sweep.kill()
+    sweep.communicate()  # returns once the workers, which share its pipes, have gone too
+    ran, skipped, failed = counts(cli("sweep", study, "--out", "killed", "--json").json)
+    assert ran > 0 and skipped > 0 and failed == 0
+    cli("sweep", study, "--out", "unbroken")
+    assert csvs("killed") == csvs("unbroken")
+
+
+def test_a_failed_run_is_reported_and_stops_no_other(cli):
+    grid = '[settings]\ncell = "srn"\nnonlinearity = "relu"\noptimizer = "sgd"\nhidden = 8\n'
+    reply = cli(
+        "sweep", write_study(f"seeds = 1\n{grid}[grid]\nlearning_rate = [1e12, 0.01]"), "--json"
+    )
+    assert counts(reply.json) == (1, 0, 1) and "diverged" in reply.err
+    assert "diverged" in Path(reply.json["report"]).read_text()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("seed = 3", "belongs under [settings]"),
+        ("seedz = 3", "Did you mean 'seeds'"),
+        ("[grid]\nwieght_decay = [0]", "Did you mean 'weight_decay'"),
+        ('[grid]\ncell = ["lstn"]', "Did you mean 'lstm'"),
+        ('analyses = ["fas"]', "Did you mean 'fsa'"),
+        ('seeds = "many"', "should be a number or a list"),
+        ("[grid]\ncell = []", "No run of the study is left"),
+        ("[grid", "not valid TOML"),
+    ],
+)
+def test_a_faulty_study_is_refused_before_anything_runs(text, message, cli):
+    assert message in cli("sweep", write_study(text), status=2).err
+    assert not Path("reports").exists()
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_built_in_studies_expand_and_only_the_paper_recipe_meets_published_figures(name):
+    study = Study.read(name)
+    plans = study.plans(seeds=1)
+    assert len({plan.key for plan in plans}) == len(plans) > 20
+    if any(row.published for table in study.tables for row in table.rows):
+        assert all(plan.procedure.recipe == "paper" and not plan.overrides for plan in plans)
+        assert fill(study, study.tables[0], {})[0][0].published is not None
+        study.settings["weight_decay"] = 0.5
+        assert fill(study, study.tables[0], {})[0][0].published is None
+
+
+@pytest.mark.parametrize("name", [name for name in BUILT_IN if (REPORTS / name).exists()])
+def test_the_committed_results_belong_to_their_study(name):
+    """A change to how runs are hashed would orphan every user's CSVs."""
+    rows = list(read_rows(REPORTS / name / "results.csv"))
+    assert rows and {row["key"] for row in rows} <= {plan.key for plan in Study.read(name).plans()}
+
+
+def test_a_cluster_with_no_shared_folder_survives_a_killed_worker(cli, spawn, tmp_path):
+    places = [tmp_path / name for name in ("scheduler", "first", "second", "client")]
+    for place in places:
+        place.mkdir()
+    address_file, local = places[0] / "address.json", ("--host", "127.0.0.1", "--no-dashboard")
+    serving = ("--port", 0, "--dashboard-address", "127.0.0.1:0", "--scheduler-file", address_file)
+    spawn("scheduler", *local, *serving, module="dask", cwd=places[0])
+    wait_for(lambda: address_file.exists() and address_file.read_text().endswith("}"))
+    address = json.loads(address_file.read_text())["address"]
+    working = ("--nthreads", 1, "--no-nanny", "--dashboard-address", "127.0.0.1:0")
+    workers = [
+        spawn(
+            "worker",
+            address,
+            *local,
+            *working,
+            module="dask",
+            cwd=place,
+            env=os.environ | {"TMPDIR": str(place)},
+        )
+        for place in places[1:3]
+    ]
+    shutil.copy(write_study(epochs=20), places[3])
+    sweep = spawn(
+        "sweep", "study.toml", "--scheduler", address, "--out", "out", "--json", cwd=places[3]
+    )
+    wait_for(lambda: any(places[1].glob("tmp*/*.partial")))
+    workers[0].kill()
+    assert counts(json.loads(sweep.communicate(timeout=200)[0])) == (6, 0, 0)
+    cli("sweep", "study.toml", "--out", "here")
+    assert csvs(places[3] / "out") == csvs("here")
+    assert len(cli("runs", places[3] / "out", "--json").json["runs"]) == 6
