@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 DEMO_RUNS := $(foreach seed,0 1 2,checkpoints/demo/seed$(seed))
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint reports
 
 install: $(INSTALLED)
 
@@ -26,3 +26,8 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reports: $(INSTALLED)
+	for study in paperno frank-petty weight-decay open-questions; do \
+		[ ! -f reports/$$study/results.csv ] || $(BIN)/probe sweep $$study --report-only || exit; \
+	done

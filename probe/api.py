@@ -42,9 +42,8 @@ def train(
 
     if not isinstance(task := Possessive() if task is None else task, Task):
         raise ProbeError(f"Expected a task such as probe.Possessive(), not {task!r}.")
-    command = _call("train", [_task_call(task)], settings)
-    plan, folder = Plan.of(task, settings), Path(out).expanduser() if out else None
-    return train(plan, folder, force=force, resume=resume, command=command)
+    folder = Path(out).expanduser() if out else None
+    return train(Plan.of(task, settings), folder, force=force, resume=resume)
 
 
 def load(run: StrPath | None = None, *, epoch: int | None = None, device: str = "cpu") -> Run:
@@ -145,10 +144,6 @@ def _opened(runs: Runs, epoch: int | None) -> list[Run]:
 
 def _paths(runs: Sequence[Run]) -> str:
     return repr([str(run.path) for run in runs])
-
-
-def _task_call(task: Task) -> str:
-    return _call(type(task).__name__, [], task.differences())
 
 
 def _call(function: str, arguments: Sequence[str], keywords: Mapping[str, Any]) -> str:

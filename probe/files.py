@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from probe.errors import ProbeError
+from probe.errors import ProbeError, log
 
 MAX_TEXT_BYTES = 200_000_000
 
@@ -38,6 +38,8 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
             continue
         text = re.sub("\r+\n?", "\n", text).replace("\ufeff", "").removesuffix("\x1a")
         if not re.search("[\x00-\x08]", text):
+            if encoding == "cp1252":
+                log.info(f"{path} is not UTF-8, so it is read as Windows-1252.")
             return unicodedata.normalize("NFC", text)
     raise ProbeError(f"{path} is not a text file. Save it as text in UTF-8.")
 

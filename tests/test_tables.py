@@ -79,6 +79,8 @@ def test_an_unknown_header_is_not_taken_for_an_example():
         ('{"input": "a", "target": "x"}\n{"input": "b",\n', "line 2: this is not JSON"),
         ("input,target\n" + "a " * 2001 + ",x", "line 2: it has 2,001 tokens"),
         ("input,label,class\na,x,y", "--target-column"),
+        ("target,group\nx,first\n", "--input-column"),
+        ("Sentence,lf\na,x\nb,y\n", "--target-column"),
         ("input,target\n", "no examples"),
         (b"PK\x03\x04\x00\x00\x08binary", "not a text file"),
     ],

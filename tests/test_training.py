@@ -1,3 +1,4 @@
+import shlex
 from dataclasses import replace
 from pathlib import Path
 
@@ -120,3 +121,11 @@ def test_a_finished_run_is_replaced_only_by_force_and_notes_stay():
     assert Path("run/notes.txt").read_text() == "mine"
     with pytest.raises(ProbeError, match="is not a run"):
         probe.train(out="run/data", force=True)
+
+
+def test_a_runs_stored_command_makes_the_same_run(cli):
+    task = Reflexive(female_names=2, male_names=1, experiment="4a")
+    settings = {"attention": "none", "bidirectional": True, "await_curriculum": True}
+    run = probe.train(task, hidden=4, epochs=1, seed=3, **settings)
+    again = cli(*shlex.split(run.manifest.command)[1:], "--json").json["run"]
+    assert same_weights(run.path, again)

@@ -92,7 +92,7 @@ def chapter_of(measured: Measured, details: int = DETAILED_RUNS) -> Chapter:
     several = len(measured.runs) > 1
     sections = [
         Section(
-            names[run],
+            f"{names[run]} (seed {run.seed})" if several else names[run],
             analysis.finding(measures[run]),
             _prefixed(analysis.parts(measures[run]), names[run] if several else ""),
             run.manifest.warnings if run.epoch is None else (),

@@ -88,7 +88,9 @@ class Overview:
 
 def _cell(summary: Mapping[str, Any]) -> str:
     if "counts" in summary:
-        return ", ".join(f"{value} ×{count}" for value, count in summary["counts"].items())
+        return ", ".join(
+            f"{value}\N{NO-BREAK SPACE}×{count}" for value, count in summary["counts"].items()
+        )
     estimate = Estimate(*(summary[key] for key in ("mean", "low", "high", "n")))
     perfect = round(summary["perfect"] * estimate.n)
     return f"{estimate}; {perfect} at 1" if 0 < perfect < estimate.n else str(estimate)

@@ -63,6 +63,11 @@ class Moore:
         entered = {self.outputs[state] for row in self.transitions for state in row.values()}
         return tuple(sorted(output for output in entered if output is not None))
 
+    @cached_property
+    def edge_count(self) -> int:
+        """With parallel transitions counted once, as they are drawn."""
+        return sum(len(set(row.values())) for row in self.transitions)
+
     def table(self, moves: Sequence[str]) -> np.ndarray:
         """The transitions as [states, moves], with -1 where there is none."""
         return np.array([[row.get(move, -1) for move in moves] for row in self.transitions])

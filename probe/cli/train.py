@@ -47,8 +47,7 @@ def _task_command(name: str) -> click.Command:
                 text = f"epochs, loss {row['loss']:.3f}, dev accuracy {row['dev_accuracy']:.2f}"
                 show(text, len(trainer.history), plan.recipe.epochs)
 
-            line = common.command_line()
-            run = train(plan, out, force=force, resume=resume, hooks=[show_epoch], command=line)
+            run = train(plan, out, force=force, resume=resume, hooks=[show_epoch])
         for warning in run.manifest.warnings:
             log.warning(warning)
         print_run(run, as_json)

@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
-from probe.automata.dot_writer import draw, is_drawable
+from probe.reporting.drawing import draw_machine
 from probe.reporting.exports import as_image, cells, numeric_columns, plain
 from probe.results.document import Document
 from probe.results.figures import drawn
@@ -50,11 +50,6 @@ def render_page(
     )
 
 
-def draw_machine(drawing: Drawing, file_format: str) -> bytes:
-    fills = [f"{colour}50" for colour in drawing.colours]  # translucent, so that text stays legible
-    return draw(drawing.machine, drawing.state_names, fills, file_format)
-
-
 def _prose(text: str) -> Markup:
     """Escaped, with probe's own commands set as code."""
     return Markup(re.sub(r"`(probe [a-z ]+)`", r"<code>\1</code>", escape(text)))
@@ -62,7 +57,7 @@ def _prose(text: str) -> Markup:
 
 def _machine_svg(drawing: Drawing) -> Markup:
     """Graphviz has escaped the labels. Its ids become data attributes, as a page has many."""
-    if not is_drawable(drawing.machine):
+    if not drawing.is_drawable:
         return Markup()
     svg = draw_machine(drawing, "svg").decode()
     svg = re.sub(r"<!--.*?-->|<title>.*?</title>", "", svg[svg.index("<svg") :], flags=re.DOTALL)

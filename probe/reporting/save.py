@@ -8,10 +8,11 @@ from typing import Any
 
 from filelock import FileLock
 
-from probe.automata.dot_writer import exchange_dot, is_drawable
+from probe.automata.dot_writer import exchange_dot
 from probe.files import numbered, slug, write_together
 from probe.reporting import exports
-from probe.reporting.page import draw_machine, render_page
+from probe.reporting.drawing import draw_machine
+from probe.reporting.page import render_page
 from probe.results.document import Chapter, Document
 from probe.results.figures import drawn
 from probe.results.parts import Attachment, Chart, Machines, Part, Table
@@ -93,7 +94,7 @@ def _exports(name: str, part: Part) -> Iterator[tuple[str, str, str | bytes]]:
         path = f"machines/{name.removesuffix('machines')}{drawing.name}"
         label = drawing.name.replace("-", " ")
         yield f"{label} DOT", f"{path}.dot", exchange_dot(drawing.machine)
-        if is_drawable(drawing.machine):
+        if drawing.is_drawable:
             yield f"{label} PDF", f"{path}.pdf", draw_machine(drawing, "pdf")
 
 

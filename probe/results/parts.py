@@ -43,6 +43,11 @@ class Drawing:
     state_names: Sequence[str]
     colours: Sequence[str]
 
+    @property
+    def is_drawable(self) -> bool:
+        """Layout takes a second at 30 states, and half a minute at 64."""
+        return len(self.machine) <= 30 and self.machine.edge_count <= 130
+
 
 @dataclass(frozen=True)
 class Machines(Part):

@@ -95,6 +95,8 @@ class Study:
             data = tomllib.loads(read_text(path))
         except tomllib.TOMLDecodeError as error:
             raise ProbeError(f"{path} is not valid TOML: {error}.") from error
+        if not data:
+            raise ProbeError(f"{path} is empty. A study needs seeds, [settings] or a [grid].")
         keys = ("title", "note", "seeds", "analyses", "settings", "grid", "tables")
         _check(data, keys, path)
         tables = [_table(table, path) for table in data.pop("tables", [])]

@@ -1,7 +1,7 @@
 """Give a machine's output for a string: any machine in DOT, or a built-in formal language."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import zip_longest
@@ -22,7 +22,6 @@ from probe.tasks.languages import COUNTERS, TOMITA, built_in
 
 HELD_OUT_SHARE = 0.1
 SMALLEST_CLASS_TO_SPLIT = 5
-RAMP_EPOCHS = 15
 
 
 @dataclass(frozen=True)
@@ -40,9 +39,6 @@ class Automaton(Task):
         maximum=500,
     )
     examples: int = option(4000, "About how many inputs to draw.", minimum=20, maximum=MAX_EXAMPLES)
-    curriculum: str = option(
-        "gentle", "Whether longer inputs come in over the first epochs.", choices=("gentle", "none")
-    )
     inputs: Sequence[str] = field(default=(), repr=False)
     classes: Sequence[str] = field(default=(), repr=False)
     definition: Moore | None = field(default=None, repr=False)
@@ -84,12 +80,12 @@ class Automaton(Task):
                 f"No input of up to {longest} tokens has an output. Raise --max-length."
             )
         splits: Splits = {"train": [], "dev": [], "test": []}
-        most = max(map(len, by_class.values()))
         for examples in by_class.values():
             for name, part in zip(splits, _split(examples, rng), strict=True):
-                # A rare class is repeated within each split until it is as common as any.
-                splits[name] += part * round(most / len(examples))
-        return task, splits
+                splits[name] += part
+        # There are few short inputs, and without them parity and its kin give no gradient.
+        splits["train"] = _evened(splits["train"], lambda example: len(example.input))
+        return task, {name: _evened(split, lambda e: e.target) for name, split in splits.items()}
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> Self:
@@ -110,10 +106,6 @@ class Automaton(Task):
     @property
     def machine(self) -> Moore | None:
         return self.definition
-
-    def admits(self, complexity: int, epoch: int) -> bool:
-        """Parity and its kin give no gradient on long inputs until short ones are learned."""
-        return self.curriculum == "none" or complexity <= self._longest * (epoch + 3) / RAMP_EPOCHS
 
     def answer(self, tokens: Tokens) -> Tokens:
         output = self._labeller(len(tokens)).answer(tokens)
@@ -180,6 +172,13 @@ class Automaton(Task):
 
 def _token(label: str) -> str:
     return label.replace(" ", "_")
+
+
+def _evened(examples: list[Example], kind: Callable[[Example], Hashable]) -> list[Example]:
+    """With each rare kind repeated until it is about as common as any."""
+    counts = Counter(map(kind, examples))
+    most = max(counts.values(), default=0)
+    return [each for each in examples for _ in range(round(most / counts[kind(each)]))]
 
 
 def _split(examples: list[Example], rng: np.random.Generator) -> list[list[Example]]:

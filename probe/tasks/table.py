@@ -86,7 +86,7 @@ def _width(cells: list[str]) -> int:
 
 def _header(path: Path, rows: list[Row], columns: Columns) -> tuple[list[str], list[Row]]:
     for at, (line, cells) in enumerate(rows[:TITLE_ROWS]):
-        if line == 0 or columns.is_header(cells) or (at == 0 and _has_own_words(rows)):
+        if line == 0 or columns.is_header(cells) or (at == 0 and _starts_with_names(rows)):
             if at:
                 log.warning(f"{path}: the header is on line {line}; what is above it is not read.")
             repeats = [row.line for row in rows[at + 1 :] if row.cells == cells]
@@ -96,13 +96,15 @@ def _header(path: Path, rows: list[Row], columns: Columns) -> tuple[list[str], l
     return [], rows
 
 
-def _has_own_words(rows: list[Row]) -> bool:
-    """Whether the first row, unlike the others, is made of words that no other row has."""
+def _starts_with_names(rows: list[Row]) -> bool:
+    """Whether no other row has the first one's words, and that is either unusual or one of them
+    is a usual name for a column."""
     words = [set(" ".join(row.cells).split()) for row in rows[:5000]]
     uses = Counter(word for row in words for word in row)
     alone = [all(uses[word] == 1 for word in row) for row in words]
     named = len(rows[0].cells) > 1 and all(cell[:1].isalpha() for cell in rows[0].cells)
-    return named and len(rows) > 5 and alone[0] and not any(alone[1:])
+    usual = any(cell.casefold() in names for cell in rows[0].cells for names in NAMES.values())
+    return alone[0] and (usual or (named and len(rows) > 5 and not any(alone[1:])))
 
 
 def _find(
@@ -112,7 +114,7 @@ def _find(
     target = _column(path, "target", columns.target, header, len(rows[0].cells))
     others = [at for at in filled if at not in (source, target)]
     if source is None:
-        if not others or (header and len(filled) > 1 and (target is None or len(others) > 1)):
+        if not others or (header and len(filled) > 1):
             raise ProbeError(
                 f"Which column of {path} is the input? Give --input-column and --target-column, "
                 f"from: {listing(header or range(1, len(filled) + 1))}."

@@ -61,7 +61,6 @@ class Trainer:
         task, train = self.plan.task, self.plan.splits["train"]
         rng = np.random.default_rng([self.plan.procedure.seed, 2, epoch])
         levels = {level for level in set(self.complexities) if task.admits(level, epoch)}
-        levels.add(min(self.complexities))
         admitted = [e for e, level in zip(train, self.complexities, strict=True) if level in levels]
         losses = [self.step(batch, rng) for batch in batches(admitted, self.recipe, rng)]
 

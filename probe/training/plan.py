@@ -1,5 +1,6 @@
 """All that is fixed before the first step: task, data, network and recipe."""
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import Any, Self
 from probe.errors import ProbeError
 from probe.files import digest, slug
 from probe.models.architecture import Architecture, Vocabulary
-from probe.settings import deal
+from probe.settings import deal, flag
 from probe.tasks.base import Splits, Task
 from probe.training.recipes import RECIPES, Procedure, Recipe
 
@@ -82,6 +83,24 @@ class Plan:
                 [self.description.label, self.architecture.cell, *recipe, f"seed{procedure.seed}"]
             )
         )
+
+    @property
+    def command(self) -> str:
+        """The command that trains this run."""
+        task, procedure = self.description, self.procedure
+        chosen = task.differences() | self.architecture.differences() | self.overrides
+        chosen |= {name: self.settings[name] for name in task.defaults}
+        chosen |= {k: v for k, v in procedure.differences().items() if k != "record"}
+        words = ["probe", "train", task.name]
+        for name, value in (chosen | {"recipe": procedure.recipe, "seed": procedure.seed}).items():
+            if isinstance(value, bool):
+                words.append(flag(name if value else f"no_{name}"))
+            elif name == "file":
+                words.append(value)
+            else:
+                values = value if isinstance(value, tuple) else [value]
+                words += [word for each in values for word in (flag(name), str(each))]
+        return shlex.join(words)
 
     @cached_property
     def key(self) -> str:

@@ -27,7 +27,6 @@ def train(
     force: bool = False,
     resume: bool = False,
     hooks: Sequence[EpochHook] = (),
-    command: str = "",
 ) -> Run:
     find_device(plan.procedure.device)
     folder = out.resolve() if out else (resume and _unfinished(plan)) or reserve(plan.name)
@@ -38,7 +37,7 @@ def train(
             return run
     with staging(folder, force) as partial, computing(plan.procedure.threads):
         trainer = _trainer(plan, partial, force, resume)
-        write_whole(partial / PLAN, json.dumps({"key": plan.key, "command": command}))
+        write_whole(partial / PLAN, json.dumps({"key": plan.key, "command": plan.command}))
         every = plan.procedure.record_every
         recording = [recording_every(every, partial)] if every else []
         hooks = [*recording, saving_progress(partial / PROGRESS), *hooks]
@@ -50,7 +49,7 @@ def train(
         except Diverged:
             clear(partial)
             raise
-        _finish(trainer, partial, command)
+        _finish(trainer, partial)
     return Run(folder, device=plan.procedure.device)
 
 
@@ -76,8 +75,8 @@ def _trainer(plan: Plan, partial: Path, force: bool, resume: bool) -> Trainer:
             f"--resume to its command ({earlier['command']}), or discard it with --force."
         )
     if not (resume and same):
-        if resume:
-            log.info("There is nothing to resume, so training starts from the beginning.")
+        if earlier:
+            log.info("Starting over, in place of an unfinished run.")
         clear(partial)
         return trainer
     try:
@@ -88,7 +87,7 @@ def _trainer(plan: Plan, partial: Path, force: bool, resume: bool) -> Trainer:
     return trainer
 
 
-def _finish(trainer: Trainer, folder: Path, command: str) -> None:
+def _finish(trainer: Trainer, folder: Path) -> None:
     plan, history, kept_epoch = trainer.plan, trainer.history, trainer.stopper.kept_epoch
     trainer.network.load_state_dict(trainer.kept)
     seen, top = history[kept_epoch - 1]["complexity"], max(trainer.complexities)
@@ -125,5 +124,5 @@ def _finish(trainer: Trainer, folder: Path, command: str) -> None:
             },
         },
         warnings=warnings,
-        command=command,
+        command=plan.command,
     )

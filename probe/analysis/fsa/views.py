@@ -10,7 +10,6 @@ import pandas as pd
 
 from probe.analysis.fsa.candidates import FITS
 from probe.analysis.fsa.measure import Fsa
-from probe.automata.dot_writer import is_drawable
 from probe.automata.moore import Moore
 from probe.results import figures
 from probe.results.parts import Chart, Drawing, Machines, Part, Table
@@ -27,7 +26,7 @@ AGREEMENTS = {
 def parts(found: Fsa) -> list[Part]:
     shown: list[Part] = []
     if found.machine:
-        shown.append(_machines(found, found.machine))
+        shown.append(machines := _machines(found, found.machine))
     shown.append(_agreement_chart(found))
     if found.machine:
         shown.append(_cloud_chart(found, found.machine))
@@ -36,7 +35,7 @@ def parts(found: Fsa) -> list[Part]:
     if len(found.outcomes) > 1:
         shown.append(_methods_table(found))
     if found.machine:
-        shown.append(_transitions_table(found.machine))
+        shown.append(_transitions_table(machines.drawings[0]))
     headings = (
         {"length": "Length", "inputs": "Inputs"} | AGREEMENTS | {"constant": "constant answer"}
     )
@@ -101,7 +100,7 @@ def _machines(found: Fsa, machine: Moore) -> Machines:
         caption = "The two give the same answer to every input."
         if differing:
             caption = f"The shortest input on which the two differ is “{' '.join(differing)}”."
-    if not is_drawable(machine):
+    if not drawings[0].is_drawable:
         caption += (
             " The extracted one is too large to draw; its transitions are in the table below."
         )
@@ -209,13 +208,13 @@ def _methods_table(found: Fsa) -> Table:
     return Table("methods", "The methods side by side", caption, pd.DataFrame(rows, dtype=object))
 
 
-def _transitions_table(machine: Moore) -> Table:
-    labels = [" ".join(label.split()) for label in state_labels(machine)]
+def _transitions_table(drawing: Drawing) -> Table:
+    machine, labels = drawing.machine, [" ".join(name.split()) for name in drawing.state_names]
     rows = [
         [label, *(labels[row[move]] if move in row else "" for move in machine.moves)]
         for label, row in zip(labels, machine.transitions, strict=True)
     ]
     frame = pd.DataFrame(rows, columns=["From state", *machine.moves])
     return Table(
-        "transitions", "The extracted machine's transitions", "", frame, is_drawable(machine)
+        "transitions", "The extracted machine's transitions", "", frame, drawing.is_drawable
     )

@@ -150,7 +150,7 @@ def _array_name(run: Run, part: str, tokens: Tokens) -> str:
 
 
 def _umap(points: np.ndarray, seed: int) -> np.ndarray:
-    log.info("Loading and compiling UMAP, which can take a minute…")
+    log.info("Loading and compiling UMAP, which can take a minute or two…")
     import umap
 
     neighbours = min(15, len(points) - 1)
