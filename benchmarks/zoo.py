@@ -16,10 +16,10 @@ import torch
 
 from probe.analysis.fsa.verdict import Examiner, FsaOptions
 from probe.models.compute import computing
+from probe.models.network import count_right
 from probe.runs.checkpoint import read_weights
 from probe.runs.importing import import_weights
 from probe.runs.run import Run
-from probe.runs.save import count_right
 from probe.tasks import Automaton
 from probe.tasks.grammar import spell
 

@@ -152,6 +152,7 @@ def test_evaluate_on_a_file_of_stimuli(exact, cli):
 def test_an_analysis_takes_an_epoch(trained, cli):
     early = cli("analyze", "failure", trained.path, "--epoch", 15, "--json").json["runs"][0]
     assert early["accuracy"] < probe.analyze("failure", trained).runs[0]["accuracy"]
+    assert trained.at(15).accuracy["dev"] == pytest.approx(trained.history["dev_accuracy"][14])
     assert "It has 15, 30" in cli("analyze", "failure", trained.path, "--epoch", 7, status=2).err
 
 

@@ -48,3 +48,9 @@ def test_left_and_right_branching_stand_side_by_side(exact, tmp_path):
         "strategies"
     ]
     assert table.to_numpy().tolist() == [["compositional", 1, 0], ["suffix of 1", 0, 1]]
+
+
+@pytest.mark.parametrize("language", ["tomita-1", "tomita-2", "tomita-7"])
+def test_a_perfect_network_is_not_taken_for_a_constant_where_one_class_is_rare(language, tmp_path):
+    run = handbuilt.of_machine(tmp_path, probe.Automaton(file=language, examples=300))
+    assert analysed("failure", run)[0]["strategy"] == "compositional"

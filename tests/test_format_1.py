@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import probe
+from probe.models.network import count_right
 from probe.recording.capture import capture
-from probe.runs.save import count_right
 from probe.tasks.base import Example
 
 STORED = Path(__file__).with_name("format-1")

@@ -153,3 +153,10 @@ def test_holding_out_never_takes_a_words_last_use():
         _, splits = probe.Data(file="d.tsv").build(seed)
         assert sum(example.input == ("jump",) for example in splits["train"]) == 50
         assert len(splits["dev"]) == len(splits["test"]) == 2
+
+
+def test_a_vocabulary_past_the_limit_is_refused():
+    rows = (" ".join(f"w{row}-{n}" for n in range(1000)) + "\tx" for row in range(51))
+    Path("d.tsv").write_text("\n".join(rows))
+    with pytest.raises(ProbeError, match="51,000 different words"):
+        probe.train(probe.Data(file="d.tsv"))

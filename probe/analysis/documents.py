@@ -77,12 +77,12 @@ def _accuracy_chapter(runs: Sequence[Run], overview: Overview) -> Chapter:
             f"{split} {Estimate.of_scores(run.accuracy[split] for run in group)}"
             if len(group) > 1
             else f"{split} {right} of {size}"
-            for split, (right, size) in group[0].manifest.counts.items()
+            for split, (right, size) in group[0].counts.items()
             if all(split in run.accuracy for run in group)
         ]
         findings.append(f"{label}: {', '.join(scores)}.")
     parts = [overview.group_table()] * (len(runs) > 1) + [overview.run_table()]
-    method = "Accuracy is that of the finished network, and an answer is right if every token is."
+    method = "An answer was counted right only if every token was."
     sections = [Section("Accuracy", "", parts)]
     return Chapter(
         "accuracy", "How often is it right?", findings, sections, method, groups=overview.groups()

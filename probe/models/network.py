@@ -131,3 +131,8 @@ def chunks(examples: Sequence[Example]) -> Iterator[Sequence[Example]]:
         longest = max(longest, size)
     if examples:
         yield examples[start:]
+
+
+def count_right(network: Network, examples: Sequence[Example]) -> int:
+    outputs = network.outputs([example.input for example in examples])
+    return sum(output == each.target for output, each in zip(outputs, examples, strict=True))

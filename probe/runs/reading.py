@@ -12,9 +12,8 @@ import torch
 from scipy.optimize import linear_sum_assignment
 
 from probe.models.architecture import Vocabulary
-from probe.models.network import Network
+from probe.models.network import Network, count_right
 from probe.runs.foreign import Foreign
-from probe.runs.save import count_right
 from probe.tasks.base import Example
 
 GOOD_ACCURACY = 0.9

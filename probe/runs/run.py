@@ -55,8 +55,8 @@ class Run:
 
     @property
     def accuracy(self) -> dict[str, float]:
-        """The finished network's share of right answers, by split."""
-        return dict(self.manifest.accuracy)
+        """The share of right answers, by split."""
+        return {split: right / size for split, (right, size) in self.counts.items()}
 
     @property
     def label(self) -> str:
@@ -105,6 +105,17 @@ class Run:
                     f"run was made with {size}. Restore it, or train the run again."
                 )
         return splits
+
+    @cached_property
+    def counts(self) -> dict[str, list[int]]:
+        """Right answers and examples, by split."""
+        if self.epoch is None:
+            return self.manifest.counts
+        from probe.models.network import count_right
+
+        return {
+            name: [count_right(self.network, s), len(s)] for name, s in self.splits.items() if s
+        }
 
     @cached_property
     def tokenize(self) -> Tokenizer:

@@ -9,12 +9,7 @@ from probe.models.network import Network
 from probe.recording.record import bounded_sample, record
 from probe.runs.contents import STATES, write_history, write_splits, write_weights
 from probe.runs.manifest import Manifest
-from probe.tasks.base import Example, Splits, Task
-
-
-def count_right(network: Network, examples: Sequence[Example]) -> int:
-    outputs = network.outputs([example.input for example in examples])
-    return sum(output == each.target for output, each in zip(outputs, examples, strict=True))
+from probe.tasks.base import Splits, Task
 
 
 def save_snapshot(

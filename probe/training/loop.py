@@ -13,7 +13,7 @@ import torch
 from probe.errors import ProbeError
 from probe.models.build import build_network
 from probe.models.compute import find_device
-from probe.runs.save import count_right
+from probe.models.network import count_right
 from probe.tasks.base import Example
 from probe.training.fast import backpropagate
 from probe.training.plan import Plan

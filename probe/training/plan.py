@@ -96,7 +96,7 @@ class Plan:
             if isinstance(value, bool):
                 words.append(flag(name if value else f"no_{name}"))
             elif name == "file":
-                words.append(value)
+                words.append(str(value))
             else:
                 values = value if isinstance(value, tuple) else [value]
                 words += [word for each in values for word in (flag(name), str(each))]

@@ -19,6 +19,7 @@ class Item:
     truth: str
     answer: str
     """The network's."""
+    weight: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,8 @@ class Explanation:
         # An input no longer than the suffix would match trivially.
         if len(items[0].moves) <= (self.suffix_length or 0):
             return np.nan
-        return float(np.mean([a == b for a, b in zip(self.predict(items), wanted, strict=True)]))
+        same = [a == b for a, b in zip(self.predict(items), wanted, strict=True)]
+        return float(np.average(same, weights=[item.weight for item in items]))
 
 
 def commonest_answer(items: Sequence[Item]) -> str:

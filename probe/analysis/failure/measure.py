@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from probe.tasks.grammar import spell
 
 ENOUGH = 0.85
 FEWEST_HELD_OUT = 6
+LOPSIDED = 2 / 3
 LONGEST_SUFFIX = 8
 SUBSTITUTED_INPUTS = 60
 EXAMPLES = 8
@@ -70,12 +71,14 @@ class Failure:
 
     @property
     def chance(self) -> float:
-        return max(Counter(item.truth for item in self.items).values()) / len(self.items)
+        truths = np.unique([item.truth for item in self.items], return_inverse=True)[1]
+        shares = np.bincount(truths, [item.weight for item in self.items])
+        return float(shares.max() / shares.sum())
 
 
 def measure(run: Run, options: FailureOptions) -> Failure:
     rng = np.random.default_rng(options.seed)
-    fitting, scored = _held_out(run, options.count, rng)
+    fitting, scored = _divided(_held_out(run, options.count, rng))
     suffixes = range(1, min(max(scored), LONGEST_SUFFIX + 1))
     explanations = [ladder.constant(fitting), ladder.composition()]
     explanations += [ladder.suffix(length, fitting, run.network) for length in suffixes]
@@ -118,14 +121,11 @@ def summary(found: Failure) -> dict[str, Any]:
     }
 
 
-def _held_out(
-    run: Run, count: int, rng: np.random.Generator
-) -> tuple[list[Item], dict[int, list[Item]]]:
-    """Items to fit on, and to score, at the first two complexities from the top that have any."""
+def _held_out(run: Run, count: int, rng: np.random.Generator) -> dict[int, list[Item]]:
+    """Unseen inputs at the first two complexities, from the top trained one, that have any."""
     trained, grammar = {example.input for example in run.splits["train"]}, run.task.grammar
     top = run.trained_complexities[-1]
-    fitting: list[Item] = []
-    scored: dict[int, list[Item]] = {}
+    pools: dict[int, list[Item]] = {}
     for complexity in range(top, top + 4):
         fresh = [e for e in run.task.sample(complexity, count, rng) if e.input not in trained]
         fresh = [fresh[index] for index in rng.permutation(len(fresh))]
@@ -136,11 +136,31 @@ def _held_out(
             Item((grammar and grammar.parse(e.input)) or e.input, e.target[0], output[0])
             for e, output in zip(fresh, outputs, strict=True)
         ]
+        pools[complexity] = items
+        if len(pools) == 2:
+            return pools
+    raise NotApplicable(f"its task has fewer than {FEWEST_HELD_OUT} unseen inputs of each length")
+
+
+def _divided(pools: dict[int, list[Item]]) -> tuple[list[Item], dict[int, list[Item]]]:
+    """Items to fit on, and items to score.
+
+    Where one class is most of the inputs, a constant would fit even a perfect network. Then
+    every class is given the same weight, and the rare ones are kept for scoring.
+    """
+    counts = Counter(item.truth for items in pools.values() for item in items)
+    if len(counts) == 1:
+        raise NotApplicable("all unseen inputs have one answer, so a constant would be right too")
+    lopsided = max(counts.values()) > LOPSIDED * counts.total()
+    fitting: list[Item] = []
+    scored: dict[int, list[Item]] = {}
+    for complexity, items in pools.items():
+        if lopsided:
+            items = [replace(item, weight=1 / counts[item.truth]) for item in items]
+            items.sort(key=lambda item: counts[item.truth] < 5 * FEWEST_HELD_OUT)
         spare = len(items) // 3 if scored or len(items) >= 5 * FEWEST_HELD_OUT else 0
         fitting, scored[complexity] = fitting + items[:spare], items[spare:]
-        if len(scored) == 2:
-            return fitting, scored
-    raise NotApplicable(f"its task has fewer than {FEWEST_HELD_OUT} unseen inputs of each length")
+    return fitting, scored
 
 
 def _rung(explanation: Explanation, scored: dict[int, list[Item]]) -> Rung:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from probe.analysis.fsa.evidence import thinned
 from probe.analysis.fsa.search import Walks
 from probe.analysis.fsa.stepper import NONE, Stepper, last_of
 from probe.automata.moore import Moore, Moves
@@ -44,8 +45,9 @@ class Answered:
 def fresh(task: Task, stepper: Stepper, trained: int, rng: np.random.Generator) -> Answered:
     """The task's own inputs up to twice the trained length, or else the grammar's."""
     labelled: dict[Moves, str | None] = {}
-    for length in range(1, 2 * trained + 1):
-        count = max(FRESH_INPUTS // (2 * trained), NEXT_LENGTH_INPUTS * (length == trained + 1), 20)
+    lengths = sorted({*thinned(range(1, 2 * trained + 1)), trained + 1})
+    for length in lengths:
+        count = max(FRESH_INPUTS // len(lengths), NEXT_LENGTH_INPUTS * (length == trained + 1), 20)
         if examples := task.sample(length, count, rng):
             labelled |= {stepper.grammar.parse_prefix(e.input): e.target[0] for e in examples}
         else:
@@ -72,8 +74,8 @@ def long_ones(task: Task, stepper: Stepper, walks: Walks, beyond: int) -> Answer
 
 
 def by_length(answers: pd.DataFrame) -> pd.DataFrame:
-    """`constant` is the best agreement with the network that one answer gets, and `guess` the
-    best with the machine."""
+    """`constant` is the best agreement with the network that one answer gets. `by_class` is that of
+    network and machine, averaged over the machine's answers."""
 
     def agreement(rows: pd.DataFrame, first: str, second: str) -> float:
         both = rows[[first, second]].dropna()
@@ -87,7 +89,9 @@ def by_length(answers: pd.DataFrame) -> pd.DataFrame:
             "network_task": agreement(rows, "network", "task"),
             "machine_task": agreement(rows, "machine", "task"),
             "constant": float(rows["network"].value_counts(normalize=True).max()),
-            "guess": float(rows["machine"].value_counts(normalize=True).max()),
+            "by_class": float(
+                (rows["network"] == rows["machine"]).groupby(rows["machine"]).mean().mean()
+            ),
         }
         for length, rows in answers.groupby("length")
     )

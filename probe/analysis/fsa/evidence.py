@@ -16,6 +16,12 @@ from probe.runs.run import Run
 RANDOM_INPUTS = 2000
 OWN_INPUTS = 300
 RARE_CLASS = 10
+MOST_LENGTHS = 60
+
+
+def thinned(lengths: Sequence[int]) -> Sequence[int]:
+    """Evenly spaced down from the longest. The spacing is odd, so that both parities stay."""
+    return lengths[:: -(1 | -(-len(lengths) // MOST_LENGTHS))][::-1]
 
 
 @dataclass(frozen=True)
@@ -32,8 +38,8 @@ class Evidence:
     ) -> Self:
         """Random inputs, and some of the run's own, which have the classes that chance misses."""
         inputs: Counter[Moves] = Counter()
-        for length in lengths:
-            inputs.update(sample(stepper.grammar, length, -(-RANDOM_INPUTS // len(lengths)), rng))
+        for length in (spread := thinned(lengths)):
+            inputs.update(sample(stepper.grammar, length, -(-RANDOM_INPUTS // len(spread)), rng))
         for split in (run.splits["dev"], run.splits["train"]):
             own = (split[index].input for index in rng.permutation(len(split))[:OWN_INPUTS])
             parsed = filter(None, map(stepper.grammar.parse, own))

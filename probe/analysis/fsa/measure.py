@@ -86,8 +86,9 @@ class Fsa:
 
     @property
     def generalises(self) -> bool:
-        """One step past training, is agreement nearer 1 than what guessing would give?"""
-        return not self.at_next_length("network_machine") < (1 + self.at_next_length("guess")) / 2
+        """One move past training, is agreement nearer 1 than what guessing would give?"""
+        guessing = 1 / max(2, len(self.machine.answers) if self.machine else 0)
+        return not self.at_next_length("by_class") < (1 + guessing) / 2
 
     @property
     def solves_task(self) -> bool:

@@ -47,9 +47,9 @@ def finding(found: Fsa) -> str:
     if not found.generalises and not found.trivial:
         return (
             f"Drifts at once: the network fits {_machine(found)} only at the lengths it was "
-            f"trained on, as a lookup table would. One move further they agree on "
-            f"{found.at_next_length('network_machine'):.0%} of inputs, so this is no evidence "
-            f"that it learned the machine. {witness}."
+            "trained on, as a lookup table would. One move further they agree on "
+            f"{found.at_next_length('by_class'):.0%} of each answer's inputs, so this is no "
+            f"evidence that it learned the machine. {witness}."
         )
     decay = f"agreement first falls below {DECAYED:.0%} at length {found.decay_length}"
     if found.decay_length is None:
