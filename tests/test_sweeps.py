@@ -9,7 +9,7 @@ from helpers import wait_for
 import probe
 from probe.sweeps.cells import fill
 from probe.sweeps.ledger import read_rows
-from probe.sweeps.study import BUILT_IN, Study
+from probe.sweeps.study_file import BUILT_IN, read_study
 
 REPORTS = Path(__file__).parents[1] / "reports"
 STUDY = """
@@ -101,7 +101,7 @@ def test_a_faulty_study_is_refused_before_anything_runs(text, message, cli):
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_built_in_studies_expand_and_only_the_paper_recipe_meets_published_figures(name):
-    study = Study.read(name)
+    study = read_study(name)
     plans = study.plans(seeds=1)
     assert len({plan.key for plan in plans}) == len(plans) > 20
     if any(row.published for table in study.tables for row in table.rows):
@@ -115,7 +115,7 @@ def test_built_in_studies_expand_and_only_the_paper_recipe_meets_published_figur
 def test_the_committed_results_belong_to_their_study(name):
     """A change to how runs are hashed would orphan every user's CSVs."""
     rows = list(read_rows(REPORTS / name / "results.csv"))
-    assert rows and {row["key"] for row in rows} <= {plan.key for plan in Study.read(name).plans()}
+    assert rows and {row["key"] for row in rows} <= {plan.key for plan in read_study(name).plans()}
 
 
 def test_a_cluster_with_no_shared_folder_survives_a_killed_worker(cli, spawn, tmp_path):

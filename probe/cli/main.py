@@ -18,7 +18,7 @@ COMMANDS = {
     "train": ("train", "Train a network on a task."),
     "import": ("importing", "Make a run from weights that were trained elsewhere."),
     "predict": ("use", "Ask a network about some phrases."),
-    "evaluate": ("use", "Score runs on new inputs, item by item."),
+    "evaluate": ("evaluate", "Score runs on new inputs, item by item."),
     "record": ("use", "Write a network's states to HDF5."),
     "analyze": ("analyze", "Put one question to some runs, and write a report."),
     "report": ("analyze", "Put every question that applies, in one report."),

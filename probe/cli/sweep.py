@@ -12,7 +12,8 @@ from probe.errors import ProbeError
 from probe.files import slug
 from probe.runs.find import SWEEPS
 from probe.sweeps.ledger import Ledger
-from probe.sweeps.study import BUILT_IN, Study, describe
+from probe.sweeps.study import describe
+from probe.sweeps.study_file import BUILT_IN, read_study
 from probe.sweeps.sweep import Tally, sweep
 from probe.training.plan import Plan
 
@@ -45,7 +46,7 @@ def sweep_command(
     as_json: bool,
 ) -> None:
     """Run a study: a TOML file, or a built-in one by name. It goes on from where it was stopped."""
-    study = Study.read(name)
+    study = read_study(name)
     plans = study.plans(seeds, tables, where)
     folder, runs = (
         (out, out / "runs")

@@ -17,8 +17,8 @@ INTRANSITIVE = ("walks", "sleeps", "eats", "runs", "sings", "dances", "flies", "
 TRANSITIVE = ("sees", "meets", "likes", "dislikes", "throws", "notices", "knows")
 REFLEXIVES = {"female": "herself", "male": "himself"}
 
-SUBJECT_STEP, OBJECT_STEP = 2, 4
-"""Where the arguments stand in `verb ( subject , object )`."""
+OBJECT_STEP = 4
+"""Where the object stands in `verb ( subject , object )`."""
 
 
 def gender_of(name: str) -> str:

@@ -2,34 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from probe.analysis.diagnostic import scoring
+from probe.analysis.diagnostic.rows import Layout, Rows, top_hidden, usable_rows
 from probe.analysis.linear import LinearReader
-from probe.analysis.points import first_of_each, prefixes
+from probe.analysis.points import prefixes
 from probe.analysis.variables import Function, StateOptions, variables_in
 from probe.errors import NotApplicable
 from probe.recording.trace import Trace
 from probe.runs.run import Run
 from probe.tasks.base import Example
 
-FEWEST_EXAMPLES = 20
 DEEPER_INPUTS = 100
 MOST_EPOCHS = 25
-USUAL_SPLITS = ("train", "dev", "test", "new")
-
-
-@dataclass(frozen=True)
-class Rows:
-    """The rows of one side of a trace that a variable is fitted and tested on."""
-
-    side: str
-    rows: np.ndarray
-    labels: np.ndarray
-    groups: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -46,30 +35,6 @@ class Diagnostic:
     skipped: dict[str, str]
     curriculum: dict[int, int]
     """The epoch at which each complexity came in."""
-
-
-@dataclass(frozen=True)
-class Layout:
-    """For each row of one side: what identifies it, and what it belongs to."""
-
-    keys: list[Any]
-    """What no split may cut: the prefix, or for a decoder the whole input."""
-    distinct: np.ndarray
-    positions: np.ndarray
-    withheld: np.ndarray
-
-    @classmethod
-    def of(cls, trace: Trace, side: str, bidirectional: bool) -> Self:
-        lengths = np.diff(trace[f"{side}/offsets"])
-        owners = np.repeat(np.arange(len(lengths)), lengths)
-        keys: list[Any] = prefixes(trace) if side == "encoder" else owners.tolist()
-        withheld = ~np.isin(trace["examples/split"], USUAL_SPLITS)[owners]
-        # A prefix that an ordinary input has too is not withheld.
-        ordinary = {key for key, out in zip(keys, withheld, strict=True) if not out}
-        withheld = np.array([key not in ordinary for key in keys])
-        repeats = side == "encoder" and not bidirectional
-        distinct = first_of_each(keys) if repeats else np.arange(len(keys))
-        return cls(keys, distinct, np.concatenate([np.arange(1, n + 1) for n in lengths]), withheld)
 
 
 def measure(run: Run, options: StateOptions) -> Diagnostic:
@@ -89,15 +54,17 @@ def measure(run: Run, options: StateOptions) -> Diagnostic:
                 np.random.default_rng(options.seed),
             )
             try:
-                used[key] = rows = _rows(trace, side, layout, values, options.sample // 4, rng)
+                used[key] = rows = usable_rows(
+                    trace, side, layout, values, options.sample // 4, rng
+                )
             except NotApplicable as refusal:
                 skipped[key] = str(refusal)
                 continue
             variables[key] = decoded = _decode(trace, untrained, layout, rows, rng)
-            reader = LinearReader.fit(_top(trace, side)[rows.rows], rows.labels)
+            reader = LinearReader.fit(top_hidden(trace, side)[rows.rows], rows.labels)
             unseen = layout.distinct[layout.withheld[layout.distinct]]
             decoded.scores["withheld"] = _transfer(
-                reader, _top(trace, side)[unseen], values[unseen]
+                reader, top_hidden(trace, side)[unseen], values[unseen]
             )
             decoded.scores["deeper"] = deeper and _on_deeper(run, deeper, reader, name, chosen)
     if not variables:
@@ -117,35 +84,11 @@ def _is_hidden(name: str) -> bool:
     return name.endswith("/hidden")
 
 
-def _top(trace: Trace, side: str) -> np.ndarray:
-    """The top layer's hidden state, in both directions if there are two."""
-    names = (f"{side}/{trace.top_layer}{suffix}/hidden" for suffix in ("", "_reverse"))
-    return np.hstack([trace[name] for name in names if name in trace])
-
-
-def _rows(
-    trace: Trace, side: str, layout: Layout, values: np.ndarray, most: int, rng: np.random.Generator
-) -> Rows:
-    known = np.flatnonzero((values != "") & ~layout.withheld)
-    if len(layout.distinct) < len(layout.keys):  # the first row with a value, for each prefix
-        known = known[first_of_each([layout.keys[row] for row in known])]
-    rows = np.sort(rng.permutation(known)[: max(most, FEWEST_EXAMPLES)])
-    groups = scoring.shuffled_groups([layout.keys[row] for row in rows], rng)
-    classes, size = set(values[rows]), len(set(groups))
-    if len(classes) == 1:
-        raise NotApplicable(f"it has one class, {classes.pop()}, so there is nothing to tell apart")
-    if size < max(FEWEST_EXAMPLES, 2 * len(classes)):
-        raise NotApplicable(f"too few examples: {size} with a value, in {len(classes)} classes")
-    if not np.isfinite(_top(trace, side)[rows]).all():
-        raise NotApplicable("the states at which it has a value hold NaN or infinity")
-    return Rows(side, rows, values[rows].astype(str), groups)
-
-
 def _decode(
     trace: Trace, untrained: Trace, layout: Layout, rows: Rows, rng: np.random.Generator
 ) -> Decoded:
     labels, groups = rows.labels, rows.groups
-    states, before = (_top(each, rows.side)[rows.rows] for each in (trace, untrained))
+    states, before = (top_hidden(each, rows.side)[rows.rows] for each in (trace, untrained))
     hits = {
         name: scoring.held_out_hits(each, labels, groups)
         for name, each in (("accuracy", states), ("untrained", before))
@@ -194,7 +137,7 @@ def _on_deeper(
         return None
     depths = np.array([run.task.complexity_of(prefix) for prefix in prefixes(trace)])
     beyond = depths > depths.max() - 2
-    return _transfer(reader, _top(trace, "encoder")[beyond], values[beyond])
+    return _transfer(reader, top_hidden(trace, "encoder")[beyond], values[beyond])
 
 
 def _over_training(
@@ -209,7 +152,7 @@ def _over_training(
     for epoch in epochs[:: max(1, -(-len(epochs) // MOST_EPOCHS))]:
         trace = run.at(epoch).states(examples, _is_hidden, like=final)
         for name, rows in used.items():
-            states = _top(trace, rows.side)[rows.rows]
+            states = top_hidden(trace, rows.side)[rows.rows]
             variables[name].by_epoch[epoch] = scoring.held_out_accuracy(
                 states, rows.labels, rows.groups
             )
