@@ -13,8 +13,6 @@ import tempfile
 import time
 from pathlib import Path
 
-STUDY = "seeds = {seeds}\n[settings]\ncell = 'srn'\nepochs = 20\n"
-
 # What grows, the command with {n} for it, and its usual and tenfold values.
 CASES = [
     ("", "--help", None, None),
@@ -35,8 +33,8 @@ CASES = [
     ("path points", "analyze attribution run --steps {n}", 50, 500),
     ("runs", "analyze attention {n}", "attending/0", "attending"),
     ("runs", "report {n}", "run", "ten"),
-    ("runs", "sweep {n}.toml --out sweep{n}", 3, 30),
-    ("", "sweep 30.toml --out both --jobs 2", None, None),
+    ("runs", "sweep {n}.toml --out sweep{n}", 2, 20),
+    ("", "sweep 20.toml --out both --jobs 2", None, None),
 ]
 
 
@@ -55,8 +53,8 @@ def prepare() -> None:
         Path(f"{size}.tsv").write_text(
             "\n".join(f"{e.text}\t{e.target[0]}" for e in examples[:size])
         )
-    for seeds in (3, 30):
-        Path(f"{seeds}.toml").write_text(STUDY.format(seeds=seeds))
+    for seeds in (2, 20):
+        Path(f"{seeds}.toml").write_text(f"seeds = {seeds}")
     layers = {"rnn": torch.nn.LSTM(9, 64), "fc": torch.nn.Linear(64, len(task.universe.names))}
     torch.save(torch.nn.ModuleDict(layers).state_dict(), "foreign.pt")
     probe.train(probe.Reflexive(), cell="srn", epochs=1, out="attending/0")
@@ -85,7 +83,9 @@ def measured(arguments: str) -> tuple[float, float]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--prepare", action="store_true", help=argparse.SUPPRESS)
-    if parser.parse_args().prepare:
+    parser.add_argument("--only", default="", help="only commands that contain this")
+    arguments = parser.parse_args()
+    if arguments.prepare:
         prepare()
         sys.exit()
     with tempfile.TemporaryDirectory() as scratch:
@@ -95,6 +95,10 @@ if __name__ == "__main__":
         subprocess.run([sys.executable, script, "--prepare"], check=True, capture_output=True)
         print("| Command | What grows | Usual | Tenfold | Time ratio |\n" + "| --- " * 5 + "|")
         for grows, command, *sizes in CASES:
+            if arguments.only not in command:
+                continue
+            if not command.startswith(("train", "--")) and not Path("run").exists():
+                measured("train --out run")
             if "ten" in sizes:
                 copy_ten_times("run", "ten")
             costs = [measured(command.format(n=size)) for size in (sizes if grows else [None])]

@@ -6,6 +6,7 @@ from torch import nn
 from probe.models.architecture import Architecture, Vocabulary
 from probe.models.build import build_network
 from probe.recording.capture import capture
+from probe.recording.trace import Trace, select
 from probe.tasks.base import Example
 
 STOCK = {"lstm": nn.LSTM, "gru": nn.GRU, "srn": nn.RNN}
@@ -29,7 +30,7 @@ def test_recorded_states_equal_stock_pytorchs_padded_or_not(cell, shape):
     suffixes, padded = network.encoder.suffixes, capture(network, EXAMPLES)
     for index, example in enumerate(EXAMPLES):
         outputs, final = stock(network.embedding(network.batch([example]).inputs[0]))
-        for trace in (padded.selected([index]), capture(network, [example])):
+        for trace in (Trace(select(padded, [index])), capture(network, [example])):
             top = np.hstack([trace[f"layer{layers - 1}{suffix}/hidden"] for suffix in suffixes])
             np.testing.assert_allclose(top, outputs, atol=1e-6)
             for part, expected in zip(
@@ -68,7 +69,7 @@ def test_padding_changes_nothing_and_gets_no_attention(shape, attention):
     for index, example in enumerate(EXAMPLES):
         alone, padded, width = (
             capture(network, [example]),
-            together.selected([index]),
+            Trace(select(together, [index])),
             len(example.input) + 1,
         )
         assert padded["prediction"] == alone["prediction"]

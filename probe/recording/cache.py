@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from probe.errors import ProbeError, log
+import numpy as np
+
+from probe.errors import log
 from probe.models.network import Network, chunks
 from probe.recording.capture import capture, labelled
 from probe.recording.store import DamagedStates, read_states
@@ -16,7 +18,7 @@ Keep = Callable[[str], bool]
 def traced(
     network: Network, task: Task, examples: Sequence[Example], keep: Keep, forced: bool = False
 ) -> Trace:
-    return labelled(_captured(network, examples, keep, forced), task, examples)
+    return labelled(Trace.joined(_captured(network, examples, keep, forced)), task, examples)
 
 
 def cached_states(
@@ -43,22 +45,18 @@ def cached_states(
         log.warning(f"{error} It is ignored; `probe record` replaces it.")
         found = {}
     missing = [index for index in range(len(examples)) if index not in found]
-    if missing or not found:
-        traces.append(_captured(network, [examples[index] for index in missing], keep))
-    trace = traces[0]
-    if len(traces) > 1:
-        position = {index: at for at, index in enumerate([*found, *missing])}
-        trace = Trace.joined(traces).selected([position[i] for i in range(len(examples))])
-    return labelled(trace, task, examples)
+    if not missing:
+        return labelled(traces[0], task, examples)
+    traces += _captured(network, [examples[index] for index in missing], keep)
+    order = np.argsort([*found, *missing]).tolist() if found else None
+    return labelled(Trace.joined(traces, order), task, examples)
 
 
 def _captured(
     network: Network, examples: Sequence[Example], keep: Keep, forced: bool = False
-) -> Trace:
-    if not examples:
-        raise ProbeError("There are no inputs to record.")
+) -> list[Trace]:
     batches = (capture(network, chunk, forced) for chunk in chunks(examples))
-    return Trace.joined([Trace({n: t[n] for n in t if _wanted(n, keep)}) for t in batches])
+    return [Trace({name: each[name] for name in each if _wanted(name, keep)}) for each in batches]
 
 
 def _wanted(name: str, keep: Keep) -> bool:

@@ -53,21 +53,21 @@ class Trace(Mapping[str, np.ndarray]):
         return [slice(*ends) for ends in pairwise(self[f"{side}/offsets"].tolist())]
 
     @classmethod
-    def joined(cls, traces: Sequence["Trace"]) -> Self:
+    def joined(cls, traces: Sequence["Trace"], order: Sequence[int] | None = None) -> Self:
+        """End to end, or with the inputs in `order`: one array at a time, to spare memory."""
+        offsets = {
+            name: np.cumsum(np.concatenate([[0], *(np.diff(trace[name]) for trace in traces)]))
+            for name in (f"{side}/offsets" for side in traces[0].sides)
+        }
         arrays = {}
         for name in traces[0]:
             parts = [trace[name] for trace in traces]
-            if name.endswith("/offsets"):
-                parts = [np.cumsum(np.concatenate([[0], *map(np.diff, parts)]))]
             if name == "decoder/attention":
                 widest = max(part.shape[1] for part in parts)
                 parts = [np.pad(part, [(0, 0), (0, widest - part.shape[1])]) for part in parts]
-            arrays[name] = np.concatenate(parts)
+            whole = {name: np.concatenate(parts)} | offsets
+            arrays[name] = (whole if order is None else select(whole, order))[name]
         return cls(arrays)
-
-    def selected(self, examples: Sequence[int]) -> Self:
-        """The trace of some of the inputs, in the order given."""
-        return type(self)(select(self._arrays, examples))
 
 
 def select(arrays: Mapping[str, np.ndarray], examples: Sequence[int]) -> dict[str, np.ndarray]:

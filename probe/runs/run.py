@@ -167,6 +167,8 @@ class Run:
         """
         from probe.recording.cache import cached_states, traced
 
+        if not examples:
+            raise ProbeError("There are no inputs to record.")
         if like is not None and "decoder" in like.sides:
             written = [tuple(text.split()) for text in like["examples/prediction"]]
             fed = [replace(e, target=words) for e, words in zip(examples, written, strict=True)]

@@ -25,6 +25,15 @@ EXTRACTION = {
 
 
 def finding(found: Fsa) -> str:
+    others = [
+        f"{each.method}: {each.verdict}"
+        + (f", {counted(len(each.machine), 'state')}" if each.machine else "")
+        for each in found.outcomes[1:]
+    ]
+    return _verdict(found) + (f" By other methods, {'; '.join(others)}." if others else "")
+
+
+def _verdict(found: Fsa) -> str:
     outcome = found.outcome
     if found.machine is None:
         caveat = (
