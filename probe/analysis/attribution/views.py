@@ -20,7 +20,9 @@ def finding(found: Attribution) -> str:
     if profile.empty:
         return "No word matters: replacing any one leaves the network's scores as they were."
     distance = int(profile.idxmax())
-    place = f"{counted(distance, 'token')} before the last" if distance else "the last token"
+    place = (
+        f"the token {counted(distance, 'place')} before the last" if distance else "the last token"
+    )
     pair = found.agreement("integrated_gradients", "substitution")
     sentences = [
         f"Over {counted(len(found.inputs), 'input')}, substitution puts most weight "

@@ -37,7 +37,9 @@ def finding(found: Geometry) -> str:
             "names."
         )
         if rest := scores.get("without the read-out"):
-            sentences.append(f"Without the read-out's own directions it is {rest['nearest']:.0%}.")
+            sentences.append(
+                f"Without the read-out's own directions, it is nearest in {rest['nearest']:.0%}."
+            )
     if scores := found.analogy:
         sentences.append(
             "The point that the other names predict for a withheld name's reflexive is nearest to "
