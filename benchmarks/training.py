@@ -32,7 +32,8 @@ def prepared(side: str, task: str, cell: str) -> tuple[Step, list[list[Example]]
     plan, rng = Plan.of(TASKS[task](), {"cell": cell}), np.random.default_rng(0)
     work = list(islice(cycle(batches(plan.splits["train"], plan.recipe, rng)), STEPS[task]))
     if side == "probe":
-        return partial(Trainer(plan).step, rng=rng), work
+        trainer = Trainer(plan)
+        return lambda batch: trainer.learn([batch], rng), work
     return (encoder_decoder_step if plan.task.writes_sequences else classifier_step)(plan), work
 
 

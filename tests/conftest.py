@@ -1,5 +1,4 @@
 import json
-import os
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -15,7 +14,6 @@ from probe.cli.main import run as run_command
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=80, database=None)
 settings.load_profile("seeded")
 torch.set_num_threads(1)
-os.environ["NUMBA_DISABLE_JIT"] = "1"  # for so few points, UMAP is quicker run than compiled
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,8 @@ import torch
 from torch import nn
 
 from probe import Possessive, Reflexive
-from probe.training.fast import backpropagate
+from probe.training.fast.deferred import Deferred, backpropagate
+from probe.training.fast.written_out import WrittenOut
 from probe.training.loop import Trainer
 from probe.training.plan import Plan
 
@@ -47,8 +48,28 @@ def test_classifier_gradients_and_updates_equal_stock_pytorchs(cell):
         loss = nn.functional.cross_entropy(stock.readout(states[-1:]), batch.targets[0])
         loss.backward()
         optimizer.step()
-        assert trainer.step([example], None) == pytest.approx(loss.item())
+        _, factors = trainer.descent.gradients(batch.inputs[0].numpy(), batch.targets.item())
+        for parameter, (left, right) in zip(trainer.network.parameters(), factors, strict=True):
+            parameter.grad = torch.from_numpy(left.T @ right).view_as(parameter)
+        assert trainer.learn([[example]], None) == pytest.approx([loss.item()])
         assert_same(trainer.network, stock)
+
+
+@pytest.mark.parametrize("cell", STOCK)
+def test_at_full_size_in_single_precision_the_written_out_path_follows_autograd(cell):
+    ours, theirs = (Trainer(Plan.of(Possessive(), {"cell": cell})) for _ in range(2))
+    theirs.descent = Deferred(theirs.network, theirs.optimizer, theirs.recipe)
+    cut = [[example] for example in ours.plan.splits["train"][::6]]
+    assert isinstance(ours.descent, WrittenOut)
+    assert ours.learn(cut, None) == pytest.approx(theirs.learn(cut, None), abs=1e-3)
+    # So a run can be resumed by either, as when it moves to a GPU.
+    moments = (trainer.optimizer.state_dict()["state"] for trainer in (ours, theirs))
+    torch.testing.assert_close(*moments, atol=1e-4, rtol=1e-2)
+
+
+@pytest.mark.parametrize("change", [{"clip": 0.01}, {"optimizer": "sgd"}, {"batch_size": 2}])
+def test_the_written_out_path_takes_no_recipe_that_it_would_not_follow(change):
+    assert isinstance(trainer_of(Possessive(), **change).descent, Deferred)
 
 
 def stock_loss(stock, batch, forced):
@@ -83,7 +104,7 @@ def test_encoder_decoder_gradients_and_updates_equal_stock_pytorchs(cell):
         optimizer.zero_grad()
         stock_loss(stock, batch, np.random.default_rng(seed).random(7) < 0.5).backward()
         optimizer.step()
-        trainer.step(examples, np.random.default_rng(seed))
+        trainer.learn([examples], np.random.default_rng(seed))
         assert_same(trainer.network, stock)
 
 

@@ -49,7 +49,9 @@ def test_the_analogy_holds_for_additive_encodings_and_not_for_random_ones():
     assert scores["untrained"]["nearest"] < 0.25
 
 
-def test_umap_draws_the_path_and_changes_no_measurement(trained):
+def test_umap_draws_the_path_and_changes_no_measurement(trained, monkeypatch):
+    # For so few points, UMAP is quicker run than compiled.
+    monkeypatch.setattr("numba.config.DISABLE_JIT", True)
     options = {"text": "Ann's child", "variable": "depth", "part": "cell"}
     result = probe.analyze("geometry", trained, umap=True, **options)
     (axes,) = result.figures["by-depth"].axes

@@ -1,7 +1,7 @@
 """`probe sweep`."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
@@ -28,6 +28,7 @@ from probe.training.plan import Plan
 @click.option(
     "--where", multiple=True, metavar="SETTING=A,B", help="Run only these values. May be repeated."
 )
+@click.option("--device", help="Train on cpu, cuda or cuda:N, if not the study's choice.  [cpu]")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 @click.option("--out", type=common.FOLDER, help="The folder for CSVs and report.  [reports/STUDY]")
 @click.option("--dry-run", is_flag=True, help="List the runs, and do nothing.")
@@ -39,6 +40,7 @@ def sweep_command(
     seeds: int | None,
     tables: tuple[str, ...],
     where: tuple[str, ...],
+    device: str | None,
     scheduler: str | None,
     out: Path | None,
     dry_run: bool,
@@ -47,6 +49,8 @@ def sweep_command(
 ) -> None:
     """Run a study: a TOML file, or a built-in one by name. It goes on from where it was stopped."""
     study = read_study(name)
+    if device:
+        study = replace(study, settings=study.settings | {"device": device})
     plans = study.plans(seeds, tables, where)
     folder, runs = (
         (out, out / "runs")

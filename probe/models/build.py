@@ -1,5 +1,7 @@
 """Make the kind of network that a vocabulary calls for."""
 
+import threading
+
 import torch
 
 from probe.models.architecture import Architecture, Vocabulary
@@ -7,10 +9,12 @@ from probe.models.classifier import Classifier
 from probe.models.encoder_decoder import EncoderDecoder
 from probe.models.network import Network
 
+_drawing = threading.Lock()  # torch's modules all draw their weights from one generator
+
 
 def build_network(architecture: Architecture, vocabulary: Vocabulary, seed: int) -> Network:
     """An untrained network. The caller's random state is left as it was."""
     kind = Classifier if vocabulary.longest_output is None else EncoderDecoder
-    with torch.random.fork_rng(devices=[]):
+    with _drawing, torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         return kind(architecture, vocabulary)

@@ -1,7 +1,5 @@
 """A recurrent network with a linear read-out of its last state."""
 
-from collections.abc import Sequence
-
 import torch
 from torch import Tensor, nn
 
@@ -21,7 +19,7 @@ class Classifier(Network):
         embedded: Tensor,
         lengths: Tensor,
         targets: Tensor,
-        forced: Sequence[bool] | None = None,
+        forced: Tensor | None = None,
         hook: Hook | None = None,
     ) -> Tensor:
         _, finals = self.encoder(embedded, lengths, hook)

@@ -1,12 +1,14 @@
 """Where and how torch computes."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import torch
 from threadpoolctl import threadpool_limits
 
 from probe.errors import ProbeError
+
+_limits_in_force: list[int] = []
 
 
 def find_device(name: str) -> torch.device:
@@ -32,11 +34,15 @@ def computing(threads: int = 1) -> Iterator[None]:
     """
     threads_before = torch.get_num_threads()
     flushed_before = bool(torch.tensor(1e-30) * 1e-10 == 0)
+    # Searching the loaded libraries is slow, and can deadlock with a thread that loads another.
+    limited = _limits_in_force[-1:] == [threads]
+    _limits_in_force.append(threads)
     try:
-        with threadpool_limits(threads):
+        with nullcontext() if limited else threadpool_limits(threads):
             torch.set_num_threads(threads)
             torch.set_flush_denormal(True)
             yield
     finally:
+        _limits_in_force.pop()
         torch.set_num_threads(threads_before)
         torch.set_flush_denormal(flushed_before)

@@ -1,6 +1,5 @@
 """A sequence-to-sequence network, with attention before the cell as in Frank and Petty (2020)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -44,18 +43,19 @@ class EncoderDecoder(Network):
         embedded: Tensor,
         lengths: Tensor,
         targets: Tensor,
-        forced: Sequence[bool] | None = None,
+        forced: Tensor | None = None,
         hook: Hook | None = None,
     ) -> Tensor:
         source, states = self._encode(embedded, lengths, hook)
         fed = torch.full_like(lengths, self.boundary)
-        hidden = []
+        hidden, forcing = [], None if forced is None else forced.bool()
         for step, target in enumerate(targets.clamp(min=0).unbind(1)):
             states = self._decode(fed, states, source, step, hook)
             hidden.append(states[-1]["hidden"])
-            with torch.no_grad():
-                own = forced is not None and not forced[step]
-                fed = self.readout(hidden[-1]).argmax(dim=-1) if own else target
+            fed = target
+            if forcing is not None:  # chosen by the device, which a CUDA graph cannot ask
+                with torch.no_grad():
+                    fed = target.where(forcing[step], self.readout(hidden[-1]).argmax(dim=-1))
         return self.readout(torch.stack(hidden, dim=1))
 
     def respond(self, batch: Batch, hook: Hook | None = None) -> list[Prediction]:

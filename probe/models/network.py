@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -65,12 +66,12 @@ class Network(nn.Module, ABC):
         embedded: Tensor,
         lengths: Tensor,
         targets: Tensor,
-        forced: Sequence[bool] | None = None,
+        forced: Tensor | None = None,
         hook: Hook | None = None,
     ) -> Tensor:
         """[batch, output steps, outputs], differentiable in `embedded`.
 
-        After each step a decoder is fed the target if `forced` says so, as it does by default.
+        After each step a decoder is fed the target if `forced` [steps] says so, or is None.
         """
 
     @abstractmethod
@@ -78,17 +79,21 @@ class Network(nn.Module, ABC):
         """The network's own answers; the batch's targets play no part."""
 
     def forward(
-        self, batch: Batch, forced: Sequence[bool] | None = None, hook: Hook | None = None
+        self, batch: Batch, forced: Tensor | None = None, hook: Hook | None = None
     ) -> Tensor:
         return self.logits(self.embedding(batch.inputs), batch.lengths, batch.targets, forced, hook)
 
     def batch(self, examples: Sequence[Example]) -> Batch:
+        return Batch(*(torch.from_numpy(ids).to(self.device) for ids in self.numbered(examples)))
+
+    def numbered(self, examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The three parts of a batch, before they go to the device."""
         input_end = [len(self.input_ids)] * len(self.closing)
         target_end = [len(self.output_ids)] * len(self.closing)
         inputs = [[self.input_ids[word] for word in e.input] + input_end for e in examples]
         targets = [[self.output_ids[word] for word in e.target] + target_end for e in examples]
-        lengths = torch.tensor([len(ids) for ids in inputs], device=self.device)
-        return Batch(self._padded(inputs, 0), lengths, self._padded(targets, IGNORED))
+        lengths = np.array([len(ids) for ids in inputs], np.int64)
+        return _padded(inputs, 0), lengths, _padded(targets, IGNORED)
 
     @torch.no_grad()
     def predict(self, inputs: Sequence[Tokens]) -> list[Prediction]:
@@ -109,15 +114,16 @@ class Network(nn.Module, ABC):
         totals = [torch.empty(0)]
         for chunk in chunks(examples):
             batch = self.batch(chunk)
-            logits = self(batch, [forced] * batch.targets.shape[1]).transpose(1, 2)
+            steps = None if forced else torch.zeros_like(batch.targets[0])
+            logits = self(batch, steps).transpose(1, 2)
             losses = nn.functional.cross_entropy(logits, batch.targets, reduction="none")
             totals.append(-losses.sum(dim=1).cpu())
         return torch.cat(totals)
 
-    def _padded(self, rows: list[list[int]], padding: int) -> Tensor:
-        width = max(map(len, rows))
-        padded = [row + [padding] * (width - len(row)) for row in rows]
-        return torch.tensor(padded, dtype=torch.long, device=self.device)
+
+def _padded(rows: list[list[int]], padding: int) -> np.ndarray:
+    width = max(map(len, rows))
+    return np.array([row + [padding] * (width - len(row)) for row in rows], np.int64)
 
 
 def chunks(examples: Sequence[Example]) -> Iterator[Sequence[Example]]:

@@ -42,7 +42,8 @@ class Recurrent(nn.Module):
     ) -> tuple[Tensor, list[Parts]]:
         """The top layer's hidden states, and the final state of each layer and direction."""
         batch, steps, _ = inputs.shape
-        shortest = int(lengths.min())
+        shortest = int(lengths.min()) if lengths.is_cpu else 0  # a CUDA graph cannot look
+        real = torch.arange(steps, device=lengths.device)[:, None, None] < lengths[:, None]
         finals: list[Parts] = []
         for layer in range(self.layers):
             outputs = []
@@ -54,8 +55,7 @@ class Recurrent(nn.Module):
                 for step in reversed(range(steps)) if suffix else range(steps):
                     parts = self.advance(name, from_inputs[step], state, step, hook)
                     if step >= shortest:  # padding leaves the state as it was
-                        real = (lengths > step)[:, None]
-                        parts = {key: parts[key].where(real, state[key]) for key in self.cell.state}
+                        parts = {k: parts[k].where(real[step], state[k]) for k in self.cell.state}
                     state, hidden[step] = parts, parts["hidden"]
                 outputs.append(torch.stack([hidden[step] for step in range(steps)], dim=1))
                 finals.append(state)

@@ -4,11 +4,15 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from probe.errors import ProbeError
+from probe.runs.run import Run
 from probe.sweeps.study import describe
 from probe.training.plan import Plan
+
+if TYPE_CHECKING:
+    from probe.training.hooks import EpochHook
 
 
 @dataclass(frozen=True)
@@ -25,9 +29,25 @@ def failed(plan: Plan, error: BaseException) -> Outcome:
 
 
 def work(plan: Plan, analyses: Sequence[str], runs: Path) -> Outcome:
+    return trained(plan, runs) or analysed(plan, analyses, runs)
+
+
+def trained(plan: Plan, runs: Path, hooks: Sequence["EpochHook"] = ()) -> Outcome | None:
+    """Train the run into `runs`, and give an outcome only if that fails."""
+    from probe.training.train import train
+
     try:
-        return _work(replace(plan), analyses, runs)  # a copy, whose data goes when the run ends
+        # A copy of the plan, whose data goes when the run ends.
+        train(replace(plan), runs / plan.key, resume=True, hooks=hooks)
     except Exception as error:  # whatever went wrong with this run, the others go on
+        return failed(plan, error)
+    return None
+
+
+def analysed(plan: Plan, analyses: Sequence[str], runs: Path) -> Outcome:
+    try:
+        return _rows(plan, analyses, Run(runs / plan.key))
+    except Exception as error:
         return failed(plan, error)
 
 
@@ -41,16 +61,14 @@ def work_remotely(plan: Plan, analyses: Sequence[str]) -> Outcome:
         )
 
 
-def _work(plan: Plan, analyses: Sequence[str], runs: Path) -> Outcome:
+def _rows(plan: Plan, analyses: Sequence[str], run: Run) -> Outcome:
     from probe.analysis.driver import summary_of
-    from probe.training.train import train
 
-    run = train(plan, runs / plan.key, resume=True)
     manifest = run.manifest
     result = _identity(plan) | {"status": "ok", "analyses": " ".join(analyses)}
     result |= {f"accuracy_{split}": share for split, share in manifest.accuracy.items()}
     result |= {"epochs_run": manifest.training["epochs"]} | manifest.scores | run.task.facts()
-    result |= {name: manifest.training[name] for name in ("steps", "complexity_seen")}
+    result |= {name: manifest.training[name] for name in ("steps", "complexity_seen", "device")}
     for name in analyses:
         result |= {f"{name}_{k.replace('.', '_')}": v for k, v in summary_of(name, run).items()}
     curve = run.history.drop(columns="seconds").round(4).assign(key=plan.key)

@@ -1,4 +1,4 @@
-"""Where a study's runs are done: in processes here, or on a Dask cluster."""
+"""Where a study's runs are done: in processes here, on a GPU, or on a Dask cluster."""
 
 import os
 import threading
@@ -11,10 +11,12 @@ from probe.errors import ProbeError
 from probe.files import write_whole
 from probe.runs.manifest import MANIFEST
 from probe.runs.staging import staging
-from probe.sweeps.job import Outcome, failed, work, work_remotely
+from probe.sweeps.job import Outcome, analysed, failed, trained, work, work_remotely
 from probe.training.plan import Plan
 
 CONNECT_SECONDS = 10
+MOST_GPU_JOBS = 32
+"""Each needs a CUDA stream of its own, and PyTorch has no more."""
 
 
 def locally(
@@ -46,6 +48,37 @@ def _watch(parent: int) -> None:
         os._exit(1)
 
     threading.Thread(target=wait, daemon=True).start()
+
+
+def in_threads(
+    plans: Sequence[Plan], analyses: Sequence[str], runs: Path, jobs: int
+) -> Iterator[Outcome]:
+    """For a GPU, which runs the kernels of several threads at once, but processes only in turn.
+
+    The threads only train. Analyses are done one at a time, as some seed a global generator.
+    """
+    from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+
+    from probe.models.compute import computing, find_device
+
+    if jobs > MOST_GPU_JOBS:
+        raise ProbeError(f"At most {MOST_GPU_JOBS} runs can share a GPU, not {jobs}. Lower --jobs.")
+    for device in {plan.procedure.device for plan in plans}:
+        find_device(device)
+    over = threading.Event()
+
+    def stop_if_over(_: object) -> None:
+        if over.is_set():
+            raise CancelledError
+
+    with computing(), ThreadPoolExecutor(jobs) as pool:
+        try:
+            futures = {pool.submit(trained, plan, runs, [stop_if_over]): plan for plan in plans}
+            for future in as_completed(futures):
+                yield future.result() or analysed(futures[future], analyses, runs)
+        finally:
+            over.set()
+            pool.shutdown(cancel_futures=True)
 
 
 def on_cluster(

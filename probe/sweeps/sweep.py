@@ -8,7 +8,7 @@ from filelock import FileLock, Timeout
 
 from probe.errors import ProbeError, log
 from probe.sweeps.ledger import Ledger
-from probe.sweeps.schedulers import locally, on_cluster
+from probe.sweeps.schedulers import in_threads, locally, on_cluster
 from probe.training.plan import Plan
 
 
@@ -46,6 +46,8 @@ def sweep(
         progress(0, len(waiting))
         if scheduler:
             outcomes = on_cluster(waiting, analyses, runs, scheduler)
+        elif all(plan.procedure.device.startswith("cuda") for plan in waiting):
+            outcomes = in_threads(waiting, analyses, runs, jobs)
         else:
             outcomes = locally(waiting, analyses, runs, jobs)
         for outcome in outcomes:

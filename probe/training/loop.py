@@ -2,8 +2,9 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from functools import cached_property
 from statistics import fmean
 from typing import Any
 
@@ -13,9 +14,9 @@ import torch
 from probe.errors import ProbeError
 from probe.models.build import build_network
 from probe.models.compute import find_device
-from probe.models.network import count_right
-from probe.tasks.base import Example
-from probe.training.fast import backpropagate
+from probe.tasks.base import Example, Splits
+from probe.training.fast import fastest_descent
+from probe.training.fast.descent import Descent, Lesson
 from probe.training.plan import Plan
 from probe.training.recipes import Recipe
 from probe.training.stopping import Stopper
@@ -45,16 +46,15 @@ class Trainer:
         self.kept: dict[str, torch.Tensor] = {}
         self.complexities = [plan.task.complexity_of(each.input) for each in plan.splits["train"]]
 
-    def step(self, examples: Sequence[Example], rng: np.random.Generator) -> float:
-        batch = self.network.batch(examples)
-        forced = None
-        if self.recipe.teacher_forcing < 1:
-            forced = (rng.random(batch.targets.shape[1]) < self.recipe.teacher_forcing).tolist()
-        loss = self._finite(backpropagate(self.network, batch, forced))
-        if self.recipe.clip:
-            torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.recipe.clip)
-        self.optimizer.step()
-        return loss
+    @cached_property
+    def descent(self) -> Descent:
+        """Made at the first step, as it holds on to the optimiser's state once that is restored."""
+        return fastest_descent(self.network, self.optimizer, self.recipe)
+
+    def learn(self, cut: Iterable[Sequence[Example]], rng: np.random.Generator) -> list[float]:
+        """Take a step on each batch, and give the losses."""
+        lessons = (self._lesson(examples, rng) for examples in cut)
+        return [self._finite(loss) for loss in self.descent.losses(lessons)]
 
     def run_epoch(self) -> None:
         started, epoch = time.perf_counter(), len(self.history)
@@ -62,7 +62,7 @@ class Trainer:
         rng = np.random.default_rng([self.plan.procedure.seed, 2, epoch])
         levels = {level for level in set(self.complexities) if task.admits(level, epoch)}
         admitted = [e for e, level in zip(train, self.complexities, strict=True) if level in levels]
-        losses = [self.step(batch, rng) for batch in batches(admitted, self.recipe, rng)]
+        losses = self.learn(batches(admitted, self.recipe, rng), rng)
 
         dev = self.plan.splits["dev"] or train
         dev_losses = self._dev_losses(dev, rng)
@@ -74,8 +74,7 @@ class Trainer:
             "train_loss": fmean(losses),
             "dev_loss": fmean(dev_losses),
         }
-        for name, examples in {"dev_accuracy": dev, **task.tracked()}.items():
-            row[name] = count_right(self.network, examples) / len(examples)
+        row |= self._accuracies({"dev_accuracy": dev, **task.tracked()})
         score = row["dev_accuracy"] if self.recipe.watch == "accuracy" else -row["loss"]
         if self.stopper.update(self.recipe, epoch + 1, score, len(admitted) == len(train)):
             self.kept = {name: value.clone() for name, value in self.network.state_dict().items()}
@@ -95,6 +94,20 @@ class Trainer:
         self.optimizer.load_state_dict(state["optimizer"])
         self.stopper = Stopper(**state["stopper"])
         self.history, self.kept = state["history"], state["kept"]
+
+    def _lesson(self, examples: Sequence[Example], rng: np.random.Generator) -> Lesson:
+        inputs, lengths, targets = self.network.numbered(examples)
+        if self.recipe.teacher_forcing == 1:
+            return inputs, lengths, targets
+        return inputs, lengths, targets, rng.random(targets.shape[1]) < self.recipe.teacher_forcing
+
+    def _accuracies(self, sets: Splits) -> dict[str, float]:
+        inputs = [each.input for examples in sets.values() for each in examples]
+        outputs = dict(zip(inputs, self.network.outputs(inputs), strict=True))
+        return {
+            name: fmean(outputs[each.input] == each.target for each in examples)
+            for name, examples in sets.items()
+        }
 
     def _dev_losses(self, dev: Sequence[Example], rng: np.random.Generator) -> list[float]:
         """Each dev batch's loss per token, never forced. Examples are scored in bulk first."""

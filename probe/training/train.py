@@ -49,6 +49,8 @@ def train(
         except Diverged:
             clear(partial)
             raise
+        finally:
+            trainer.descent.close()
         _finish(trainer, partial)
     return Run(folder, device=plan.procedure.device)
 
