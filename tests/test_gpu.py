@@ -70,9 +70,8 @@ def test_results_do_not_depend_on_how_many_runs_share_the_gpu(cli):
     Path("study.toml").write_text(STUDY)
     hashes = []
     for jobs in (1, 8):
-        data = cli(
-            "sweep", "study.toml", "--device", "cuda", "--jobs", jobs, "--out", jobs, "--json"
-        )
+        sharing = ["--device", "cuda", "--jobs", jobs]
+        data = cli("sweep", "study.toml", *sharing, "--out", jobs, "--json")
         rows = list(read_rows(Path(data.json["results"])))
         assert [row["device"] for row in rows] == ["cuda"] * 18
         hashes.append([probe.load(f"{jobs}/runs/{row['key']}").weights_sha256 for row in rows])
@@ -94,22 +93,9 @@ def test_a_run_resumes_on_either_device(first, then):
     assert first != then or resumed.weights_sha256 == whole.weights_sha256
 
 
-@pytest.mark.parametrize("task", ["possessive", "reflexive"])
-def test_a_run_from_the_gpu_is_used_alike_on_both(cli, task):
-    small = ["--female-names", 3, "--male-names", 2] * (task == "reflexive")
-    cli(
-        "train",
-        task,
-        *small,
-        "--recipe",
-        "fast",
-        "--hidden",
-        32,
-        "--device",
-        "cuda",
-        "--out",
-        "run",
-    )
+@pytest.mark.parametrize("task", [Possessive(), SMALL])
+def test_a_run_from_the_gpu_is_used_alike_on_both(task):
+    probe.train(task, recipe="fast", hidden=32, patience=30, device="cuda", out="run")
     gpu, cpu = (probe.load("run", device=device) for device in ("cuda", "cpu"))
     phrases = [" ".join(each.input) for each in cpu.splits["train"]]
     assert gpu.network.device.type == "cuda"

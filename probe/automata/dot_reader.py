@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from probe.automata.graphviz import complaints
+from probe.automata.graphviz import bindings, complaints
 from probe.automata.moore import Moore, TooManyStates
 from probe.errors import ProbeError, listing
 from probe.files import read_text
@@ -93,8 +93,7 @@ def parse_dot(text: str) -> DotMachine:
 
 def _graph(text: str) -> tuple[dict[str, dict[str, str]], list[Edge]]:
     """Each node's attributes, and the edges in the file's order."""
-    import pygraphviz
-
+    pygraphviz = bindings()
     if not re.match(r"\s*(strict\s+)?digraph\b", text, re.I):
         raise ProbeError("this is not a directed graph in DOT, which begins with `digraph`.")
     # Graphviz keeps neither the order of edges nor which labels were HTML, so both go in as text.

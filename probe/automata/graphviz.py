@@ -1,11 +1,26 @@
-"""Graphviz writes its complaints straight to the process's standard error. This catches them."""
+"""Load Graphviz, and catch the complaints that it writes straight to standard error."""
 
 import os
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from types import ModuleType
+
+from probe.errors import ProbeError
 
 STANDARD_ERROR = 2
+
+
+def bindings() -> ModuleType:
+    """`pygraphviz`, loaded only when needed: a bare server lacks libraries that it links to."""
+    try:
+        import pygraphviz
+    except ImportError as error:
+        raise ProbeError(
+            f"Graphviz, which draws and reads machines, cannot be loaded: {error}. On Debian or "
+            "Ubuntu, install libglib2.0-0, libxrender1 and libxext6."
+        ) from error
+    return pygraphviz
 
 
 @contextmanager

@@ -4,9 +4,7 @@ import html
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-import pygraphviz
-
-from probe.automata.graphviz import complaints
+from probe.automata.graphviz import bindings, complaints
 from probe.automata.moore import Moore
 from probe.results.figures import PALETTE
 from probe.results.parts import Drawing
@@ -25,7 +23,7 @@ def draw_machine(drawing: Drawing, file_format: str) -> bytes:
     moves = list(dict.fromkeys(move for labels in edges.values() for move in labels))
     keyed = bool(endings) or (len(edges) > CROWDED and max(map(len, moves)) > 2)
     keyed = keyed and 0 < len(moves) <= len(PALETTE)
-    graph = pygraphviz.AGraph(name="machine", directed=True, strict=False, bgcolor="transparent")
+    graph = bindings().AGraph(name="machine", directed=True, strict=False, bgcolor="transparent")
     graph.graph_attr.update(rankdir="LR", nodesep=0.28, ranksep=0.3, fontname="Helvetica")
     graph.node_attr.update(shape="box", style="rounded,filled", fontname="Helvetica", fontsize=13)
     graph.edge_attr.update(fontname="Helvetica", fontsize=12, color="#777777", arrowsize=0.7)
