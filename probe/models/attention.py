@@ -1,9 +1,11 @@
 """How a decoder state scores the encoder's states."""
 
-from torch import Tensor, nn
-from torch.nn import functional
+from collections.abc import Callable
 
-from probe.models.recurrent import Linear
+from torch import Tensor, nn
+
+Scorer = Callable[[Tensor], Tensor]
+"""From a decoder state [batch, hidden] to its scores [batch, source]."""
 
 
 class Attention(nn.Module):
@@ -11,14 +13,10 @@ class Attention(nn.Module):
 
     def __init__(self, hidden: int) -> None:
         super().__init__()
-        self.linear: Linear = functional.linear
 
-    def keys(self, encoded: Tensor) -> Tensor:
-        return encoded
-
-    def scores(self, keys: Tensor, state: Tensor) -> Tensor:
-        """[batch, source], from keys [batch, source, hidden] and a state [batch, hidden]."""
-        return (keys * state[:, None]).sum(dim=-1)
+    def scorer(self, encoded: Tensor) -> Scorer:
+        """Does once, for `encoded` [batch, source, hidden], whatever is the same at every step."""
+        return lambda state: _dot(encoded, state)
 
 
 class Multiplicative(Attention):
@@ -29,11 +27,11 @@ class Multiplicative(Attention):
         self.key = nn.Linear(hidden, hidden)
         self.query = nn.Linear(hidden, hidden)
 
-    def keys(self, encoded: Tensor) -> Tensor:
-        return self.key(encoded)
-
-    def scores(self, keys: Tensor, state: Tensor) -> Tensor:
-        return super().scores(keys, self.linear(state, self.query.weight, self.query.bias))
+    def scorer(self, encoded: Tensor) -> Scorer:
+        keys = self.key(encoded)
+        # key · (W state + b) = key W · state + key · b
+        projected, offsets = keys @ self.query.weight, keys @ self.query.bias
+        return lambda state: _dot(projected, state) + offsets
 
 
 class Additive(Multiplicative):
@@ -41,9 +39,13 @@ class Additive(Multiplicative):
         super().__init__(hidden)
         self.score = nn.Linear(hidden, 1, bias=False)
 
-    def scores(self, keys: Tensor, state: Tensor) -> Tensor:
-        query = self.linear(state, self.query.weight, self.query.bias)
-        return self.score((keys + query[:, None]).tanh())[..., 0]
+    def scorer(self, encoded: Tensor) -> Scorer:
+        keys = self.key(encoded)
+        return lambda state: self.score((keys + self.query(state)[:, None]).tanh())[..., 0]
+
+
+def _dot(keys: Tensor, state: Tensor) -> Tensor:
+    return (keys * state[:, None]).sum(dim=-1)
 
 
 ATTENTIONS = {"dot": Attention, "multiplicative": Multiplicative, "additive": Additive}

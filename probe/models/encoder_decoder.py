@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from probe.models.architecture import END, Architecture, Vocabulary
-from probe.models.attention import ATTENTIONS
+from probe.models.attention import ATTENTIONS, Scorer
 from probe.models.cells import Parts
 from probe.models.network import Batch, Network, Prediction
 from probe.models.recurrent import Hook, Recurrent
@@ -14,11 +15,16 @@ from probe.models.recurrent import Hook, Recurrent
 
 @dataclass(frozen=True)
 class Source:
-    """What the decoder may attend to."""
+    """What the decoder reads: a word and, with attention, a weighted sum of encoder states.
 
-    states: Tensor  # [batch, source, hidden]
-    keys: Tensor
+    Its input term is linear in both, so each word and state is multiplied out once, not at
+    every step.
+    """
+
+    word_terms: Tensor  # [outputs, rows]
+    state_terms: Tensor  # [batch, source, rows]
     padding: Tensor  # [batch, source]
+    scorer: Scorer | None
 
 
 class EncoderDecoder(Network):
@@ -87,19 +93,26 @@ class EncoderDecoder(Network):
                 {part: forward[part] + backward[part] for part in self.encoder.cell.state}
                 for forward, backward in zip(finals[::2], finals[1::2], strict=True)
             ]
+        return self._source(encoded, lengths), finals
+
+    def _source(self, encoded: Tensor, lengths: Tensor) -> Source:
+        weight, bias = self.decoder.affine_weights("ih", "0")
+        words, scorer = self.output_embedding.weight.relu(), None
         padding = torch.arange(encoded.shape[1], device=self.device) >= lengths[:, None]
-        keys = self.attention.keys(encoded) if self.attention else encoded
-        return Source(encoded, keys, padding), finals
+        if self.attention:
+            halves = weight.split([words.shape[1], encoded.shape[2]], dim=1)
+            weight, for_states = (half.contiguous() for half in halves)
+            scorer, encoded = self.attention.scorer(encoded), functional.linear(encoded, for_states)
+        return Source(functional.linear(words, weight, bias), encoded, padding, scorer)
 
     def _decode(
         self, fed: Tensor, states: list[Parts], source: Source, step: int, hook: Hook | None
     ) -> list[Parts]:
-        inputs = self.output_embedding(fed).relu()
-        if self.attention:
-            scores = self.attention.scores(source.keys, states[-1]["hidden"])
+        from_input = functional.embedding(fed, source.word_terms)
+        if source.scorer:
+            scores = source.scorer(states[-1]["hidden"])
             weights = scores.masked_fill(source.padding, -torch.inf).softmax(dim=-1)
             if hook:
                 weights = hook("decoder", step, {"attention": weights})["attention"]
-            context = (weights[..., None] * source.states).sum(dim=1)
-            inputs = torch.cat([inputs, context], dim=-1)
-        return self.decoder.step(self.decoder.affine("ih", "0", inputs), states, step, hook)
+            from_input = from_input + (weights[:, None] @ source.state_terms)[:, 0]
+        return self.decoder.step(from_input, states, step, hook)

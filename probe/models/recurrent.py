@@ -80,8 +80,10 @@ class Recurrent(nn.Module):
         return hook(f"{self.side}/layer{layer}", step, parts) if hook else parts
 
     def affine(self, term: str, layer: str, values: Tensor) -> Tensor:
-        weight, bias = (getattr(self, f"{kind}_{term}_l{layer}") for kind in ("weight", "bias"))
-        return self.linear(values, weight, bias)
+        return self.linear(values, *self.affine_weights(term, layer))
+
+    def affine_weights(self, term: str, layer: str) -> tuple[Tensor, Tensor]:
+        return getattr(self, f"weight_{term}_l{layer}"), getattr(self, f"bias_{term}_l{layer}")
 
     def zero_state(self, batch: int, like: Tensor) -> Parts:
         return dict.fromkeys(self.cell.state, like.new_zeros(batch, self.hidden))

@@ -6,14 +6,13 @@ for each weight, on all the steps together.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 
 import torch
 from torch import Tensor
-from torch.nn import Module, functional
+from torch.nn import functional
 
-from probe.models.attention import Attention
 from probe.models.network import Batch, Network
 from probe.models.recurrent import Recurrent
 from probe.training.fast.descent import Descent, Lesson
@@ -23,6 +22,8 @@ FEW_EXAMPLES = 16
 
 class Deferred(Descent):
     def losses(self, lessons: Iterable[Lesson]) -> Iterator[float]:
+        # Once a block this large is freed, glibc keeps smaller ones and does not map them anew.
+        torch.empty(30_000_000, dtype=torch.uint8)
         for lesson in lessons:
             yield self.step(*map(torch.from_numpy, lesson)).item()
 
@@ -49,8 +50,9 @@ def backpropagate(network: Network, batch: Batch, forced: Tensor | None = None) 
         return outputs
 
     network.zero_grad()
-    users = [each for each in network.children() if isinstance(each, Recurrent | Attention)]
-    with swapped("linear", users if len(batch.lengths) <= FEW_EXAMPLES else [], linear):
+    with (
+        swapped(network, "linear", linear) if len(batch.lengths) <= FEW_EXAMPLES else nullcontext()
+    ):
         loss = functional.cross_entropy(network(batch, forced).flatten(0, 1), batch.targets.ravel())
     loss.backward()
     for (weight, bias), steps in uses.items():
@@ -60,8 +62,9 @@ def backpropagate(network: Network, batch: Batch, forced: Tensor | None = None) 
 
 
 @contextmanager
-def swapped(name: str, modules: Sequence[Module], value: object) -> Iterator[None]:
-    """Give the modules another `linear` or `cell` for a while."""
+def swapped(network: Network, name: str, value: object) -> Iterator[None]:
+    """Give the encoder and any decoder another `linear` or `cell` for a while."""
+    modules = [each for each in network.children() if isinstance(each, Recurrent)]
     before = [getattr(module, name) for module in modules]
     for module in modules:
         setattr(module, name, value)

@@ -19,7 +19,6 @@ from torch.optim import Optimizer
 from probe.models import cells
 from probe.models.cells import Parts
 from probe.models.network import Network
-from probe.models.recurrent import Recurrent
 from probe.training.fast.deferred import Deferred, swapped
 from probe.training.fast.descent import Lesson
 from probe.training.recipes import Recipe
@@ -88,8 +87,7 @@ class Replayed(Deferred):
 
     def _fused_step(self, row: Tensor, shapes: Shapes) -> Tensor:
         cell = self.network.encoder.cell
-        sides = [each for each in self.network.children() if isinstance(each, Recurrent)]
-        with swapped("cell", sides, replace(cell, step=FUSED.get(cell.step, cell.step))):
+        with swapped(self.network, "cell", replace(cell, step=FUSED.get(cell.step, cell.step))):
             return self.step(*map(Tensor.view, row.split(_sizes(shapes)), shapes))
 
 
