@@ -33,8 +33,8 @@ CASES = [
     ("path points", "analyze attribution run --steps {n}", 50, 500),
     ("runs", "analyze attention {n}", "attending/0", "attending"),
     ("runs", "report {n}", "run", "ten"),
-    ("runs", "sweep {n}.toml --out sweep{n}", 2, 20),
-    ("", "sweep 20.toml --out both --jobs 2", None, None),
+    ("runs", "sweep {n}.toml --out sweep{n}", 8, 80),
+    ("", "sweep 80.toml --out both --jobs 2", None, None),
 ]
 
 
@@ -53,7 +53,7 @@ def prepare() -> None:
         Path(f"{size}.tsv").write_text(
             "\n".join(f"{e.text}\t{e.target[0]}" for e in examples[:size])
         )
-    for seeds in (2, 20):
+    for seeds in (8, 80):
         Path(f"{seeds}.toml").write_text(f"seeds = {seeds}")
     layers = {"rnn": torch.nn.LSTM(9, 64), "fc": torch.nn.Linear(64, len(task.universe.names))}
     torch.save(torch.nn.ModuleDict(layers).state_dict(), "foreign.pt")

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from helpers import wait_for
 import probe
 from probe.sweeps.cells import fill
 from probe.sweeps.ledger import read_rows
+from probe.sweeps.schedulers import in_threads, locally
 from probe.sweeps.study_file import BUILT_IN, read_study
 
 REPORTS = Path(__file__).parents[1] / "reports"
@@ -150,3 +152,24 @@ def test_a_cluster_with_no_shared_folder_survives_a_killed_worker(cli, spawn, tm
     cli("sweep", "study.toml", "--out", "here")
     assert csvs(places[3] / "out") == csvs("here")
     assert len(cli("runs", places[3] / "out", "--json").json["runs"]) == 6
+
+
+def test_threads_give_what_one_process_gives(tmp_path):
+    """They are meant for a GPU, but what they share is the same on a CPU."""
+    plans = read_study(write_study()).plans()
+    rows = [
+        sorted(each(plans, [], tmp_path / each.__name__, jobs), key=lambda o: o.result["key"])
+        for each, jobs in ((in_threads, 3), (locally, 1))
+    ]
+    assert rows[0] == rows[1] and {each.result["status"] for each in rows[0]} == {"ok"}
+
+
+def test_a_missing_gpu_is_refused_before_anything_runs(cli):
+    assert "no device 'cuda:99'" in cli("sweep", write_study(), "--device", "cuda:99", status=2).err
+    assert not Path("reports/study/results.csv").exists()
+
+
+def test_a_study_needs_no_graphviz_and_a_machine_says_what_it_lacks(cli, exact, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pygraphviz", None)
+    assert counts(cli("sweep", write_study(), "--seeds", 1, "--json").json) == (2, 0, 0)
+    assert "libglib2.0-0" in cli("analyze", "fsa", exact.path, status=2).err

@@ -1,4 +1,4 @@
-"""Statistics over seeds. Intervals are 95% Student's t."""
+"""Statistics over seeds. Intervals are 95%, and Student's t unless said otherwise."""
 
 import math
 from collections import Counter
@@ -37,9 +37,19 @@ class Estimate:
             return cls.of(finite)
         return cls.of(finite, (0, 1 if max(finite, default=0) <= 1 else math.inf))
 
+    @classmethod
+    def of_count(cls, count: int, n: int) -> Self:
+        """A share of `n` runs, with Clopper and Pearson's exact interval."""
+        from scipy.stats import binomtest
+
+        low, high = binomtest(count, n).proportion_ci()
+        return cls(count / n, float(low), float(high), n)
+
     def __str__(self) -> str:
         if self.n < 2:
             return f"{self.mean:.2f}" if self.n else "–"
+        if self.low == self.high:  # an interval of no width would claim certainty
+            return f"{self.mean:.2f} (all equal)"
         return f"{self.mean:.2f} [{self.low:.2f}, {self.high:.2f}]"
 
 

@@ -1,13 +1,13 @@
 """The cells of a study's tables, filled in from its results."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean
 
 from probe.errors import ProbeError
 from probe.results.statistics import Estimate
-from probe.sweeps.study import Row, Study, StudyTable, crossed, same_value
+from probe.sweeps.study import Row, Study, StudyTable, crossed, describe, same_value
 from probe.training.plan import Plan
 
 CLOSE = 0.05
@@ -23,18 +23,29 @@ class Cell:
     """The runs that it has."""
     published: float | None
     """NaN where the paper has a dash."""
+    name: str
+    measure: str
+    is_share: bool
+    """Whether the measure is from 0 to 1 in every run of the study."""
 
     @property
     def estimate(self) -> Estimate:
-        return Estimate.of_scores(self.values.values())
+        values = list(self.values.values())
+        if "=" in self.measure and len(values) == len(self.plans) > 1:
+            return Estimate.of_count(round(sum(values)), len(values))
+        if self.is_share:
+            return Estimate.of(values, (0, 1))
+        return Estimate.of(values, (0, math.inf) if min(values, default=0) >= 0 else None)
 
     @property
-    def agrees(self) -> bool | None:
-        """Whether the published figure is in our interval, or close to our mean."""
+    def standing(self) -> str | None:
+        """Where the published figure lies: `close` to our mean, `inside` our interval, or `off`."""
         if self.published is None or math.isnan(self.published) or len(self.values) < 2:
             return None
         ours = self.estimate
-        return ours.low <= self.published <= ours.high or abs(ours.mean - self.published) <= CLOSE
+        if round(abs(ours.mean - self.published), 6) <= CLOSE:
+            return "close"
+        return "inside" if ours.low <= self.published <= ours.high else "off"
 
     def __str__(self) -> str:
         ours = f"{self.estimate} n={len(self.values)}"
@@ -42,31 +53,20 @@ class Cell:
             ours = f"no value in {len(self.plans)} runs" if self.plans else "not run"
         if self.published is None:
             return ours
-        return f"{ours}; paper {'–' if math.isnan(self.published) else f'{self.published:g}'}"
+        theirs = "–" if math.isnan(self.published) else f"{self.published:g}"
+        return f"{ours}; paper {theirs}{' (differs)' * (self.standing == 'off')}"
 
 
 def fill(study: Study, table: StudyTable, results: Results) -> list[list[Cell]]:
-    seeds = sorted({int(row["seed"]) for row in results.values()})
-    return [
-        [
-            _cell(
-                [study.plan(each) for each in table.conditions(row, column)],
-                seeds,
-                row,
-                at,
-                results,
-            )
-            for at, column in enumerate(crossed(table.columns))
-        ]
-        for row in table.all_rows()
-    ]
+    columns = range(len(crossed(table.columns)))
+    return [[_cell(study, table, row, at, results) for at in columns] for row in table.all_rows()]
 
 
-def _cell(
-    pooled: Sequence[Plan], seeds: Sequence[int], row: Row, column: int, results: Results
-) -> Cell:
+def _cell(study: Study, table: StudyTable, row: Row, at: int, results: Results) -> Cell:
+    column = crossed(table.columns)[at]
+    pooled = [study.plan(each) for each in table.conditions(row, column)]
     values, found = {}, []
-    for seed in seeds:
+    for seed in sorted({int(result["seed"]) for result in results.values()}):
         plans = [plan.seeded(seed) for plan in pooled]
         if all(plan.key in results for plan in plans):
             found += plans
@@ -75,7 +75,15 @@ def _cell(
                 values[seed] = value
     # The optimiser changes the science: no other recipe stands beside a published figure.
     comparable = all(plan.procedure.recipe == "paper" and not plan.overrides for plan in pooled)
-    return Cell(values, found, row.published[column] if row.published and comparable else None)
+    everywhere = (_measured(result, row.measure) for result in results.values())
+    return Cell(
+        values,
+        found,
+        row.published[at] if row.published and comparable else None,
+        name=", ".join(filter(None, [row.label, describe(column)])),
+        measure=row.measure,
+        is_share=not any(value < 0 or value > 1 for value in everywhere),
+    )
 
 
 def _measured(result: Mapping[str, str], measure: str) -> float:

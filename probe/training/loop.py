@@ -99,7 +99,8 @@ class Trainer:
         inputs, lengths, targets = self.network.numbered(examples)
         if self.recipe.teacher_forcing == 1:
             return inputs, lengths, targets
-        return inputs, lengths, targets, rng.random(targets.shape[1]) < self.recipe.teacher_forcing
+        draws = rng.random(size=targets.shape[1:])
+        return inputs, lengths, targets, draws < self.recipe.teacher_forcing
 
     def _accuracies(self, sets: Splits) -> dict[str, float]:
         inputs = [each.input for examples in sets.values() for each in examples]

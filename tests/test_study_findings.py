@@ -1,0 +1,91 @@
+"""What a study's report says, given results whose answer is known."""
+
+from pathlib import Path
+
+import pytest
+
+from probe.sweeps.ledger import Ledger
+from probe.sweeps.report import study_document
+from probe.sweeps.study_file import read_study
+
+CELLS = 'seeds = 4\n[[tables]]\nname = "t"\ncolumns = { cell = ["srn", "gru", "lstm"] }\n'
+DECAYS = """
+seeds = 4
+[[tables]]
+name = "t"
+grid = { cell = ["srn", "gru"] }
+columns = { weight_decay = [0.009, 0.0] }
+compare = "weight_decay"
+"""
+
+
+def finished(text, score, measure="accuracy_test"):
+    """A study, and its ledger with `score(settings)` for every run."""
+    Path("study.toml").write_text(text)
+    study, ledger = read_study("study.toml"), Ledger(Path())
+    for plan in study.plans():
+        row = {"key": plan.key, "status": "ok", measure: score(plan.settings)}
+        ledger.add(row | plan.settings, [])
+    return study, ledger
+
+
+def chapter(*arguments):
+    return study_document(*finished(*arguments), "probe sweep study.toml").chapters[0]
+
+
+def first_row(*arguments):
+    return list(chapter(*arguments).sections[0].parts[0].frame.iloc[0, 1:])
+
+
+def by_seed(*values):
+    return lambda settings: values[settings["seed"]]
+
+
+def test_published_figures_are_close_inside_or_different_and_count_once():
+    table = CELLS + "rows = [{ published = [0.55, 0.7, 0.9] }]\n"
+    twice = table + table.partition("\n")[2].replace('"t"', '"again"')
+    scores = by_seed(0.4, 0.4, 0.6, 0.6)  # 0.5 ± 3.182 × 0.1155 / 2
+    assert first_row(table.replace("0.7", "0.68"), scores) == [
+        "0.50 [0.32, 0.68] n=4; paper 0.55",
+        "0.50 [0.32, 0.68] n=4; paper 0.68",
+        "0.50 [0.32, 0.68] n=4; paper 0.9 (differs)",
+    ]
+    assert chapter(twice, scores).findings == [
+        "We differ from 2 of the 3 published figures that our runs can check "
+        "(1 within 0.05 of our mean, 0 more inside our interval).",
+        "12 of 12 runs are done.",
+    ]
+
+
+@pytest.mark.parametrize(("gain", "change"), [(0.1, "0.25 [0.04, 0.46]"), (0, "0.00 (all equal)")])
+def test_a_compared_setting_is_paired_by_seed(gain, change):
+    def score(settings):
+        base = 0.1 * settings["seed"] + 0.2 * (settings["cell"] == "gru")
+        return base + gain * (settings["seed"] + 1) * (settings["weight_decay"] == 0)
+
+    assert chapter(DECAYS, score).findings[0] == (
+        "Averaged over the table, accuracy_test is 0.25 at weight_decay=0.009, "
+        f"and changes by {change} at 0.0."
+    )
+
+
+def test_a_plain_table_opens_with_its_range():
+    scores = {"srn": 0.5, "gru": 0.75, "lstm": 0.25}
+    assert chapter(CELLS, lambda settings: scores[settings["cell"]]).findings[0] == (
+        "The mean of accuracy_test goes from 0.25 (cell=lstm) to 0.75 (cell=gru)."
+    )
+    assert chapter(CELLS, lambda _: 1.0).findings[0].endswith("is 1.00 throughout.")
+
+
+def test_seeds_that_agree_claim_no_certainty():
+    assert first_row(CELLS, lambda _: 1.0)[0] == "1.00 (all equal) n=4"
+    perfect = CELLS + 'rows = [{ measure = "accuracy_test=1" }]'
+    assert first_row(perfect, lambda _: 1.0)[0] == f"1.00 [{0.025**0.25:.2f}, 1.00] n=4"
+
+
+def test_a_count_of_epochs_is_not_cut_at_one():
+    def epochs(settings):
+        return 9 if settings["cell"] == "lstm" else settings["seed"] % 2
+
+    text = CELLS + 'rows = [{ measure = "time_to_learn" }]'
+    assert first_row(text, epochs, "time_to_learn")[0] == "0.50 [0.00, 1.42] n=4"
