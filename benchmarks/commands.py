@@ -34,7 +34,6 @@ CASES = [
     ("runs", "analyze attention {n}", "attending/0", "attending"),
     ("runs", "report {n}", "run", "ten"),
     ("runs", "sweep {n}.toml --out sweep{n}", 8, 80),
-    ("", "sweep 80.toml --out both --jobs 2", None, None),
 ]
 
 
