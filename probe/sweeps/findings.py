@@ -11,7 +11,7 @@ from probe.sweeps.study import StudyTable, crossed
 
 def table_finding(table: StudyTable, cells: list[list[Cell]]) -> str:
     every = [cell for row in cells for cell in row]
-    if len({cell.measure for cell in every}) > 1:
+    if len({cell.measure for cell in every}) != 1:
         return agreement(every)
     return agreement(every) or _effect(table, cells) or _range(every)
 

@@ -36,7 +36,7 @@ def study_document(study: Study, ledger: Ledger, command: str) -> Document:
     plans = {plan.key: plan for cell in every for plan in cell.plans}
     findings = [summary] if (summary := agreement(every)) else _headlines(sections)
     if study.analyses and plans:
-        sections.append(_findings_of(study, {key: results[key] for key in plans}))
+        sections.append(_every_run(study, {key: results[key] for key in plans}))
     planned = {plan.key for plan in study.plans()}
     findings.append(f"{len(planned & results.keys()):,} of {len(planned):,} runs are done.")
     if failures := [row for row in rows if row["status"] != "ok"]:
@@ -102,8 +102,8 @@ def _differences(table: StudyTable, labels: Sequence[str], cells: list[list[Cell
     return Table(f"differences-{table.name}", title, caption, frame.rename_axis("").reset_index())
 
 
-def _findings_of(study: Study, results: Results) -> Section:
-    """Every run with the settings that vary, and what the analyses found."""
+def _every_run(study: Study, results: Results) -> Section:
+    """The settings that vary, and what the analyses found."""
     frame = pd.DataFrame(list(results.values())).fillna("")
     prefixes = ("accuracy_test", *(f"{name}_" for name in study.analyses))
     varied = [name for name in frame if name in ALL_SETTINGS and frame[name].nunique() > 1]
