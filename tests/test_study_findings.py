@@ -79,6 +79,8 @@ def test_a_plain_table_opens_with_its_range():
 
 def test_seeds_that_agree_claim_no_certainty():
     assert first_row(CELLS, lambda _: 1.0)[0] == "1.00 (all equal) n=4"
+    published = CELLS + "rows = [{ published = [0.4, 0.39, 1] }]"  # 0.025 ** (1 / 4) = 0.398
+    assert ["differs" in cell for cell in first_row(published, lambda _: 1.0)] == [0, 1, 0]
     perfect = CELLS + 'rows = [{ measure = "accuracy_test=1" }]'
     assert first_row(perfect, lambda _: 1.0)[0] == f"1.00 [{0.025**0.25:.2f}, 1.00] n=4"
 
@@ -89,3 +91,8 @@ def test_a_count_of_epochs_is_not_cut_at_one():
 
     text = CELLS + 'rows = [{ measure = "time_to_learn" }]'
     assert first_row(text, epochs, "time_to_learn")[0] == "0.50 [0.00, 1.42] n=4"
+
+
+def test_a_mean_over_some_of_the_runs_says_so():
+    text = CELLS + 'rows = [{ measure = "time_to_learn" }]'
+    assert first_row(text, by_seed(None, 24, None, None), "time_to_learn")[0] == "24.00 n=1 of 4"

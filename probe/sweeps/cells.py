@@ -45,10 +45,16 @@ class Cell:
         ours = self.estimate
         if round(abs(ours.mean - self.published), 6) <= CLOSE:
             return "close"
-        return "inside" if ours.low <= self.published <= ours.high else "off"
+        low, high = ours.low, ours.high
+        if low == high:  # what all seeds gave has at least this chance; the rest could be anything
+            chance = 0.025 ** (1 / ours.n)
+            low, high = chance * low, chance * high + (1 - chance if self.is_share else math.inf)
+        return "inside" if low <= self.published <= high else "off"
 
     def __str__(self) -> str:
         ours = f"{self.estimate} n={len(self.values)}"
+        if (seeds := len({plan.procedure.seed for plan in self.plans})) > len(self.values):
+            ours += f" of {seeds}"
         if not self.values:
             ours = f"no value in {len(self.plans)} runs" if self.plans else "not run"
         if self.published is None:

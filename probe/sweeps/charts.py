@@ -28,20 +28,21 @@ def panels(table: StudyTable, labels: Sequence[str], cells: list[list[Cell]]) ->
     rows = zip(labels, cells, strict=True)
     shown = [(label, row) for label, row in rows if any(cell.values for cell in row)][:MOST_PANELS]
     across = min(len(shown), 2 if len(ticks) > 5 else 3)
+    crowded = len(ticks) * max(map(len, ticks)) * across > 100
     down = -(-len(shown) // across)
 
     def draw(figure: "Figure") -> None:
         for index, (label, row) in enumerate(shown, 1):
             axes = figure.add_subplot(down, across, index)
             _draw_row(axes, row, joined=table.figure == "lines")
-            axes.set_xticks(range(len(ticks)), ticks, fontsize=7 if len(ticks) > 5 else 9)
+            axes.set_xticks(range(len(ticks)), ticks, fontsize=8, rotation=90 * crowded)
             axes.set(xlim=(-0.5, len(ticks) - 0.5), xlabel=", ".join(table.columns))
             axes.set_title("\n".join(textwrap.wrap(label, 90 // across)), fontsize=8.5)
         measures = {row.measure for row in table.rows}
         figure.supylabel(measures.pop() if len(measures) == 1 else "the row's measure", fontsize=9)
         figures.legend(axes)
 
-    size = (min(8, 2 + 3 * across), 2.2 * down)
+    size = (min(8, 2 + 3 * across), (3 if crowded else 2.2) * down)
     return Chart(f"figure-{table.name}", "", "Vertical lines are 95% intervals.", draw, size)
 
 

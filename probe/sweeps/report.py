@@ -22,8 +22,9 @@ METHOD = (
     "cell pools conditions, each seed counts once. A share of runs with one run a seed has an "
     "exact binomial interval. Differences are paired by seed. Every setting of every run is in "
     "results.csv. A published figure is shown only beside runs of the unchanged paper recipe. It "
-    f"differs if it is over {CLOSE} from our mean and in no interval of ours. That is no test, as "
-    "the published figure has an error of its own."
+    f"differs if it is over {CLOSE} from our mean and outside our interval or, where all seeds "
+    "gave the same, outside what so many seeds can rule out. That is no test, as the published "
+    "figure has an error of its own."
 )
 
 
@@ -64,12 +65,16 @@ def _headlines(sections: Sequence[Section]) -> list[str]:
 
 def _section(table: StudyTable, cells: list[list[Cell]], ledger: Ledger) -> Section:
     labels = [row.label or row.measure for row in table.all_rows()]
-    columns = [describe(column) or "value" for column in crossed(table.columns)]
-    frame = pd.DataFrame([list(map(str, row)) for row in cells], labels, columns)
+    columns = crossed(table.columns)
+    heads, corner = [describe(column) or "value" for column in columns], ""
+    if len(table.columns) > 1:  # named once, or the table would not fit the page
+        heads = [", ".join(map(str, column.values())) for column in columns]
+        corner = ", ".join(table.columns)
+    frame = pd.DataFrame([list(map(str, row)) for row in cells], labels, heads)
     measures = listing(dict.fromkeys(row.measure for row in table.rows))
     caption = f"{table.note} Measure: {measures}.".strip()
     parts: list[Part] = [
-        Table(f"table-{table.name}", "", caption, frame.rename_axis("").reset_index())
+        Table(f"table-{table.name}", "", caption, frame.rename_axis(corner).reset_index())
     ]
     every = [cell for row in cells for cell in row]
     if any(cell.values for cell in every):
