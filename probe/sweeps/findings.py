@@ -24,9 +24,9 @@ def agreement(cells: Sequence[Cell]) -> str:
         return ""
     return (
         f"We differ from {counts['off'] or 'none'} of the "
-        f"{counted(counts.total(), 'published figure')} that our runs can check "
-        f"({counts['close']} within {CLOSE} of our mean, "
-        f"{counts['inside']} more inside our interval)."
+        f"{counted(counts.total(), 'published figure')} that our runs can check. "
+        f"Of the rest, we are within {CLOSE} of {counts['close']}, "
+        f"and our seeds cannot rule out {counts['inside']} more."
     )
 
 
