@@ -20,6 +20,7 @@ from plain_pytorch import Step, classifier_step, encoder_decoder_step
 from probe.models.compute import computing
 from probe.tasks import TASKS
 from probe.tasks.base import Example
+from probe.training.fast.traced import TRACE_AFTER
 from probe.training.loop import Trainer, batches
 from probe.training.plan import Plan
 
@@ -33,6 +34,8 @@ def prepared(side: str, task: str, cell: str) -> tuple[Step, list[list[Example]]
     work = list(islice(cycle(batches(plan.splits["train"], plan.recipe, rng)), STEPS[task]))
     if side == "probe":
         trainer = Trainer(plan)
+        with computing():  # as a run does within its first epoch
+            trainer.learn(islice(cycle(work), 2 * TRACE_AFTER), rng)
         return lambda batch: trainer.learn([batch], rng), work
     return (encoder_decoder_step if plan.task.writes_sequences else classifier_step)(plan), work
 

@@ -1,6 +1,7 @@
 """The fast path against stock modules, plain autograd and default optimisers."""
 
 import copy
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -8,9 +9,10 @@ import torch
 from torch import nn
 
 from probe import Possessive, Reflexive
+from probe.training.fast import traced
 from probe.training.fast.deferred import Deferred, backpropagate
 from probe.training.fast.written_out import WrittenOut
-from probe.training.loop import Trainer
+from probe.training.loop import Trainer, batches
 from probe.training.plan import Plan
 
 STOCK = {"lstm": nn.LSTM, "gru": nn.GRU, "srn": nn.RNN}
@@ -119,3 +121,62 @@ def test_other_shapes_get_plain_autograds_gradients(task, attention, shape):
     backpropagate(network, batch)
     nn.functional.cross_entropy(plain(batch).transpose(1, 2), batch.targets).backward()
     assert_same(network, plain)
+
+
+def assert_trains_as_untraced(trainer):
+    plain = Trainer(trainer.plan)
+    plain.descent = Deferred(plain.network, plain.optimizer, plain.recipe)
+    cut = batches(trainer.plan.splits["train"], trainer.recipe, np.random.default_rng(0))[:30]
+    ours, theirs = (each.learn(cut, np.random.default_rng(1)) for each in (trainer, plain))
+    assert ours == theirs
+    assert all(map(torch.equal, trainer.network.parameters(), plain.network.parameters()))
+
+
+@pytest.fixture
+def soon_traced(monkeypatch):
+    monkeypatch.setattr(traced, "TRACE_AFTER", 2)
+    monkeypatch.setattr(traced, "MOST_TRACES", 3)
+    return lambda task, **settings: Trainer(Plan.of(task, {"hidden": 7, **settings}))
+
+
+FEW_NAMES = Reflexive(female_names=3, male_names=2)
+TRACEABLE = [
+    (FEW_NAMES, {"cell": "srn"}),
+    (FEW_NAMES, {"cell": "gru", "attention": "none", "teacher_forcing": 1}),
+    (FEW_NAMES, {"cell": "lstm", "attention": "additive", "clip": 0.1}),
+    (Possessive(), {"layers": 2, "bidirectional": True, "batch_size": 3, "clip": 0.1}),
+]
+
+
+@pytest.mark.parametrize(("task", "settings"), TRACEABLE)
+def test_tracing_changes_no_bit_so_a_resumed_run_may_trace_at_another_step(
+    soon_traced, task, settings
+):
+    trainer = soon_traced(task, **settings)
+    assert_trains_as_untraced(trainer)
+    assert any(trainer.descent.seen[shape] > 3 for shape in trainer.descent.traces)
+
+
+def test_a_trace_is_not_used_for_a_batch_with_more_padding(soon_traced):
+    trainer = soon_traced(Possessive(), batch_size=2)
+    ordered = sorted(trainer.plan.splits["train"], key=lambda example: len(example.input))
+    trainer.learn([ordered[-2:]] * 2, None)
+    assert trainer.descent.traces
+    padded = [ordered[0], ordered[-1]]
+    expected = backpropagate(trainer.network, trainer.network.batch(padded)).item()
+    assert trainer.learn([padded], None) == [expected]
+
+
+def test_threads_can_trace_at_once(soon_traced):
+    trainers = [soon_traced(FEW_NAMES, cell="srn", seed=seed) for seed in range(2)]
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(assert_trains_as_untraced, trainers))
+    assert all(trainer.descent.traces for trainer in trainers)
+
+
+def test_training_goes_on_without_torchscript(soon_traced, monkeypatch, caplog):
+    monkeypatch.delattr(torch.jit, "trace")
+    trainer = soon_traced(FEW_NAMES, cell="srn")
+    assert_trains_as_untraced(trainer)
+    assert not trainer.descent.traces
+    assert "more slowly" in caplog.text

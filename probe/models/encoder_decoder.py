@@ -100,8 +100,7 @@ class EncoderDecoder(Network):
         words, scorer = self.output_embedding.weight.relu(), None
         padding = torch.arange(encoded.shape[1], device=self.device) >= lengths[:, None]
         if self.attention:
-            halves = weight.split([words.shape[1], encoded.shape[2]], dim=1)
-            weight, for_states = (half.contiguous() for half in halves)
+            weight, for_states = weight.split([words.shape[1], encoded.shape[2]], dim=1)
             scorer, encoded = self.attention.scorer(encoded), functional.linear(encoded, for_states)
         return Source(functional.linear(words, weight, bias), encoded, padding, scorer)
 

@@ -42,7 +42,8 @@ class Recurrent(nn.Module):
     ) -> tuple[Tensor, list[Parts]]:
         """The top layer's hidden states, and the final state of each layer and direction."""
         batch, steps, _ = inputs.shape
-        shortest = int(lengths.min()) if lengths.is_cpu else 0  # a CUDA graph cannot look
+        # A CUDA graph cannot look at the lengths, and a trace can only through `tolist`.
+        shortest = min(lengths.tolist()) if lengths.is_cpu else 0
         real = torch.arange(steps, device=lengths.device)[:, None, None] < lengths[:, None]
         finals: list[Parts] = []
         for layer in range(self.layers):

@@ -1,7 +1,7 @@
 """Gradient descent, faster than with stock modules and optimisers, and equal to it.
 
-`deferred` trains any network. `written_out` is for Paperno's recipe on a CPU, with the compiled
-loops in `kernels`, and `replayed` is for GPUs.
+`deferred` trains any network. `traced` repeats its steps faster on a CPU, and `replayed` on a GPU.
+`written_out` is for Paperno's recipe on a CPU, with the compiled loops in `kernels`.
 """
 
 from torch.optim import Optimizer
@@ -12,6 +12,7 @@ from probe.models.network import Network
 from probe.training.fast.deferred import Deferred
 from probe.training.fast.descent import Descent
 from probe.training.fast.replayed import Replayed
+from probe.training.fast.traced import Traced
 from probe.training.recipes import Recipe
 
 
@@ -26,4 +27,4 @@ def fastest_descent(network: Network, optimizer: Optimizer, recipe: Recipe) -> D
         from probe.training.fast.written_out import WrittenOut  # Numba is slow to load
 
         return WrittenOut(network, optimizer, recipe)
-    return Deferred(network, optimizer, recipe)
+    return (Traced if known_cell else Deferred)(network, optimizer, recipe)

@@ -30,11 +30,14 @@ class Deferred(Descent):
     def step(
         self, inputs: Tensor, lengths: Tensor, targets: Tensor, forced: Tensor | None = None
     ) -> Tensor:
-        loss = backpropagate(self.network, Batch(inputs, lengths, targets), forced)
+        loss = self.backpropagate(Batch(inputs, lengths, targets), forced)
         if self.recipe.clip:
             torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.recipe.clip)
         self.optimizer.step()
         return loss
+
+    def backpropagate(self, batch: Batch, forced: Tensor | None) -> Tensor:
+        return backpropagate(self.network, batch, forced)
 
 
 def backpropagate(network: Network, batch: Batch, forced: Tensor | None = None) -> Tensor:
