@@ -175,8 +175,17 @@ def test_threads_can_trace_at_once(soon_traced):
 
 
 def test_training_goes_on_without_torchscript(soon_traced, monkeypatch, caplog):
-    monkeypatch.delattr(torch.jit, "trace")
+    monkeypatch.delattr(torch._C, "_create_graph_by_tracing")
     trainer = soon_traced(FEW_NAMES, cell="srn")
     assert_trains_as_untraced(trainer)
     assert not trainer.descent.traces
     assert "more slowly" in caplog.text
+
+
+def test_a_trace_is_not_left_in_torchs_registry_which_is_never_emptied(soon_traced):
+    registered = torch.jit._state._python_cu.get_functions
+    before = len(registered())
+    trainer = soon_traced(FEW_NAMES, cell="srn")
+    trainer.learn([trainer.plan.splits["train"][:2]] * 2, np.random.default_rng(0))
+    assert trainer.descent.traces
+    assert len(registered()) == before

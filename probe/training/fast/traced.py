@@ -6,7 +6,6 @@ list. They are the same operations, so the result is the same to the last bit.
 """
 
 import threading
-import warnings
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 
@@ -25,6 +24,7 @@ TRACE_AFTER = 300
 MOST_TRACES = 64
 
 Program = Callable[..., tuple[Tensor, ...]]
+"""From a lesson's parts and the parameters to the loss and the gradients."""
 
 _tracing = threading.Lock()  # torch patches `nn.Module` for the whole process meanwhile
 
@@ -44,21 +44,24 @@ class Traced(Deferred):
         pays = self.seen[shape] == TRACE_AFTER and len(batch.lengths) <= FEW_EXAMPLES
         if pays and len(self.traces) < MOST_TRACES:
             try:
-                self.traces[shape] = _trace(self._loss_and_gradients, lesson)
+                self.traces[shape] = _trace(self._loss_and_gradients, (*lesson, *self.parameters))
             except Exception as error:  # the tracers are not stable interfaces, and only save time
-                log.warning(f"Training goes on more slowly, as PyTorch cannot trace it: {error}")
+                cause = str(error).partition("\n")[0]
+                log.warning(f"Training goes on more slowly, as PyTorch cannot trace it: {cause}")
         if shape not in self.traces:
             return super().backpropagate(batch, forced)
         self.network.zero_grad()
         # Inference mode is the faster, but what it makes cannot be clipped in place.
         without_autograd = torch.no_grad if self.recipe.clip else torch.inference_mode
         with without_autograd(), torch.jit.optimized_execution(False):
-            loss, *gradients = self.traces[shape](*lesson)
+            loss, *gradients = self.traces[shape](*lesson, *self.parameters)
         for parameter, gradient in zip(self.parameters, gradients, strict=True):
             parameter.grad = gradient
         return loss
 
-    def _loss_and_gradients(self, *lesson: Tensor) -> tuple[Tensor | None, ...]:
+    def _loss_and_gradients(self, *given: Tensor) -> tuple[Tensor | None, ...]:
+        """The parameters are given only so that a trace takes them as inputs, not as constants."""
+        lesson = given[: -len(self.parameters)]
         loss = backpropagate(self.network, Batch(*lesson[:3]), *lesson[3:])
         return loss, *(parameter.grad for parameter in self.parameters)
 
@@ -66,17 +69,21 @@ class Traced(Deferred):
 def _trace(function: Callable[..., object], example: Sequence[Tensor]) -> Program:
     """`make_fx` sees into the backward pass, and TorchScript runs its list without Python.
 
-    TorchScript is deprecated, but its successor needs a C++ compiler and changes the rounding.
+    `torch.compile` needs a C++ compiler and changes the rounding. `torch.jit.trace` never frees
+    what it makes, so a sweep would grow with every run.
     """
     from torch.fx.experimental.proxy_tensor import make_fx  # slow to load
 
-    with _tracing, warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+    with _tracing:
         operations = make_fx(lambda *given: function(*given))(*example)
         for node in filter(_changes_nothing, operations.graph.nodes):
             node.replace_all_uses_with(node.args[0])
         operations.recompile()
         with torch.no_grad():  # tracing again also drops whatever is never used
-            return torch.jit.trace(operations, tuple(example), check_trace=False)
+            graph, _ = torch._C._create_graph_by_tracing(
+                operations.forward, tuple(example), lambda _: "", True, False
+            )
+        return torch._C._create_function_from_graph("step", graph)
 
 
 def _changes_nothing(node: Node) -> bool:
