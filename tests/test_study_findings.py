@@ -51,8 +51,7 @@ def test_published_figures_are_close_inside_or_different_and_count_once():
         "0.50 [0.32, 0.68] n=4; paper 0.9 (differs)",
     ]
     assert chapter(twice, scores).findings == [
-        "We differ from 2 of the 3 published figures that our runs can check. "
-        "Of the rest, we are within 0.05 of 1, and our seeds cannot rule out 0 more.",
+        "Our runs can check 3 published figures: 1 within 0.05 of ours; 2 differing from ours.",
         "12 of 12 runs are done.",
     ]
 

@@ -22,12 +22,13 @@ def agreement(cells: Sequence[Cell]) -> str:
     counts = Counter(filter(None, distinct.values()))
     if not counts:
         return ""
-    return (
-        f"We differ from {counts['off'] or 'none'} of the "
-        f"{counted(counts.total(), 'published figure')} that our runs can check. "
-        f"Of the rest, we are within {CLOSE} of {counts['close']}, "
-        f"and our seeds cannot rule out {counts['inside']} more."
-    )
+    standings = {
+        "close": f"{{}} within {CLOSE} of ours",
+        "inside": "{} further off, but not ruled out by our seeds",
+        "off": "{} differing from ours",
+    }
+    found = [text.format(counts[name]) for name, text in standings.items() if counts[name]]
+    return f"Our runs can check {counted(counts.total(), 'published figure')}: {'; '.join(found)}."
 
 
 def _effect(table: StudyTable, cells: list[list[Cell]]) -> str:
