@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from probe import ProbeError
-from probe.automata.dot_reader import parse_dot, read_dot
 from probe.automata.dot_writer import exchange_dot
 from probe.automata.moore import Moore
+from probe.formats.dot import parse_dot, read_dot
 
 PARITY = {
     "aalpy": """digraph "parity" {

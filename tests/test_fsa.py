@@ -9,8 +9,8 @@ import probe
 from probe import Automaton, Data, ProbeError
 from probe.analysis.fsa.verdict import Examiner, FsaOptions
 from probe.analysis.fsa.voting import repaired
-from probe.automata.dot_reader import parse_dot
 from probe.automata.moore import Moore
+from probe.formats.dot import parse_dot
 from probe.tasks import Possessive
 
 QUICK = {"max_length": 40, "walks": 100}

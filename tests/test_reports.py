@@ -13,7 +13,7 @@ from helpers import HOSTILE, hostile_run
 import probe
 from probe import ProbeError
 from probe.analysis import ANALYSES
-from probe.automata.dot_reader import read_dot
+from probe.formats.dot import read_dot
 from probe.reporting.exports import as_csv, as_latex
 
 

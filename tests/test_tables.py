@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import probe
 from probe import ProbeError
-from probe.tasks.table import Columns, read_table
+from probe.formats.table import Columns, read_table
 
 PAIRS = [("NA 01", "é"), ("null é", "01"), ("None", "NA")]
 CLEAN = "input\ttarget\nNA 01\té\nnull é\t01\nNone\tNA\n"
@@ -37,11 +37,11 @@ SAVED = {
 def read(content, folder=Path(), **columns):
     path = folder / "data.txt"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_table(path, Columns(**columns)).examples
+    return read_table(path, Columns(**columns)).entries
 
 
 def pairs(examples):
-    return [(example.text, " ".join(example.target)) for example in examples]
+    return [(" ".join(example.input), " ".join(example.target)) for example in examples]
 
 
 @pytest.mark.parametrize("form", SAVED)
@@ -108,7 +108,7 @@ def test_what_is_written_reads_back(rows, delimiter):
     with tempfile.TemporaryDirectory() as folder:
         with (path := Path(folder, "t.csv")).open("w", newline="", encoding="utf-8") as file:
             csv.writer(file, delimiter=delimiter).writerows([("input", "target"), *rows])
-        assert pairs(read_table(path, Columns()).examples) == rows
+        assert pairs(read_table(path, Columns()).entries) == rows
 
 
 @given(

@@ -1,1 +1,1 @@
-"""Moore machines: run, minimise, compare, sample from, read and write as DOT."""
+"""Moore machines: run, minimise, compare, sample from, write as DOT."""

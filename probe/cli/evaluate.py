@@ -8,11 +8,11 @@ import click
 from probe.cli import common
 from probe.errors import ProbeError
 from probe.files import new_folder, slug, write_whole
+from probe.formats.table import Columns
 from probe.runs.find import find_runs
 from probe.runs.run import Run
 from probe.runs.stimuli import fresh_examples, read_stimuli
 from probe.tasks.base import Example
-from probe.tasks.table import Columns
 
 
 def _complexities(

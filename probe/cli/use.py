@@ -8,11 +8,11 @@ import click
 
 from probe.cli import common
 from probe.errors import ProbeError, log
+from probe.formats.table import Columns
 from probe.runs.find import find_run, readable_runs
 from probe.runs.run import Run
 from probe.runs.staging import CHECKPOINTS, PARTIAL
 from probe.runs.stimuli import read_stimuli
-from probe.tasks.table import Columns
 
 
 @click.command("predict")

@@ -7,9 +7,9 @@ import numpy as np
 
 from probe.errors import ProbeError, unknown
 from probe.files import StrPath
+from probe.formats.table import Columns, read_table
 from probe.runs.run import Run
 from probe.tasks.base import MAX_EXAMPLES, MAX_TOKENS, Example, Tokens
-from probe.tasks.table import Columns, read_table
 
 
 def read_stimuli(run: Run, file: StrPath, columns: Columns | None = None) -> list[Example]:
@@ -17,12 +17,12 @@ def read_stimuli(run: Run, file: StrPath, columns: Columns | None = None) -> lis
     path = Path(file).expanduser()
     table = read_table(path, columns or Columns(), targets_needed=False)
     examples, trained = [], {each.input for each in run.splits["train"]}
-    for example, line in zip(table.examples, table.lines, strict=True):
-        where = f" in {path}, line {line}"
-        tokens = run.tokenize(example.text, where)
-        target = _target(run, example.target, where) or run.task.answer(tokens)
+    for entry in table.entries:
+        where = f" in {path}, line {entry.line}"
+        tokens = run.tokenize(" ".join(entry.input), where)
+        target = _target(run, entry.target, where) or run.task.answer(tokens)
         split = "train" if tokens in trained else "new"
-        examples.append(Example(tokens, target, split, example.columns))
+        examples.append(Example(tokens, target, split, entry.columns))
     return examples
 
 

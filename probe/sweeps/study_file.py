@@ -8,7 +8,7 @@ from typing import Any
 
 from probe.analysis import ANALYSES
 from probe.errors import ProbeError, unknown
-from probe.files import read_text
+from probe.formats.text import read_text
 from probe.sweeps.study import ALL_SETTINGS, Row, Study, StudyTable, crossed
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("studies").glob("*.toml"))}

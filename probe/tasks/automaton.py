@@ -10,11 +10,11 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from probe.automata.dot_reader import ACCEPT, REJECT, read_dot
 from probe.automata.moore import Moore
 from probe.automata.sampling import sample
 from probe.errors import ProbeError, unknown
 from probe.files import digest
+from probe.formats.dot import ACCEPT, REJECT, read_dot
 from probe.settings import option
 from probe.tasks.base import MAX_EXAMPLES, Example, Splits, Task, Tokens, Variables
 from probe.tasks.grammar import Grammar

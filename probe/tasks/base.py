@@ -9,6 +9,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from probe.automata.moore import Moore
+from probe.formats.limits import MAX_EXAMPLES as MAX_EXAMPLES
+from probe.formats.limits import MAX_TOKENS as MAX_TOKENS
 from probe.settings import Settings
 from probe.tasks.grammar import Grammar
 
@@ -16,8 +18,6 @@ Tokens = tuple[str, ...]
 Variables = dict[str, list[str]]
 """A value for each token, by variable. The empty string means that there is none yet."""
 
-MAX_EXAMPLES = 500_000
-MAX_TOKENS = 2_000
 MAX_VOCABULARY = 50_000
 
 

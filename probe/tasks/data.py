@@ -10,10 +10,10 @@ import numpy as np
 
 from probe.errors import ProbeError, listing, log
 from probe.files import digest, slug
+from probe.formats.table import Columns, read_table
 from probe.settings import option
 from probe.tasks.base import MAX_VOCABULARY, Example, Splits, Task, Tokens
 from probe.tasks.grammar import Grammar
-from probe.tasks.table import Columns, read_table
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 1000
 MAX_WORDS_IN_GRAMMAR = 200
@@ -116,9 +116,13 @@ class Data(Task):
             files[slug(name)] = file
         columns = Columns(self.input_column, self.target_column)
         train = read_table(Path(self.file).expanduser(), columns)
-        return {"train": train.examples} | {
-            name: read_table(Path(file).expanduser(), columns, like=train.columns).examples
+        tables = {"train": train} | {
+            name: read_table(Path(file).expanduser(), columns, like=train.columns)
             for name, file in files.items()
+        }
+        return {
+            name: [Example(each.input, each.target, columns=each.columns) for each in table.entries]
+            for name, table in tables.items()
         }
 
 

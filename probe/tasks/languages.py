@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from probe.automata.dot_reader import ACCEPT, REJECT
 from probe.automata.moore import Moore
+from probe.formats.dot import ACCEPT, REJECT
 
 
 def _dfa(accepting: set[int], *rows: tuple[int, int]) -> Moore:

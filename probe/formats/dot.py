@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from probe.automata.graphviz import bindings, complaints
 from probe.automata.moore import Moore, TooManyStates
 from probe.errors import ProbeError, listing
-from probe.files import read_text
+from probe.formats.text import read_text
 
 MAX_BYTES = 5_000_000
 MAX_STATES = 2_000

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from probe.errors import ProbeError
-from probe.files import read_text
-from probe.tasks.base import MAX_EXAMPLES
+from probe.formats.limits import MAX_EXAMPLES
+from probe.formats.text import read_text
 
 SCAN_LINE = re.compile(r"\s*IN:(.*?)\sOUT:(.*)", re.IGNORECASE)
 QUOTED_CELL = re.compile(r'\s*"((?:[^"]|"")*+)"\s*')

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from probe.errors import ProbeError, listing, log, unknown
-from probe.tasks.base import MAX_EXAMPLES, MAX_TOKENS, Example
-from probe.tasks.rows import Row, bad_line, read_rows
+from probe.formats.limits import MAX_EXAMPLES, MAX_TOKENS
+from probe.formats.rows import Row, bad_line, read_rows
 
 NAMES = {
     "input": (
@@ -38,9 +38,15 @@ class Columns:
         return len(found) > 1 or bool(found & {"input", "target"})
 
 
+class Entry(NamedTuple):
+    line: int
+    input: tuple[str, ...]
+    target: tuple[str, ...]
+    columns: dict[str, str]
+
+
 class UserTable(NamedTuple):
-    examples: list[Example]
-    lines: list[int]
+    entries: list[Entry]
     columns: Columns
     """Where the columns were, for further files of the same data set that have no header."""
 
@@ -67,17 +73,17 @@ def read_table(
             "call the target's `target`, or give --target-column."
         )
     names = _variable_names(path, header, [at for at in filled if at not in (source, target)])
-    examples = []
+    entries = []
     for line, cells in rows:
         answer = () if target is None else tuple(cells[target].split())
         extras = {name: cells[at] for at, name in names.items()}
-        examples.append(example := Example(tuple(cells[source].split()), answer, columns=extras))
-        if not example.input or (targets_needed and not answer):
-            raise bad_line(path, line, f"the {'target' if example.input else 'input'} is empty.")
-        if (size := max(len(example.input), len(answer))) > MAX_TOKENS:
+        entries.append(entry := Entry(line, tuple(cells[source].split()), answer, extras))
+        if not entry.input or (targets_needed and not answer):
+            raise bad_line(path, line, f"the {'target' if entry.input else 'input'} is empty.")
+        if (size := max(len(entry.input), len(answer))) > MAX_TOKENS:
             raise bad_line(path, line, f"it has {size:,} tokens; the limit is {MAX_TOKENS:,}.")
     found = Columns(str(source + 1), None if target is None else str(target + 1))
-    return UserTable(examples, [row.line for row in rows], found)
+    return UserTable(entries, found)
 
 
 def _width(cells: list[str]) -> int:

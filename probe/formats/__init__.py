@@ -1,0 +1,1 @@
+"""Users' files, as the field's tools write them: text, tables and machines."""

@@ -1,0 +1,4 @@
+"""How large a set of examples may be, whether it is read or drawn."""
+
+MAX_EXAMPLES = 500_000
+MAX_TOKENS = 2_000
