@@ -83,11 +83,10 @@ def new_folder(path: Path) -> Path:
         return folder
 
 
-def check_version(found: int, known: int, path: Path) -> None:
-    if found > known:
-        raise ProbeError(
-            f"{path} has format version {found}, and this probe reads up to {known}. Upgrade probe."
-        )
+def too_new(path: Path, found: int, known: int) -> ProbeError:
+    return ProbeError(
+        f"{path} has format version {found}, and this probe reads up to {known}. Upgrade probe."
+    )
 
 
 def spreadsheet_text(cell: str) -> str:

@@ -11,7 +11,7 @@ import h5py
 import numpy as np
 
 from probe.errors import ProbeError
-from probe.files import check_version, replacing
+from probe.files import replacing, too_new
 from probe.recording.trace import Trace, select
 from probe.tasks.base import Tokens
 
@@ -105,7 +105,8 @@ def read_states(path: Path) -> Iterator[StatesReader]:
     try:
         # Files are replaced, never changed, so no lock is needed; some file systems have none.
         with h5py.File(path, "r", locking=False) as file:
-            check_version(file.attrs["format_version"], FORMAT_VERSION, path)
+            if (version := file.attrs["format_version"]) > FORMAT_VERSION:
+                raise too_new(path, version, FORMAT_VERSION)
             yield StatesReader(file)
     except (OSError, KeyError, RuntimeError) as error:
         raise DamagedStates(f"{path} is damaged ({error}).") from error

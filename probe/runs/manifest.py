@@ -6,17 +6,23 @@ from dataclasses import asdict, dataclass, field, fields
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
+
+from pydantic_core import from_json
 
 from probe.errors import ProbeError, unknown
-from probe.files import check_version, write_whole
+from probe.files import too_new, write_whole
 from probe.models.architecture import Architecture, Vocabulary
+from probe.runs.format_1 import in_oldest_format
+from probe.runs.recipe import Recipe
+from probe.schema import Misfit, read_by, structured
 from probe.tasks import TASKS
 from probe.tasks.base import Task
 from probe.version import __version__
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "run.json"
+IMPORTED = "imported"
 
 
 def library_versions(*libraries: str) -> dict[str, str]:
@@ -25,48 +31,115 @@ def library_versions(*libraries: str) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
+class _Versioned:
+    format_version: int
+
+
+@dataclass(frozen=True)
+class _Named:
+    name: str
+
+
+@dataclass(frozen=True)
+class _Training:
+    key: str
+    epochs: int
+    kept_epoch: int
+    complexity_seen: int
+    steps: int
+    seconds: float
+    device: str
+    threads: int
+    record_every: int | None
+
+
+def _task(data: Any) -> Task:
+    name = structured(_Named, data, "ignore").name
+    if name not in TASKS:
+        raise unknown("task", name, TASKS)
+    return TASKS[name].from_data({key: value for key, value in data.items() if key != "name"})
+
+
+def _recipe(data: Any) -> dict[str, Any]:
+    """A setting that is newer than the run takes its default."""
+    name = structured(_Named, data, "ignore").name
+    if name == IMPORTED:
+        return {"name": name}
+    return data | structured(Recipe, data, "ignore").settings()
+
+
+def _overrides(data: Any) -> dict[str, Any]:
+    structured(Recipe, data, "ignore")
+    return data
+
+
+def _training(data: Any) -> dict[str, Any]:
+    if data != {}:  # an imported run has none
+        structured(_Training, data, "ignore")
+    return data
+
+
+def _time(data: Any) -> str:
+    datetime.fromisoformat(structured(str, data))
+    return data
+
+
+@dataclass(frozen=True)
 class Manifest:
-    task: Task
+    """To store more, add a field with a default, here or in a dataclass below this one."""
+
+    task: Annotated[Task, read_by(_task)]
     model: Architecture
     vocabulary: Vocabulary
     seed: int
     splits: list[str]
-    recipe: dict[str, Any] = field(default_factory=lambda: {"name": "imported"})
-    overrides: dict[str, Any] = field(default_factory=dict)
+    recipe: Annotated[dict[str, Any], read_by(_recipe)] = field(
+        default_factory=lambda: {"name": IMPORTED}
+    )
+    overrides: Annotated[dict[str, Any], read_by(_overrides)] = field(default_factory=dict)
     """The recipe's settings that were changed."""
     accuracy: dict[str, float] = field(default_factory=dict)
     counts: dict[str, list[int]] = field(default_factory=dict)
     """Right answers and examples, by split."""
     scores: dict[str, float] = field(default_factory=dict)
-    training: dict[str, Any] = field(default_factory=dict)
+    training: Annotated[dict[str, Any], read_by(_training)] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     weights_sha256: str = ""
+    history_sha256: str = ""
     command: str = ""
     versions: dict[str, str] = field(default_factory=library_versions)
-    finished: str = field(default_factory=lambda: datetime.now(UTC).isoformat())
+    finished: Annotated[str, read_by(_time)] = field(
+        default_factory=lambda: datetime.now(UTC).isoformat()
+    )
+
+    def __post_init__(self) -> None:
+        for split, count in self.counts.items():
+            is_count = len(count) == 2 and 0 <= count[0] <= count[1] and count[1] > 0
+            if not is_count or split not in self.splits:
+                raise Misfit(["counts", split], "should be the right answers and size of a split")
 
     def write(self, folder: Path) -> None:
         task = {"name": self.task.name} | self.task.to_data()
-        data = {"format_version": FORMAT_VERSION} | asdict(self) | {"task": task}
+        data = in_oldest_format(self, asdict(self) | {"task": task})
         write_whole(folder / MANIFEST, json.dumps(data, indent=1, ensure_ascii=False) + "\n")
 
     @classmethod
     def read(cls, folder: Path) -> Self:
         path = folder / MANIFEST
         try:
-            data = json.loads(path.read_text(encoding="utf-8-sig"))
-            check_version(data["format_version"], FORMAT_VERSION, path)
-            if (name := data["task"].pop("name")) not in TASKS:
-                raise unknown("task", name, TASKS, f" in {path}")
-            data["task"] = TASKS[name].from_data(data["task"])
-            data["model"] = Architecture(**data["model"])
-            data["vocabulary"] = Vocabulary(**data["vocabulary"])
-            return cls(**{each.name: data[each.name] for each in fields(cls)})
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            cause = f"{error} is missing" if isinstance(error, KeyError) else error
+            data = from_json(path.read_text(encoding="utf-8-sig"))
+            version = structured(_Versioned, data, "ignore").format_version
+            if version <= FORMAT_VERSION:
+                known = {each.name for each in fields(cls)}
+                return structured(cls, {key: data[key] for key in data if key in known})
+        except OSError as error:
+            raise ProbeError(f"Could not read {path}: {error.strerror}.") from error
+        except (ValueError, ProbeError) as error:
             raise ProbeError(
-                f"{path} is damaged ({cause}). Restore it from a copy, or train the run again."
+                f"{path} is damaged ({str(error).rstrip('.')}). Restore it from a copy, or train "
+                "the run again."
             ) from error
+        raise too_new(path, version, FORMAT_VERSION)
 
     @property
     def condition(self) -> dict[str, Any]:

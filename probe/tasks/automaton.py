@@ -1,7 +1,7 @@
 """Give a machine's output for a string: any machine in DOT, or a built-in formal language."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import zip_longest
@@ -86,10 +86,6 @@ class Automaton(Task):
         # There are few short inputs, and without them parity and its kin give no gradient.
         splits["train"] = _evened(splits["train"], lambda example: len(example.input))
         return task, {name: _evened(split, lambda e: e.target) for name, split in splits.items()}
-
-    @classmethod
-    def from_data(cls, data: Mapping[str, Any]) -> Self:
-        return cls(**{**data, "definition": data["definition"] and Moore(**data["definition"])})
 
     def identity(self) -> dict[str, Any]:
         content = self.definition and [self.definition.transitions, self.definition.outputs]

@@ -11,6 +11,7 @@ import numpy as np
 from probe.automata.moore import Moore
 from probe.formats.limits import MAX_EXAMPLES as MAX_EXAMPLES
 from probe.formats.limits import MAX_TOKENS as MAX_TOKENS
+from probe.schema import structured
 from probe.settings import Settings
 from probe.tasks.grammar import Grammar
 
@@ -60,7 +61,8 @@ class Task(Settings, ABC):
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> Self:
-        return cls(**data)
+        """The inverse of `to_data`. The fields' annotations say what each value must be."""
+        return structured(cls, data)
 
     def to_data(self) -> dict[str, Any]:
         return dataclasses.asdict(self)

@@ -1,7 +1,6 @@
 """A user's own data set."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -79,10 +78,6 @@ class Data(Task):
                 splits["train"], splits[name] = _held_out(splits["train"], size, rng)
         _warn_of_overlap(splits)
         return task, splits
-
-    @classmethod
-    def from_data(cls, data: Mapping[str, Any]) -> Self:
-        return cls(**{**data, "word_order": data["word_order"] and Grammar(**data["word_order"])})
 
     def to_data(self) -> dict[str, Any]:
         word_order = self.word_order and asdict(self.word_order)

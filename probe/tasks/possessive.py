@@ -1,6 +1,6 @@
 """Paperno's (2022) possessives: "Ann's child's friend" and "the friend of the child of Ann"."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
@@ -80,10 +80,6 @@ class Possessive(Task):
         dev_end = int(len(top) * (share + (1 - share) * DEV_SHARE_OF_HELD_OUT))
         train = [example for level in levels[:whole] for example in level] + top[:train_end]
         return task, {"train": train, "dev": top[train_end:dev_end], "test": top[dev_end:]}
-
-    @classmethod
-    def from_data(cls, data: Mapping[str, Any]) -> Self:
-        return cls(**{**data, "universe": Universe(**data["universe"])})
 
     @property
     def label(self) -> str:
