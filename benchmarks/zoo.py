@@ -15,10 +15,10 @@ import pandas as pd
 import torch
 
 from probe.analysis.fsa.verdict import Examiner, FsaOptions
+from probe.importing.weights import import_weights
 from probe.models.compute import computing
-from probe.models.network import count_right
+from probe.models.recurrent.network import count_right
 from probe.runs.checkpoint import read_weights
-from probe.runs.importing import import_weights
 from probe.runs.run import Run
 from probe.tasks import Automaton
 from probe.tasks.grammar import spell

@@ -60,7 +60,7 @@ def analyze(
     **options: Any,
 ) -> Result:
     """Put one analysis to some runs. `options` are the flags of `probe analyze NAME`."""
-    from probe.analysis.documents import one_analysis
+    from probe.analysis.driver.documents import one_analysis
     from probe.reporting.result import Result
 
     opened = _opened(runs, epoch)
@@ -72,7 +72,7 @@ def report(
     runs: Runs = (), *, compare: str | None = None, epoch: int | None = None, details: int = 6
 ) -> Result:
     """Put every analysis that applies to some runs, and compare conditions by a setting."""
-    from probe.analysis.documents import every_analysis
+    from probe.analysis.driver.documents import every_analysis
     from probe.reporting.result import Result
 
     opened = _opened(runs, epoch)
@@ -94,8 +94,8 @@ def wrap(
     `inputs` and `classes` give the order of its rows. Only its weights are taken, so anything
     else that its `forward` does is not reproduced.
     """
+    from probe.importing.weights import import_weights
     from probe.recording.recorder import stock_module
-    from probe.runs.importing import import_weights
 
     return import_weights(
         model.state_dict(),

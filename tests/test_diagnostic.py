@@ -11,7 +11,7 @@ from helpers import analysed
 import probe
 from probe import ProbeError
 from probe.analysis.diagnostic import scoring
-from probe.analysis.linear import LinearReader
+from probe.analysis.tools.linear import LinearReader
 
 
 def test_the_referent_is_decoded_and_shuffled_labels_are_not(trained):

@@ -9,7 +9,7 @@ import pytest
 
 import probe
 from probe.analysis import ANALYSES
-from probe.models.cells import CELLS
+from probe.models.recurrent.cells import CELLS
 from probe.tasks import TASKS
 
 ROOT = Path(__file__).parents[1]

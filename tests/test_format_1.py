@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import probe
-from probe.models.network import count_right
+from probe.models.recurrent.network import count_right
 from probe.recording.capture import capture
 from probe.tasks.base import Example
 

@@ -7,7 +7,7 @@ import probe
 from probe import ProbeError
 from probe.analysis.geometry.conjectures import analogy
 from probe.analysis.geometry.measure import clustering
-from probe.analysis.points import Projection
+from probe.analysis.tools.points import Projection
 
 
 def test_planted_clusters_are_found_and_none_in_noise():

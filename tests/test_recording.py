@@ -11,7 +11,7 @@ from torch.nn.utils.rnn import pack_padded_sequence
 
 import probe
 from probe import ProbeError
-from probe.models import network
+from probe.models.recurrent import network
 from probe.tasks.base import Example
 
 

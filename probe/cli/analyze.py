@@ -33,7 +33,7 @@ def _report_options(command: Any) -> Any:
 
 
 def _analysis_command(name: str) -> click.Command:
-    from probe.analysis.base import load_analysis
+    from probe.analysis.tools.base import load_analysis
 
     @click.command(
         name, params=common.flags_of(load_analysis(name).options), help=ANALYSES[name][1]
@@ -48,7 +48,7 @@ def _analysis_command(name: str) -> click.Command:
         as_json: bool,
         **options: Any,
     ) -> None:
-        from probe.analysis.documents import one_analysis
+        from probe.analysis.driver.documents import one_analysis
 
         opened = find_runs(runs, epoch, device)
         with common.progress() as show:
@@ -81,7 +81,7 @@ def report_command(
 ) -> None:
     """Put every analysis that applies to some runs (by default, the latest), in one report."""
     opened = find_runs(runs, epoch, device)
-    from probe.analysis.documents import every_analysis
+    from probe.analysis.driver.documents import every_analysis
 
     with common.progress(time_left=False) as show:
         document = every_analysis(opened, compare, details, _command_line(runs, opened), show)

@@ -62,7 +62,7 @@ def evaluate_command(
     if file and complexity:
         raise ProbeError("Give --input or --complexity, not both.")
     opened = find_runs(runs, epoch, device)
-    from probe.analysis.evaluation import evaluate
+    from probe.analysis.evaluation.items import evaluate
     from probe.reporting.exports import as_csv
     from probe.reporting.terminal import print_frame
 

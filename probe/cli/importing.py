@@ -57,8 +57,8 @@ def import_command(
     WEIGHTS is a state_dict, a training checkpoint or a safetensors file. No code in it is run.
     """
     loaded = task_in(task, **common.given(task_settings)).loaded()
+    from probe.importing.weights import import_weights
     from probe.runs.checkpoint import read_weights
-    from probe.runs.importing import import_weights
 
     run = import_weights(
         read_weights(weights, key),

@@ -1,1 +1,1 @@
-"""Cells, the classifier, the encoder-decoder and attention."""
+"""The interface that analyses see, each family behind it, and the adapter for users' modules."""

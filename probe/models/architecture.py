@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from probe.errors import ProbeError
-from probe.models.cells import CELLS, RELU_SRN, Cell
+from probe.models.recurrent.cells import CELLS, RELU_SRN, Cell
 from probe.settings import Settings, option
 from probe.tasks.base import Splits
 

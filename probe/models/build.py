@@ -5,9 +5,9 @@ import threading
 import torch
 
 from probe.models.architecture import Architecture, Vocabulary
-from probe.models.classifier import Classifier
-from probe.models.encoder_decoder import EncoderDecoder
-from probe.models.network import Network
+from probe.models.recurrent.classifier import Classifier
+from probe.models.recurrent.encoder_decoder import EncoderDecoder
+from probe.models.recurrent.network import Network
 
 _drawing = threading.Lock()  # torch's modules all draw their weights from one generator
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from probe.errors import log
-from probe.models.network import Network, chunks
+from probe.models.recurrent.network import Network, chunks
 from probe.recording.capture import capture, labelled
 from probe.recording.store import DamagedStates, read_states
 from probe.recording.trace import Trace

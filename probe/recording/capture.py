@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from probe.models.architecture import END, START
-from probe.models.cells import Parts
-from probe.models.network import Network
+from probe.models.recurrent.cells import Parts
+from probe.models.recurrent.network import Network
 from probe.recording.trace import Trace, texts
 from probe.tasks.base import Example, Task, Tokens, Variables
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from probe.models.network import Network, chunks
+from probe.models.recurrent.network import Network, chunks
 from probe.recording.capture import capture, labelled
 from probe.recording.store import write_states
 from probe.tasks.base import Example, Splits, Task

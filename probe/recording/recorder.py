@@ -13,8 +13,8 @@ from torch.nn.utils.rnn import PackedSequence, pad_packed_sequence
 
 from probe.errors import ProbeError
 from probe.files import StrPath
-from probe.models.cells import CELLS, RELU_SRN
-from probe.models.recurrent import Recurrent
+from probe.models.recurrent.cells import CELLS, RELU_SRN
+from probe.models.recurrent.layers import Recurrent
 from probe.recording.capture import Observer
 from probe.recording.store import StatesWriter, write_states
 from probe.recording.trace import Trace, texts

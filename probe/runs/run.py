@@ -20,7 +20,7 @@ from probe.tasks.typed import Tokenizer
 if TYPE_CHECKING:
     import pandas as pd
 
-    from probe.models.network import Network
+    from probe.models.recurrent.network import Network
     from probe.recording.trace import Trace
 
 
@@ -111,7 +111,7 @@ class Run:
         """Right answers and examples, by split."""
         if self.epoch is None:
             return self.manifest.counts
-        from probe.models.network import count_right
+        from probe.models.recurrent.network import count_right
 
         return {
             name: [count_right(self.network, s), len(s)] for name, s in self.splits.items() if s

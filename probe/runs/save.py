@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from probe.models.network import Network
+from probe.models.recurrent.network import Network
 from probe.recording.record import bounded_sample, record
 from probe.runs.contents import STATES, write_history, write_splits, write_weights
 from probe.runs.manifest import Manifest

@@ -62,7 +62,7 @@ def work_remotely(plan: Plan, analyses: Sequence[str]) -> Outcome:
 
 
 def _rows(plan: Plan, analyses: Sequence[str], run: Run) -> Outcome:
-    from probe.analysis.driver import summary_of
+    from probe.analysis.driver.chapter import summary_of
 
     manifest = run.manifest
     result = _identity(plan) | {"status": "ok", "analyses": " ".join(analyses)}

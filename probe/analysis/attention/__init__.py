@@ -1,7 +1,7 @@
 """Where does the decoder look?"""
 
 from probe.analysis.attention import measure, views
-from probe.analysis.base import Analysis, finite_weights
+from probe.analysis.tools.base import Analysis, finite_weights
 from probe.runs.run import Run
 
 

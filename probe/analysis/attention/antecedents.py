@@ -9,8 +9,8 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from probe.models.cells import Parts
-from probe.models.network import Network
+from probe.models.recurrent.cells import Parts
+from probe.models.recurrent.network import Network
 from probe.recording.capture import Observer
 from probe.runs.run import Run
 from probe.tasks.reflexive import Reflexive

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from probe.analysis.attention.antecedents import Antecedents, study_antecedents
-from probe.analysis.base import Options
+from probe.analysis.tools.base import Options
 from probe.results.parts import HeatMap
 from probe.runs.run import Run
 from probe.settings import option

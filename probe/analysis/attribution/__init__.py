@@ -1,7 +1,7 @@
 """Which input words does each output rest on?"""
 
 from probe.analysis.attribution import measure, views
-from probe.analysis.base import Analysis, finite_weights
+from probe.analysis.tools.base import Analysis, finite_weights
 from probe.results import references
 
 ANALYSIS = Analysis(

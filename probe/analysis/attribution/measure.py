@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from probe.analysis.attribution.methods import Attributor
-from probe.analysis.base import Options
-from probe.analysis.substitution import substituted
+from probe.analysis.tools.base import Options
+from probe.analysis.tools.substitution import substituted
 from probe.recording.capture import capture
 from probe.runs.run import Run
 from probe.settings import option

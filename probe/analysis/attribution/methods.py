@@ -7,7 +7,7 @@ import torch
 from captum.attr import IntegratedGradients, Occlusion
 from torch import Tensor
 
-from probe.models.network import Network, chunks
+from probe.models.recurrent.network import Network, chunks
 from probe.tasks.base import Example, Tokens
 
 ROWS_IN_A_PASS = 256

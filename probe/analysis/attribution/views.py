@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from probe.analysis.attribution.measure import METHODS, Attribution, AttributionOptions, Explained
-from probe.analysis.substitution import MOST_SUBSTITUTES
+from probe.analysis.tools.substitution import MOST_SUBSTITUTES
 from probe.results import figures
 from probe.results.parts import Chart, HeatMap, Part, Table
 from probe.results.statistics import Estimate, counted

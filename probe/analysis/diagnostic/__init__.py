@@ -1,8 +1,8 @@
 """What can be read from the network's states?"""
 
-from probe.analysis.base import Analysis
 from probe.analysis.diagnostic import measure, views
-from probe.analysis.variables import StateOptions
+from probe.analysis.tools.base import Analysis
+from probe.analysis.tools.variables import StateOptions
 from probe.results import references
 
 ANALYSIS = Analysis(

@@ -9,9 +9,9 @@ import pandas as pd
 
 from probe.analysis.diagnostic import scoring
 from probe.analysis.diagnostic.rows import Layout, Rows, top_hidden, usable_rows
-from probe.analysis.linear import LinearReader
-from probe.analysis.points import prefixes
-from probe.analysis.variables import Function, StateOptions, variables_in
+from probe.analysis.tools.linear import LinearReader
+from probe.analysis.tools.points import prefixes
+from probe.analysis.tools.variables import Function, StateOptions, variables_in
 from probe.errors import NotApplicable
 from probe.recording.trace import Trace
 from probe.runs.run import Run

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from probe.analysis.diagnostic import scoring
-from probe.analysis.points import first_of_each, prefixes
+from probe.analysis.tools.points import first_of_each, prefixes
 from probe.errors import NotApplicable
 from probe.recording.trace import Trace
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from probe.analysis.linear import LinearReader
+from probe.analysis.tools.linear import LinearReader
 
 FOLDS = 5
 ENOUGH_FOR_ONE_FOLD = 1000

@@ -7,8 +7,8 @@ import pandas as pd
 
 from probe.analysis.diagnostic import scoring
 from probe.analysis.diagnostic.measure import Decoded, Diagnostic
-from probe.analysis.linear import INVERSE_PENALTY, MOST_ITERATIONS
-from probe.analysis.variables import StateOptions
+from probe.analysis.tools.linear import INVERSE_PENALTY, MOST_ITERATIONS
+from probe.analysis.tools.variables import StateOptions
 from probe.errors import listing
 from probe.results import figures
 from probe.results.parts import Chart, HeatMap, Part, Table

@@ -1,7 +1,7 @@
 """Which strategy explains the network's answers?"""
 
-from probe.analysis.base import Analysis, a_classifier, finite_weights, fresh_inputs
 from probe.analysis.failure import measure, views
+from probe.analysis.tools.base import Analysis, a_classifier, finite_weights, fresh_inputs
 
 ANALYSIS = Analysis(
     options=measure.FailureOptions,

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from probe.automata.moore import Moves
-from probe.models.network import Network
+from probe.models.recurrent.network import Network
 from probe.tasks.grammar import spell
 
 

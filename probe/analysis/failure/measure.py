@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from probe.analysis.base import Options
 from probe.analysis.failure import ladder
 from probe.analysis.failure.ladder import Explanation, Item, Partition
-from probe.analysis.substitution import substituted
+from probe.analysis.tools.base import Options
+from probe.analysis.tools.substitution import substituted
 from probe.errors import NotApplicable
 from probe.runs.run import Run
 from probe.settings import option

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from probe.analysis.driver.overview import seeds_chart
 from probe.analysis.failure.measure import ENOUGH, Failure, FailureOptions
-from probe.analysis.overview import seeds_chart
 from probe.errors import listing
 from probe.results import figures
 from probe.results.parts import Chart, HeatMap, Part, Table

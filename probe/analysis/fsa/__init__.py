@@ -1,8 +1,8 @@
 """Has the network become a finite-state machine?"""
 
-from probe.analysis.base import Analysis, a_classifier, a_running_state, finite_weights
 from probe.analysis.fsa import measure, views, wording
 from probe.analysis.fsa.verdict import FsaOptions
+from probe.analysis.tools.base import Analysis, a_classifier, a_running_state, finite_weights
 from probe.results import references
 from probe.runs.run import Run
 

@@ -13,7 +13,7 @@ from probe.analysis.fsa import agreement
 from probe.analysis.fsa.search import beam_width
 from probe.analysis.fsa.stepper import Stepper
 from probe.analysis.fsa.verdict import Examiner, FsaOptions, Outcome
-from probe.analysis.points import (
+from probe.analysis.tools.points import (
     Projection,
     Separation,
     first_of_each,

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from probe.automata.moore import Moore, Moves
-from probe.models.network import Network
+from probe.models.recurrent.network import Network
 from probe.tasks.grammar import Grammar
 
 NONE = -1

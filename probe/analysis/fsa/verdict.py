@@ -9,12 +9,12 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from probe.analysis.base import Options
 from probe.analysis.fsa import agreement, search
 from probe.analysis.fsa.candidates import METHODS, Candidate, choose, judged
 from probe.analysis.fsa.evidence import Evidence
 from probe.analysis.fsa.merging import Merger, affordable_depth
 from probe.analysis.fsa.stepper import OutOfBudget, Stepper
+from probe.analysis.tools.base import Options
 from probe.automata.moore import Moore, Moves
 from probe.runs.run import Run
 from probe.settings import option

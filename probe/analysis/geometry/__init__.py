@@ -1,7 +1,7 @@
 """How are the network's states laid out?"""
 
-from probe.analysis.base import Analysis, finite_weights
 from probe.analysis.geometry import measure, views
+from probe.analysis.tools.base import Analysis, finite_weights
 
 ANALYSIS = Analysis(
     options=measure.GeometryOptions,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from probe.analysis.geometry.conjectures import Encode, Scores, analogy, coreference
-from probe.analysis.points import (
+from probe.analysis.tools.points import (
     Projection,
     Separation,
     first_of_each,
@@ -17,7 +17,7 @@ from probe.analysis.points import (
     prefixes,
     side_by_side,
 )
-from probe.analysis.variables import StateOptions, variables_in
+from probe.analysis.tools.variables import StateOptions, variables_in
 from probe.errors import NotApplicable, log, unknown
 from probe.runs.run import Run
 from probe.settings import option

@@ -1,7 +1,7 @@
 """Does the network use what its states hold?"""
 
-from probe.analysis.base import Analysis, a_running_state, finite_weights, fresh_inputs
 from probe.analysis.intervention import measure, views
+from probe.analysis.tools.base import Analysis, a_running_state, finite_weights, fresh_inputs
 from probe.results import references
 from probe.runs.run import Run
 from probe.tasks import Reflexive

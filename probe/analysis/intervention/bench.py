@@ -6,8 +6,8 @@ import numpy as np
 import torch
 
 from probe.analysis.intervention.pairs import Pair, Site
-from probe.analysis.points import side_by_side
-from probe.models.cells import Parts
+from probe.analysis.tools.points import side_by_side
+from probe.models.recurrent.cells import Parts
 from probe.runs.run import Run
 from probe.tasks.base import Example
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from probe.analysis.intervention.bench import Bench, layer_names
 from probe.analysis.intervention.pairs import Pair, Site, sites
-from probe.analysis.linear import LinearReader
-from probe.analysis.points import first_of_each, prefixes, side_by_side
-from probe.analysis.variables import StateOptions, variables_in
+from probe.analysis.tools.linear import LinearReader
+from probe.analysis.tools.points import first_of_each, prefixes, side_by_side
+from probe.analysis.tools.variables import StateOptions, variables_in
 from probe.errors import NotApplicable, ProbeError
 from probe.recording.trace import Trace
 from probe.runs.run import Run

@@ -6,9 +6,9 @@
 
 from torch.optim import Optimizer
 
-from probe.models import cells
-from probe.models.classifier import Classifier
-from probe.models.network import Network
+from probe.models.recurrent import cells
+from probe.models.recurrent.classifier import Classifier
+from probe.models.recurrent.network import Network
 from probe.training.fast.deferred import Deferred
 from probe.training.fast.descent import Descent
 from probe.training.fast.replayed import Replayed

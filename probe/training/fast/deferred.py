@@ -13,8 +13,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from probe.models.network import Batch, Network
-from probe.models.recurrent import Recurrent
+from probe.models.recurrent.layers import Recurrent
+from probe.models.recurrent.network import Batch, Network
 from probe.training.fast.descent import Descent, Lesson
 
 FEW_EXAMPLES = 16

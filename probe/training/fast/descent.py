@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from torch.optim import Optimizer
 
-from probe.models.network import Network
+from probe.models.recurrent.network import Network
 from probe.training.recipes import Recipe
 
 Lesson = tuple[np.ndarray, ...]

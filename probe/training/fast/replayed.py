@@ -16,9 +16,9 @@ import torch
 from torch import Tensor
 from torch.optim import Optimizer
 
-from probe.models import cells
-from probe.models.cells import Parts
-from probe.models.network import Network
+from probe.models.recurrent import cells
+from probe.models.recurrent.cells import Parts
+from probe.models.recurrent.network import Network
 from probe.training.fast.deferred import Deferred, swapped
 from probe.training.fast.descent import Lesson
 from probe.training.recipes import Recipe

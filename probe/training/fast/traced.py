@@ -15,7 +15,7 @@ from torch.fx import Node
 from torch.optim import Optimizer
 
 from probe.errors import log
-from probe.models.network import Batch, Network
+from probe.models.recurrent.network import Batch, Network
 from probe.training.fast.deferred import FEW_EXAMPLES, Deferred, backpropagate
 from probe.training.recipes import Recipe
 

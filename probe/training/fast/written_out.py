@@ -11,8 +11,8 @@ import torch
 from scipy.special import expit as sigmoid
 from torch.optim import Optimizer
 
-from probe.models import cells
-from probe.models.network import Network
+from probe.models.recurrent import cells
+from probe.models.recurrent.network import Network
 from probe.training.fast.descent import Descent, Lesson
 from probe.training.fast.kernels import adam, affine
 from probe.training.recipes import Recipe

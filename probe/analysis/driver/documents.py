@@ -6,11 +6,11 @@ from typing import Any
 import pandas as pd
 
 from probe.analysis import ANALYSES
-from probe.analysis.base import load_analysis
-from probe.analysis.driver import Progress, applicable, chapter_of, measure_runs
-from probe.analysis.groups import check_comparable, grouped
-from probe.analysis.overview import Overview
-from probe.analysis.provenance import provenance
+from probe.analysis.driver.chapter import Progress, applicable, chapter_of, measure_runs
+from probe.analysis.driver.groups import check_comparable, grouped
+from probe.analysis.driver.overview import Overview
+from probe.analysis.driver.provenance import provenance
+from probe.analysis.tools.base import load_analysis
 from probe.errors import NotApplicable, listing
 from probe.results import references
 from probe.results.document import Chapter, Document

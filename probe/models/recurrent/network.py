@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from probe.models.architecture import Architecture, Vocabulary
-from probe.models.recurrent import Hook, Recurrent
+from probe.models.recurrent.layers import Hook, Recurrent
 from probe.tasks.base import Example, Tokens
 
 BATCH_TOKENS = 4096

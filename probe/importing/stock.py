@@ -10,7 +10,7 @@ from torch import Tensor
 from probe.errors import ProbeError, listing
 from probe.models.architecture import Architecture, Vocabulary
 from probe.models.build import build_network
-from probe.models.network import Network
+from probe.models.recurrent.network import Network
 
 RECURRENT_KEY = re.compile(r"(.*?)((?:weight|bias)_(?:ih|hh|hr)_l\d+(?:_reverse)?)")
 CELL_BY_BLOCKS = {1: "srn", 3: "gru", 4: "lstm"}

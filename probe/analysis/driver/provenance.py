@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from probe.analysis.groups import grouped
+from probe.analysis.driver.groups import grouped
 from probe.errors import listing
 from probe.results.statistics import counted
 from probe.runs.run import Run

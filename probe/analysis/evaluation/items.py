@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from probe.analysis.overview import Overview
+from probe.analysis.driver.overview import Overview
 from probe.errors import ProbeError, log
 from probe.models.compute import computing
 from probe.runs.run import Run

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from probe.analysis.base import Options
-from probe.analysis.points import prefixes
+from probe.analysis.tools.base import Options
+from probe.analysis.tools.points import prefixes
 from probe.errors import ProbeError, unknown
 from probe.models.architecture import END
 from probe.recording.capture import spread

@@ -8,10 +8,10 @@ import torch
 
 from probe.errors import ProbeError, listing, log
 from probe.files import slug
+from probe.importing.row_order import Reading, doubts
+from probe.importing.stock import Foreign, recognise
 from probe.models.architecture import Vocabulary
 from probe.models.compute import computing
-from probe.runs.foreign import Foreign, recognise
-from probe.runs.reading import Reading, doubts
 from probe.runs.run import Run
 from probe.runs.save import save_run
 from probe.runs.staging import clear, reserve, staging

@@ -7,10 +7,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from probe.models.architecture import END, Architecture, Vocabulary
-from probe.models.attention import ATTENTIONS, Scorer
-from probe.models.cells import Parts
-from probe.models.network import Batch, Network, Prediction
-from probe.models.recurrent import Hook, Recurrent
+from probe.models.recurrent.attention import ATTENTIONS, Scorer
+from probe.models.recurrent.cells import Parts
+from probe.models.recurrent.layers import Hook, Recurrent
+from probe.models.recurrent.network import Batch, Network, Prediction
 
 
 @dataclass(frozen=True)

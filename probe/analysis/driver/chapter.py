@@ -6,9 +6,9 @@ from itertools import zip_longest
 from typing import Any
 
 from probe.analysis import ANALYSES
-from probe.analysis.base import Analysis, Options, load_analysis
-from probe.analysis.groups import grouped, run_names
-from probe.analysis.overview import Overview
+from probe.analysis.driver.groups import grouped, run_names
+from probe.analysis.driver.overview import Overview
+from probe.analysis.tools.base import Analysis, Options, load_analysis
 from probe.errors import NotApplicable
 from probe.models.compute import computing
 from probe.results.document import Chapter

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from probe.analysis.groups import condition_of, contrasts, grouped, run_names
+from probe.analysis.driver.groups import condition_of, contrasts, grouped, run_names
 from probe.results import figures
 from probe.results.document import flattened
 from probe.results.parts import Chart, Table

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from probe.models.architecture import Architecture, Vocabulary
-from probe.models.network import Batch, Network, Prediction
-from probe.models.recurrent import Hook
+from probe.models.recurrent.layers import Hook
+from probe.models.recurrent.network import Batch, Network, Prediction
 
 
 class Classifier(Network):

@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from scipy.optimize import linear_sum_assignment
 
+from probe.importing.stock import Foreign
 from probe.models.architecture import Vocabulary
-from probe.models.network import Network, count_right
-from probe.runs.foreign import Foreign
+from probe.models.recurrent.network import Network, count_right
 from probe.tasks.base import Example
 
 GOOD_ACCURACY = 0.9

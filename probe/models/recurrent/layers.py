@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from probe.models.cells import Cell, Parts
+from probe.models.recurrent.cells import Cell, Parts
 
 Hook = Callable[[str, int, Parts], Parts]
 """Called with a site such as `encoder/layer0`, the step and its parts; returns those to use."""

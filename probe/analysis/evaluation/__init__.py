@@ -1,0 +1,1 @@
+"""How does the network do on each of these inputs?"""

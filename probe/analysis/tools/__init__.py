@@ -1,0 +1,1 @@
+"""What analyses share: their base class, and tools for states and variables."""

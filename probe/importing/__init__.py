@@ -1,0 +1,1 @@
+"""Makes runs of networks that were trained elsewhere."""

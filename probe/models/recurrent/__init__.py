@@ -1,0 +1,1 @@
+"""The recurrent family: cells, the classifier, the encoder-decoder and its attention."""
