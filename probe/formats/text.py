@@ -1,42 +1,40 @@
 """Read text as people save it."""
 
-import codecs
 import re
 import unicodedata
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from probe.errors import ProbeError, log
 from probe.files import check_size
 
 MAX_TEXT_BYTES = 200_000_000
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+ANY_MESS = 10
+"""Formal languages look like noise, so no text is turned down for looking odd."""
+BYTE_ORDER_MARK, END_OF_FILE = "\ufeff", "\x1a"
 
 
 def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     """The text of a file in UTF-8, UTF-16, UTF-32 or Windows-1252, with plain line ends."""
+    from charset_normalizer import from_bytes
+
     check_size(path, limit)
-    raw = path.read_bytes()
-    for encoding in _likely_encodings(raw):
-        try:
-            text = raw.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        text = re.sub("\r+\n?", "\n", text).replace("\ufeff", "").removesuffix("\x1a")
-        if not re.search("[\x00-\x08]", text):
-            if encoding == "cp1252":
-                log.info(f"{path} is not UTF-8, so it is read as Windows-1252.")
-            return unicodedata.normalize("NFC", text)
-    raise ProbeError(f"{path} is not a text file. Save it as text in UTF-8.")
+    decoded = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=ANY_MESS).best()
+    if decoded is None or re.search("[\x00-\x08]", str(decoded)):
+        raise ProbeError(f"{path} is not a text file. Save it as text in UTF-8.")
+    if decoded.encoding == "cp1252":
+        log.info(f"{path} is read as Windows-1252.")
+    text = re.sub("\r+\n?", "\n", str(decoded))
+    text = text.replace(BYTE_ORDER_MARK, "").removesuffix(END_OF_FILE)
+    return unicodedata.normalize("NFC", text)
 
 
-def _likely_encodings(raw: bytes) -> list[str]:
-    if raw.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return ["utf-32"]
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return ["utf-16"]
-    # Without a mark, UTF-16 shows itself by a zero in every other byte.
-    even, odd = raw[0:2000:2], raw[1:2000:2]
-    if odd.count(0) > len(odd) / 2:
-        return ["utf-16-le"]
-    if even.count(0) > len(even) / 2:
-        return ["utf-16-be"]
-    return ["utf-8", "cp1252"]
+def numbered_lines(text: str) -> dict[int, str]:
+    """The lines that are not blank, by their number from 1."""
+    return {number: line for number, line in enumerate(text.split("\n"), 1) if line.strip()}
+
+
+def most(lines: Collection[str], test: Callable[[str], object]) -> bool:
+    """Whether half or more pass, so that one bad line is named and does not hide the format."""
+    return bool(lines) and sum(bool(test(line)) for line in lines) >= len(lines) / 2
