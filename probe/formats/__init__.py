@@ -1,1 +1,5 @@
-"""Users' files, as the field's tools write them: text, tables and machines."""
+"""Users' files, as the field's tools write them: text, tables and machines.
+
+- `sheet.read_sheet` gives the header and rows of any table, in a file or in memory.
+- `table.read_table` finds the inputs and targets in such a table.
+"""

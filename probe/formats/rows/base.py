@@ -1,0 +1,51 @@
+"""What every format is cut into."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from probe.errors import ProbeError
+from probe.formats.limits import MAX_EXAMPLES
+from probe.formats.origin import Origin
+
+IsHeader = Callable[[list[str]], bool]
+INPUT_AND_TARGET = ("input", "target")
+TITLE_ROWS = 20
+"""How far down a header is looked for."""
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    origin: Origin
+    rows: list[Row]
+    header: list[str] | None = None
+    """None while a header may still be among the rows; empty once it is known to have none."""
+    format: str = ""
+    """The name of a format that fixes which part is the input and which the target."""
+    target_origin: Origin | None = None
+    """Where the targets came from, if not from `origin`."""
+
+
+def tidy(rows: Iterable[Row], origin: Origin) -> list[Row]:
+    """The rows that are not blank, without stray spaces."""
+    kept = []
+    for line, cells in rows:
+        if any(tidied := [" ".join(cell.split()) for cell in cells]):
+            kept.append(Row(line, tidied))
+        if len(kept) > MAX_EXAMPLES + TITLE_ROWS:
+            raise too_many_rows(origin)
+    return kept
+
+
+def too_many_rows(origin: Origin) -> ProbeError:
+    return ProbeError(f"{origin} has more than {MAX_EXAMPLES:,} rows, the limit.")
+
+
+def width_of(cells: list[str]) -> int:
+    """Spreadsheets pad rows with empty cells, which do not count."""
+    return max((place for place, cell in enumerate(cells, 1) if cell), default=0)
