@@ -1,29 +1,56 @@
-"""New inputs for a run: from a user's file, or fresh from its task."""
+"""New inputs for a run: from a user's file or list, or fresh from its task."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
-from probe.errors import ProbeError, unknown
-from probe.files import StrPath
-from probe.formats.table import Columns, read_table
+from probe.errors import ProbeError, log, unknown
+from probe.formats.sheet import Source
+from probe.formats.table import Columns, UserTable, read_table
 from probe.runs.run import Run
 from probe.tasks.base import MAX_EXAMPLES, MAX_TOKENS, Example, Tokens
 
 
-def read_stimuli(run: Run, file: StrPath, columns: Columns | None = None) -> list[Example]:
-    """Inputs may be typed loosely. Where a row has no target, the task gives it if it can."""
-    path = Path(file).expanduser()
-    table = read_table(path, columns or Columns(), targets_needed=False)
+def read_stimuli(
+    run: Run,
+    source: Source,
+    columns: Columns | None = None,
+    *,
+    targets: Source | None = None,
+    tokens: str | None = None,
+) -> list[Example]:
+    """Examples from a file, strings, lists of tokens, (input, target) pairs or a DataFrame.
+
+    Inputs may be typed loosely. Where a row has no target, the task gives it if it can.
+    """
+    table = read_table(
+        source, columns or Columns(), targets_needed=False, tokens=tokens, targets=targets
+    )
+    log.info(table.summary())
     examples, trained = [], {each.input for each in run.splits["train"]}
     for entry in table.entries:
-        where = f" in {path}, line {entry.line}"
-        tokens = run.tokenize(" ".join(entry.input), where)
-        target = _target(run, entry.target, where) or run.task.answer(tokens)
-        split = "train" if tokens in trained else "new"
-        examples.append(Example(tokens, target, split, entry.columns))
+        where = f" in {table.sheet.origin.at(entry.line)}"
+        words = run.tokenize(" ".join(entry.input), where)
+        target = _target(run, entry.target, where) or run.task.answer(words)
+        split = "train" if words in trained else "new"
+        examples.append(Example(words, target, split, entry.columns))
+    log.info(_source_of_targets(table, examples))
     return examples
+
+
+def _source_of_targets(table: UserTable, examples: list[Example]) -> str:
+    given = sum(bool(entry.target) for entry in table.entries)
+    missing = sum(not example.target for example in examples)
+    counts = {
+        f"from {table.place_of_targets()}": given,
+        "from the task": len(examples) - given - missing,
+        "unknown": missing,
+    }
+    sources = ", ".join(f"{count:,} {source}" for source, count in counts.items() if count)
+    hint = ""
+    if table.roles.target is None and table.roles.variables:
+        hint = " If a column holds them, name it with --target-column."
+    return f"Targets: {sources}.{hint}"
 
 
 def _target(run: Run, words: Tokens, where: str) -> Tokens:

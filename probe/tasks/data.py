@@ -9,9 +9,17 @@ import numpy as np
 
 from probe.errors import ProbeError, listing, log
 from probe.files import digest, slug
-from probe.formats.table import Columns, read_table
+from probe.formats.characters import (
+    targets_are_strings,
+    warn_if_spaces_are_lost,
+    warn_if_unspaced,
+    with_targets_cut,
+)
+from probe.formats.parallel import targets_beside
+from probe.formats.table import TOKENS, Columns, UserTable, read_table
 from probe.settings import option
 from probe.tasks.base import MAX_VOCABULARY, Example, Splits, Task, Tokens
+from probe.tasks.given import set_aside, source_named
 from probe.tasks.grammar import Grammar
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 1000
@@ -20,7 +28,7 @@ MAX_WORDS_IN_GRAMMAR = 200
 
 @dataclass(frozen=True)
 class Data(Task):
-    """Learn the examples in a TSV, CSV, JSON Lines or SCAN file."""
+    """Learn the examples in a table, a workbook, or a pair of parallel files."""
 
     name: ClassVar = "data"
 
@@ -39,6 +47,18 @@ class Data(Task):
     digest: str = field(default="", repr=False)
     word_order: Grammar | None = field(default=None, repr=False)
     tables: Splits = field(default_factory=dict, repr=False, compare=False)
+    targets: str | None = option(None, "The targets, line for line, if FILE holds only inputs.")
+    tokens: str | None = option(
+        None, "What a token is, if not a word between spaces.", choices=TOKENS
+    )
+    in_memory: dict[str, Any] = field(default_factory=dict, repr=False, hash=False)
+    """The lists and DataFrames that were given in place of files, until they are loaded."""
+
+    def __post_init__(self) -> None:
+        names, sheets = set_aside(self.settings())
+        for setting, value in (names | {"in_memory": self.in_memory | sheets}).items():
+            object.__setattr__(self, setting, value)
+        super().__post_init__()
 
     def loaded(self) -> Self:
         if self.tables:
@@ -66,7 +86,12 @@ class Data(Task):
                 word_order = Grammar.inferred(example.input for example in examples)
         content = {name: [(e.input, e.target) for e in table] for name, table in tables.items()}
         return replace(
-            self, model=model, digest=digest(content), word_order=word_order, tables=tables
+            self,
+            model=model,
+            digest=digest(content),
+            word_order=word_order,
+            tables=tables,
+            in_memory={},
         )
 
     def build(self, seed: int) -> tuple[Self, Splits]:
@@ -88,7 +113,7 @@ class Data(Task):
 
     @property
     def label(self) -> str:
-        return Path(self.file).stem
+        return Path(self.file).stem.strip("<>")
 
     @property
     def writes_sequences(self) -> bool:
@@ -99,6 +124,33 @@ class Data(Task):
         return self.word_order
 
     def _read(self) -> Splits:
+        train = self._table(self.file, self.targets)
+        if self.tokens is None:
+            warn_if_unspaced(train)
+        elif self.tokens == "characters":
+            warn_if_spaces_are_lost(train)
+        entries = {"train": train.entries}
+        for name, file in self._other_sets().items():
+            entries[name] = self._table(file, self._targets_of(file), like=train).entries
+        if self._cuts_targets(train):
+            entries = {name: with_targets_cut(each) for name, each in entries.items()}
+        return {
+            name: [Example(each.input, each.target, columns=each.columns) for each in table]
+            for name, table in entries.items()
+        }
+
+    def _table(self, file: str, targets: str | None, like: UserTable | None = None) -> UserTable:
+        table = read_table(
+            source_named(file, self.in_memory),
+            Columns(self.input_column, self.target_column),
+            like=like,
+            tokens=self.tokens,
+            targets=source_named(targets, self.in_memory) if targets else None,
+        )
+        log.info(table.summary())
+        return table
+
+    def _other_sets(self) -> dict[str, str]:
         files = {"dev": self.dev} if self.dev else {}
         for given in self.test:
             name, _, file = given.partition("=")
@@ -109,16 +161,25 @@ class Data(Task):
                     f"Two sets would be called {name!r}. Name one: --test NAME={file}."
                 )
             files[slug(name)] = file
-        columns = Columns(self.input_column, self.target_column)
-        train = read_table(Path(self.file).expanduser(), columns)
-        tables = {"train": train} | {
-            name: read_table(Path(file).expanduser(), columns, like=train.columns)
-            for name, file in files.items()
-        }
-        return {
-            name: [Example(each.input, each.target, columns=each.columns) for each in table.entries]
-            for name, table in tables.items()
-        }
+        return files
+
+    def _targets_of(self, file: str) -> str | None:
+        """Where training has parallel files, so has any other set that is of the same kind."""
+        if not self.targets or self.in_memory.keys() & {file, self.file, self.targets}:
+            return None
+        if found := targets_beside(Path(file), Path(self.file), Path(self.targets)):
+            return str(found)
+        if Path(file).suffix == Path(self.file).suffix and Path(file).expanduser().is_file():
+            raise ProbeError(
+                f"No targets were found for {file}. Put them in a file whose name is to {file} "
+                f"as {self.targets} is to {self.file}."
+            )
+        return None
+
+    def _cuts_targets(self, train: UserTable) -> bool:
+        if self.tokens != "characters" or any(len(each.target) > 1 for each in train.entries):
+            return False
+        return self.writes_sequences if self.model else targets_are_strings(train.entries)
 
 
 def _held_out(
