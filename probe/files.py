@@ -6,8 +6,10 @@ import os
 import re
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from probe.errors import ProbeError
 
@@ -49,11 +51,34 @@ def write_whole(path: Path, content: str | bytes) -> None:
 
 
 def write_together(contents: Mapping[Path, str | bytes]) -> None:
-    """None is put in place until all are written, so a full disk leaves no mix of old and new."""
+    """None is put in place until all are written, so a full disk leaves no mix of old and new.
+
+    They then take their places in the order given.
+    """
     with ExitStack() as stack:
-        for path, content in contents.items():
+        for path, content in reversed(list(contents.items())):
             draft = stack.enter_context(replacing(path))
             draft.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def locked(path: Path, busy: str | None = None) -> Iterator[None]:
+    """Hold `path` against other processes. Wait for them, or refuse with the message `busy`.
+
+    The lock lies beside `path`, as Windows cannot rename a folder that holds an open file.
+    """
+    lock = path.parent / f".{path.name.lstrip('.')}.probe-lock"
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(lock).acquire(blocking=busy is None)
+    except Timeout:
+        raise ProbeError(busy) from None
+    with held:
+        try:
+            yield
+        finally:
+            with suppress(PermissionError):  # on Windows, where filelock removes it itself
+                lock.unlink(missing_ok=True)
 
 
 def slug(text: str) -> str:

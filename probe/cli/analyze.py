@@ -51,6 +51,7 @@ def _analysis_command(name: str) -> click.Command:
         from probe.analysis.driver.documents import one_analysis
 
         opened = find_runs(runs, epoch, device)
+        _check(out, tables=["runs"])
         with common.progress() as show:
             line = _command_line(runs, opened)
             document = one_analysis(name, opened, common.given(options), details, line, show)
@@ -83,6 +84,7 @@ def report_command(
     opened = find_runs(runs, epoch, device)
     from probe.analysis.driver.documents import every_analysis
 
+    _check(out, tables=[f"{name}-runs" for name in ANALYSES])
     with common.progress(time_left=False) as show:
         document = every_analysis(opened, compare, details, _command_line(runs, opened), show)
     _deliver(document, out or _default_folder("report", opened), as_json)
@@ -96,6 +98,13 @@ def _command_line(named: Sequence[str], runs: Sequence[Run]) -> str:
 def _default_folder(name: str, runs: Sequence[Run]) -> Path:
     subject = runs[0].name if len(runs) == 1 else f"{len(runs)}-runs"
     return new_folder(common.REPORTS / slug(f"{name}-{subject}"))
+
+
+def _check(out: Path | None, tables: Sequence[str]) -> None:
+    from probe.reporting.save import check_report_folder
+
+    if out:
+        check_report_folder(out, tables)
 
 
 def _deliver(document: Document, folder: Path, as_json: bool) -> None:

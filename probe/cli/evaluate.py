@@ -7,8 +7,10 @@ import click
 
 from probe.cli import common
 from probe.errors import ProbeError
-from probe.files import new_folder, slug, write_whole
+from probe.files import new_folder, slug
 from probe.formats.table import Columns
+from probe.ownership.rule import NotOurs, check_outputs, write_outputs
+from probe.ownership.signatures import is_items
 from probe.runs.find import find_runs
 from probe.runs.run import Run
 from probe.runs.stimuli import fresh_examples, read_stimuli
@@ -62,6 +64,8 @@ def evaluate_command(
     if file and complexity:
         raise ProbeError("Give --input or --complexity, not both.")
     opened = find_runs(runs, epoch, device)
+    if out:
+        _check(_csv_in(out), file)
     from probe.analysis.evaluation.items import evaluate
     from probe.reporting.exports import as_csv
     from probe.reporting.terminal import print_frame
@@ -74,8 +78,8 @@ def evaluate_command(
         return [each for name, split in run.splits.items() if name != "train" for each in split]
 
     items, overview, rows = evaluate(opened, examples, "complexity" if complexity else "split")
-    out = out or new_folder(common.REPORTS / slug(f"evaluate-{opened[0].name}"))
-    write_whole(path := out if out.suffix == ".csv" else out / "items.csv", as_csv(items))
+    path = _csv_in(out or new_folder(common.REPORTS / slug(f"evaluate-{opened[0].name}")))
+    write_outputs(path.parent, {path.name: as_csv(items)}, is_items)
     if as_json:
         common.emit({"csv": path, "runs": rows, "groups": overview.groups()})
         return
@@ -84,3 +88,13 @@ def evaluate_command(
         print()
         print_frame(overview.group_table().frame)
     print(f"\n{len(items):,} items in {path.absolute()}")
+
+
+def _csv_in(out: Path) -> Path:
+    return out if out.suffix == ".csv" else out / "items.csv"
+
+
+def _check(path: Path, stimuli: Path | None) -> None:
+    if stimuli and stimuli.exists() and path.exists() and path.samefile(stimuli):
+        raise NotOurs(path, "is the input")
+    check_outputs(path.parent, [path.name], is_items)

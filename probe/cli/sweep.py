@@ -65,12 +65,14 @@ def sweep_command(
         raise ProbeError(
             f"There is no {ledger.results} to make a report from. Run the study first."
         )
+    from probe.reporting.save import check_report_folder, save_document
+
+    check_report_folder(folder, ["runs", *(f"table-{table.name}" for table in study.tables)])
     if not report_only:
         with common.progress() as show:
             tally = sweep(
                 plans, study.analyses, folder, runs, jobs, scheduler, partial(show, "runs")
             )
-    from probe.reporting.save import save_document
     from probe.sweeps.report import study_document
 
     document = study_document(study, ledger, common.command_line())

@@ -9,6 +9,7 @@ import click
 from probe.cli import common
 from probe.errors import ProbeError, log
 from probe.formats.table import Columns
+from probe.runs.belongings import is_unfinished
 from probe.runs.find import find_run, readable_runs
 from probe.runs.run import Run
 from probe.runs.staging import CHECKPOINTS, PARTIAL
@@ -91,7 +92,10 @@ def runs_command(folder: Path, as_json: bool) -> None:
     """List the runs in FOLDER (checkpoints/), the latest last."""
     from probe.reporting.terminal import print_table
 
-    runs, unfinished = readable_runs(folder), sorted(folder.glob(f"*{PARTIAL}"))
+    runs, unfinished = (
+        readable_runs(folder),
+        sorted(filter(is_unfinished, folder.glob(f"*{PARTIAL}"))),
+    )
     if as_json:
         rows = [
             {"run": run.path, "name": run.name, "label": run.label, "seed": run.seed}

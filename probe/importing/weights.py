@@ -45,7 +45,7 @@ def import_weights(
         foreign = _with_two_logits(foreign)
     network = reading.network(foreign)
     folder = out.resolve() if out else reserve(slug(name))
-    with staging(folder, force) as partial, computing():
+    with staging(folder, force, splits) as partial, computing():
         clear(partial)
         examples = [example for split in splits.values() for example in split]
         warnings = doubts(foreign, reading, examples)

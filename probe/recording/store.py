@@ -2,6 +2,7 @@
 
 import errno
 import os
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,11 +13,19 @@ import numpy as np
 
 from probe.errors import ProbeError
 from probe.files import replacing, too_new
+from probe.ownership.rule import check_outputs
+from probe.ownership.signatures import is_recording
 from probe.recording.trace import Trace, select
 from probe.tasks.base import Tokens
 
 FORMAT_VERSION = 1
 CHUNK_BYTES = 64_000
+HDF5_VERSION = "v110"
+"""The first whose indexes have checksums."""
+CHECKED = {"compression": "gzip", "compression_opts": 0}
+"""Gzip at level 0 only adds a checksum. Unlike Fletcher's, it notices a chunk wiped to zeros."""
+TEXT_CHECKSUM = "crc32"
+"""An attribute of each dataset of strings, which lie outside its chunks and their checksums."""
 
 
 class StatesWriter:
@@ -35,6 +44,9 @@ class StatesWriter:
             start = len(dataset)
             dataset.resize((start + len(rows), *map(max, dataset.shape[1:], rows.shape[1:])))
             dataset[(slice(start, None), *map(slice, rows.shape[1:]))] = rows
+            if rows.dtype == object:
+                so_far = int(dataset.attrs.get(TEXT_CHECKSUM, 0))
+                dataset.attrs.modify(TEXT_CHECKSUM, _crc32(rows, so_far))
         self._file.flush()
 
     def _reserve(self, size: int) -> None:
@@ -56,7 +68,13 @@ class StatesWriter:
             maxshape=(None,) * like.ndim,
             chunks=(rows, *like.shape[1:]),
             dtype=h5py.string_dtype() if like.dtype == object else like.dtype,
+            fletcher32=like.dtype != object,
+            **CHECKED,
         )
+
+
+def _crc32(texts: np.ndarray, so_far: int = 0) -> int:
+    return zlib.crc32("".join(f"{text}\0" for text in texts).encode(), so_far)
 
 
 def _most_bytes(rows: np.ndarray) -> int:
@@ -66,9 +84,10 @@ def _most_bytes(rows: np.ndarray) -> int:
 
 @contextmanager
 def write_states(path: Path, weights_sha256: str) -> Iterator[StatesWriter]:
+    check_outputs(path.parent, [path.name], is_recording)
     with replacing(path) as draft:
         draft.write_bytes(bytes(CHUNK_BYTES))  # is there room to begin?
-        with h5py.File(draft, "w", locking=False) as file:
+        with h5py.File(draft, "w", libver=HDF5_VERSION, locking=False) as file:
             file.attrs.update(format_version=FORMAT_VERSION, weights_sha256=weights_sha256)
             yield StatesWriter(file)
             file.flush()
@@ -83,8 +102,12 @@ class StatesReader:
         file.visititems(self._register)
 
     def _register(self, name: str, item: h5py.HLObject) -> None:
-        if isinstance(item, h5py.Dataset):
-            self._arrays[name] = item.asstr() if item.dtype == object else item
+        if not isinstance(item, h5py.Dataset):
+            return
+        self._arrays[name] = item.asstr() if item.dtype == object else item
+        checksum = item.attrs.get(TEXT_CHECKSUM)  # earlier releases stored none
+        if checksum is not None and checksum != _crc32(self._arrays[name][:]):
+            raise OSError(f"{name} does not match its checksum")
 
     def inputs(self) -> list[Tokens]:
         index = Trace(
@@ -103,10 +126,11 @@ class DamagedStates(ProbeError):
 @contextmanager
 def read_states(path: Path) -> Iterator[StatesReader]:
     try:
-        # Files are replaced, never changed, so no lock is needed; some file systems have none.
-        with h5py.File(path, "r", locking=False) as file:
+        # Given a path, HDF5 takes a lock, which some file systems lack, or else refuses a file
+        # that the user has open with one. Files are replaced, never changed, so none is needed.
+        with path.open("rb") as raw, h5py.File(raw) as file:
             if (version := file.attrs["format_version"]) > FORMAT_VERSION:
                 raise too_new(path, version, FORMAT_VERSION)
             yield StatesReader(file)
-    except (OSError, KeyError, RuntimeError) as error:
+    except (OSError, KeyError, RuntimeError, UnicodeError) as error:
         raise DamagedStates(f"{path} is damaged ({error}).") from error

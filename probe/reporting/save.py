@@ -1,15 +1,14 @@
 """Write a document to a folder: the page, and beside it everything that a paper might use."""
 
-import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path, PurePosixPath
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from probe.automata.dot_writer import exchange_dot
-from probe.files import numbered, slug, write_together
+from probe.files import numbered, slug
+from probe.ownership.rule import check_outputs, write_outputs
+from probe.ownership.signatures import exports_in, is_report_file
 from probe.reporting import exports
 from probe.reporting.drawing import draw_machine
 from probe.reporting.page import render_page
@@ -18,7 +17,13 @@ from probe.results.figures import drawn
 from probe.results.parts import Attachment, Chart, Machines, Part, Table
 
 PAGE, DATA = "report.html", "result.json"
-EXPORT_FOLDERS = ("tables", "figures", "machines")
+
+
+def check_report_folder(folder: Path, tables: Iterable[str]) -> None:
+    """Refuse before the work, as far as the names of the report's files are known by then."""
+    folder = folder.expanduser()
+    exported = [f"tables/{slug(name)}.{suffix}" for name in tables for suffix in ("csv", "tex")]
+    check_outputs(folder, [PAGE, DATA, *exported, *sorted(exports_in(folder))], is_report_file)
 
 
 def save_document(document: Document, folder: Path) -> dict[str, Any]:
@@ -49,12 +54,8 @@ def save_document(document: Document, folder: Path) -> dict[str, Any]:
     data = (chapters[0] if document.is_one_analysis else whole) | {"report": folder / PAGE}
     made = {"command": document.command, "versions": document.versions, "files": sorted(files)}
     files |= {DATA: exports.as_json(data | made), PAGE: render_page(document, svgs, links)}
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / ".saving"):  # two commands at once must not mix their files
-        outdated = _earlier_exports(folder) - files.keys()
-        write_together({folder / path: content for path, content in files.items()})
-        for path in outdated:
-            (folder / path).unlink(missing_ok=True)
+    # Left in place, an earlier report's machine could be taken for this one's.
+    write_outputs(folder, files, is_report_file, outdated=lambda: exports_in(folder))
     return data
 
 
@@ -96,12 +97,3 @@ def _exports(name: str, part: Part) -> Iterator[tuple[str, str, str | bytes]]:
         yield f"{label} DOT", f"{path}.dot", exchange_dot(drawing.machine)
         if drawing.is_drawable:
             yield f"{label} PDF", f"{path}.pdf", draw_machine(drawing, "pdf")
-
-
-def _earlier_exports(folder: Path) -> set[str]:
-    """Left in place, an earlier report's machine could be taken for this one's."""
-    try:
-        listed = [PurePosixPath(path) for path in json.loads((folder / DATA).read_bytes())["files"]]
-    except (OSError, ValueError, KeyError, TypeError):
-        return set()
-    return {str(path) for path in listed if str(path.parent) in EXPORT_FOLDERS}

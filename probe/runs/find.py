@@ -5,10 +5,11 @@ from pathlib import Path
 
 from probe.errors import ProbeError, log, unknown
 from probe.files import StrPath
+from probe.runs.belongings import is_unfinished
 from probe.runs.contents import WEIGHTS
 from probe.runs.manifest import MANIFEST
 from probe.runs.run import Run
-from probe.runs.staging import CHECKPOINTS, PARTIAL, REPLACED, partial_of
+from probe.runs.staging import CHECKPOINTS, PARTIAL, REPLACED, partial_of, replaced_of
 
 SWEEPS = CHECKPOINTS / "sweeps"
 
@@ -64,12 +65,12 @@ def _folders_named(name: Path) -> list[Path]:
         if folders := list(run_folders(place)):
             return folders
     for place in places:
-        if place.with_name(place.name + REPLACED).exists():
+        if (replaced_of(place) / MANIFEST).exists():
             raise ProbeError(
                 f"{place} was being replaced when its command stopped. The earlier run is whole "
                 f"in {place.name}{REPLACED}: rename it back, or repeat the command with --resume."
             )
-        if partial_of(place).exists() or (place.exists() and place.name.endswith(PARTIAL)):
+        if is_unfinished(partial_of(place)) or (place.exists() and place.name.endswith(PARTIAL)):
             raise ProbeError(
                 f"{place} has not finished training. If it was stopped, repeat its `probe train` "
                 "command with --resume."

@@ -8,6 +8,8 @@ from typing import Any
 
 from probe.errors import ProbeError
 from probe.files import replacing, spreadsheet_text
+from probe.ownership.rule import check_outputs
+from probe.ownership.signatures import is_ledger
 
 LEADING = ("key", "status", "task", "recipe", "overrides", "cell", "seed", "epoch")
 
@@ -17,6 +19,10 @@ class Ledger:
 
     def __init__(self, folder: Path) -> None:
         self.results, self.curves = folder / "results.csv", folder / "curves.csv"
+
+    def check(self) -> None:
+        """Refuse to add to files that no sweep wrote."""
+        check_outputs(self.results.parent, [self.results.name, self.curves.name], is_ledger)
 
     def finished(self, analyses: Sequence[str]) -> set[str]:
         return {

@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -41,10 +42,14 @@ def locally(
 
 def _watch(parent: int) -> None:
     """End this worker when the sweep is killed, so that it holds no run against the next one."""
+    import psutil
 
     def wait() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
+        # Not `os.getppid`, which on Windows goes on naming a parent that has died.
+        with suppress(psutil.NoSuchProcess):
+            sweep = psutil.Process(parent)
+            while sweep.is_running() and sweep.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
         os._exit(1)
 
     threading.Thread(target=wait, daemon=True).start()
@@ -117,6 +122,7 @@ def on_cluster(
 
 def _keep(outcome: Outcome, folder: Path) -> None:
     if outcome.files and not (folder / MANIFEST).exists():
-        with staging(folder, force=False) as partial:
+        splits = [Path(name).stem for name in outcome.files if name.startswith("data/")]
+        with staging(folder, force=False, splits=splits) as partial:
             for name, content in outcome.files.items():
                 write_whole(partial / name, content)

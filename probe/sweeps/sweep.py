@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from probe.errors import ProbeError, log
+from probe.errors import log
+from probe.files import locked
 from probe.sweeps.ledger import Ledger
 from probe.sweeps.schedulers import in_threads, locally, on_cluster
 from probe.training.plan import Plan
@@ -29,15 +28,10 @@ def sweep(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Tally:
     """The CSVs go to `out`, and the run folders to `runs`."""
-    out.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(out / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise ProbeError(
-            f"Another sweep is writing to {out}. Wait, or choose another --out."
-        ) from None
-    with lock:
-        ledger, runs = Ledger(out), runs.absolute()
+    ledger, runs = Ledger(out), runs.absolute()
+    ledger.check()
+    busy = f"Another sweep is writing to {out}. Wait, or choose another --out."
+    with locked(ledger.results, busy):
         finished = ledger.finished(analyses)
         waiting = [plan for plan in plans if plan.key not in finished]
         tally = Tally(skipped=len(plans) - len(waiting))

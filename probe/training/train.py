@@ -10,11 +10,13 @@ import torch
 from probe.errors import ProbeError, log
 from probe.files import write_whole
 from probe.models.compute import computing, find_device
+from probe.ownership.signatures import is_manifest, is_plan, json_object
+from probe.runs.belongings import PLAN, PROGRESS
 from probe.runs.contents import LOAD_ERRORS
 from probe.runs.manifest import MANIFEST
 from probe.runs.run import Run
 from probe.runs.save import save_run
-from probe.runs.staging import CHECKPOINTS, PARTIAL, PLAN, PROGRESS, clear, reserve, staging
+from probe.runs.staging import CHECKPOINTS, PARTIAL, clear, reserve, staging
 from probe.training.hooks import EpochHook, recording_every, saving_progress
 from probe.training.loop import Diverged, Trainer
 from probe.training.plan import Plan
@@ -30,12 +32,12 @@ def train(
 ) -> Run:
     find_device(plan.procedure.device)
     folder = out.resolve() if out else (resume and _unfinished(plan)) or reserve(plan.name)
-    if resume and not force and (folder / MANIFEST).exists():
+    if resume and not force and is_manifest(folder / MANIFEST):
         run = Run(folder)
         if run.manifest.training.get("key") == plan.key:
             log.info(f"{folder} has already finished.")
             return run
-    with staging(folder, force) as partial, computing(plan.procedure.threads):
+    with staging(folder, force, plan.splits) as partial, computing(plan.procedure.threads):
         trainer = _trainer(plan, partial, force, resume)
         write_whole(partial / PLAN, json.dumps({"key": plan.key, "command": plan.command}))
         every = plan.procedure.record_every
@@ -57,8 +59,8 @@ def train(
 
 def _stored_plan(partial: Path) -> dict[str, Any]:
     """What an earlier attempt was training, if it got far enough to be resumed."""
-    resumable = (partial / PLAN).exists() and (partial / PROGRESS).exists()
-    return json.loads((partial / PLAN).read_text()) if resumable else {}
+    resumable = is_plan(partial / PLAN) and (partial / PROGRESS).exists()
+    return json_object(partial / PLAN) if resumable else {}
 
 
 def _unfinished(plan: Plan) -> Path | None:
