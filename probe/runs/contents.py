@@ -6,11 +6,14 @@ import io
 import pickle
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from probe.errors import ProbeError
 from probe.files import write_whole
 from probe.tasks.base import Example, Splits
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 WEIGHTS, STATES, HISTORY = "weights.pt", "states.h5", "history.csv"
 LOAD_ERRORS = (RuntimeError, EOFError, OSError, ValueError, LookupError, pickle.UnpicklingError)
@@ -60,9 +63,30 @@ def read_split(folder: Path, name: str) -> list[Example]:
         ) from error
 
 
-def write_history(folder: Path, history: Sequence[Mapping[str, float]]) -> None:
+def write_history(folder: Path, history: Sequence[Mapping[str, float]]) -> str:
+    """Returns the file's SHA-256."""
     text = io.StringIO()
     writer = csv.DictWriter(text, list(history[0]) if history else ["epoch"], lineterminator="\n")
     writer.writeheader()
     writer.writerows(history)
     write_whole(folder / HISTORY, text.getvalue())
+    return hashlib.sha256(text.getvalue().encode()).hexdigest()
+
+
+def read_history(folder: Path, sha256: str, epochs: int | None) -> "pd.DataFrame":
+    """Earlier releases stored no checksum, so their files are only checked for being whole."""
+    import pandas as pd
+
+    path = folder / HISTORY
+    try:
+        text = path.read_text(encoding="utf-8-sig")  # with any line ends as they were written
+        history = pd.read_csv(io.StringIO(text))
+        if sha256 and hashlib.sha256(text.encode()).hexdigest() != sha256:
+            raise ValueError("it has changed since the run was made")
+        if not text.endswith("\n") or epochs not in (None, len(history)):
+            raise ValueError("it is cut short")
+    except (OSError, ValueError) as error:
+        raise ProbeError(
+            f"{path} is missing or damaged ({error}). Restore it, or train the run again."
+        ) from error
+    return history

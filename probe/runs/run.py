@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from probe.errors import ProbeError, listing, log
 from probe.files import StrPath
-from probe.runs.contents import HISTORY, LOAD_ERRORS, STATES, WEIGHTS, read_split
+from probe.runs.contents import LOAD_ERRORS, STATES, WEIGHTS, read_history, read_split
 from probe.runs.manifest import Manifest
 from probe.tasks.base import Example, Splits, Task, Tokens
 from probe.tasks.typed import Tokenizer
@@ -74,12 +74,8 @@ class Run:
     @cached_property
     def history(self) -> pd.DataFrame:
         """One row for each epoch."""
-        import pandas as pd
-
-        try:
-            return pd.read_csv(self.path / HISTORY)
-        except (OSError, ValueError) as error:
-            raise ProbeError(f"{self.path / HISTORY} is missing or damaged ({error}).") from error
+        manifest = self.manifest
+        return read_history(self.path, manifest.history_sha256, manifest.training.get("epochs"))
 
     def at(self, epoch: int) -> Run:
         """The run as it was after `epoch`."""

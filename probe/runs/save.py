@@ -43,7 +43,7 @@ def save_run(
         if split
     }
     write_splits(folder, splits)
-    write_history(folder, history)
+    history_sha256 = write_history(folder, history)
     sha256 = save_snapshot(folder, network, task, splits, states)
     Manifest(
         task,
@@ -55,5 +55,6 @@ def save_run(
         counts=counts,
         scores=task.scores(splits, outputs, history),
         weights_sha256=sha256,
+        history_sha256=history_sha256,
         **details,
     ).write(folder)
