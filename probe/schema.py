@@ -6,6 +6,7 @@ A field that the data lacks takes its default, at any depth. Nothing is coerced:
 import functools
 import json
 from collections.abc import Callable, Sequence
+from datetime import date, time
 from typing import Any, Literal, TypeVar
 
 from pydantic import PlainValidator, TypeAdapter, ValidationError, ValidationInfo
@@ -39,17 +40,25 @@ class Misfit(ProbeError):
         self.place, self.complaint = place, complaint
 
     def __str__(self) -> str:
-        steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.place)
-        return f"{''.join(steps).removeprefix('.') or 'the content'} {self.complaint}"
+        return f"{place_name(self.place)} {self.complaint}"
+
+
+class UnknownKey(Misfit):
+    pass
+
+
+def place_name(place: Place) -> str:
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)
+    return "".join(steps).removeprefix(".") or "the content"
 
 
 def structured(
     shape: type[Shape], data: Any, unknown_keys: Literal["forbid", "ignore"] = "forbid"
 ) -> Shape:
     """`data` as an instance of `shape`, or a `Misfit` that names the first place at fault."""
-    check_depth(data)
+    _check_plain(data)
     # Only from JSON does pydantic's strict mode take a table for a dataclass.
-    text = json.dumps(data, default=str)
+    text = json.dumps(data)
     try:
         return _adapter(shape).validate_json(text, strict=True, extra=unknown_keys)
     except ValidationError as error:
@@ -68,12 +77,14 @@ def read_by(read: Callable[[Any], Any]) -> PlainValidator:
     return PlainValidator(placed)
 
 
-def check_depth(data: Any, place: Place = ()) -> None:
+def _check_plain(data: Any, place: Place = ()) -> None:
+    if isinstance(data, date | time):  # TOML has them, and JSON does not
+        raise Misfit(place, "should not be a date or time; text needs quotes")
     if len(place) > MAX_DEPTH:
         raise Misfit(place[:4], "is nested too deeply")
     if isinstance(data, dict | list):
         for step, inner in data.items() if isinstance(data, dict) else enumerate(data):
-            check_depth(inner, [*place, step])
+            _check_plain(inner, [*place, step])
 
 
 _adapter: Callable[[Any], TypeAdapter] = functools.cache(TypeAdapter)
@@ -88,7 +99,7 @@ def _misfit(errors: Sequence[ErrorDetails], data: Any) -> Misfit:
     if error["type"] == "missing":
         return Misfit(place, "is missing")
     if error["type"] == "unexpected_keyword_argument":
-        return Misfit(place, "is not a known key")
+        return UnknownKey(place, "is not a known key")
     if error["type"] not in EXPECTED:
         return Misfit(place, f"is not valid: {error['msg'].removeprefix('Value error, ')}")
     kinds = dict.fromkeys(EXPECTED[each["type"]] for each in here if each["type"] in EXPECTED)

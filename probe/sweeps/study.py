@@ -15,14 +15,10 @@ from probe.training.plan import Plan
 from probe.training.recipes import Procedure, Recipe
 
 MAX_RUNS = 100_000
-FILE_SETTINGS = ("file", "dev", "test")
+FILE_SETTINGS = ("file", "dev", "test", "targets")
+SETTINGS_CLASSES = (*TASKS.values(), Architecture, Recipe, Procedure)
 ALL_SETTINGS = dict.fromkeys(
-    ["task"]
-    + [
-        name
-        for cls in (*TASKS.values(), Architecture, Recipe, Procedure)
-        for name in options_of(cls)
-    ]
+    ["task", *(name for cls in SETTINGS_CLASSES for name in options_of(cls))]
 )
 
 Settings = dict[str, Any]
@@ -82,7 +78,7 @@ class Study:
         return self.seeds[:most]
 
     def plan(self, condition: Settings) -> Plan:
-        """The plan of seed 0. Files are looked for beside the study's own."""
+        """The plan of seed 0. Files are looked for beside the study first."""
         settings = self.settings | condition
         if "seed" in settings:
             raise ProbeError(
@@ -91,9 +87,17 @@ class Study:
         if (task := settings.pop("task", "possessive")) not in TASKS:
             raise unknown("task", task, TASKS)
         for name in settings.keys() & FILE_SETTINGS:
-            if (beside := self.folder / str(settings[name])).is_file():
-                settings[name] = str(beside)
+            settings[name] = self._beside(settings[name])
         return Plan.of(TASKS[task](), {"record": False} | settings)
+
+    def _beside(self, given: Any) -> Any:
+        """FILE, NAME=FILE or a list of them, with the path of each file that lies by the study."""
+        if isinstance(given, list):
+            return [self._beside(each) for each in given]
+        if (whole := self.folder / str(given)).is_file():
+            return str(whole)
+        name, _, file = str(given).partition("=")
+        return f"{name}={self.folder / file}" if (self.folder / file).is_file() else given
 
     def plans(
         self, seeds: int | None = None, tables: Sequence[str] = (), where: Sequence[str] = ()

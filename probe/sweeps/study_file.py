@@ -1,23 +1,43 @@
 """Read a study from TOML, and refuse what it cannot mean."""
 
+import bisect
 import tomllib
-from collections.abc import Sequence
-from dataclasses import fields
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 from probe.analysis import ANALYSES
 from probe.errors import ProbeError, unknown
 from probe.formats.text import read_text
-from probe.sweeps.study import ALL_SETTINGS, Row, Study, StudyTable, crossed
+from probe.schema import Misfit, Place, UnknownKey, place_name, structured
+from probe.settings import options_of
+from probe.sweeps.study import (
+    ALL_SETTINGS,
+    MAX_RUNS,
+    SETTINGS_CLASSES,
+    Row,
+    Settings,
+    Study,
+    StudyTable,
+    crossed,
+)
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("studies").glob("*.toml"))}
 FIGURES = ("lines", "points", "antecedents", "none")
-KINDS: dict[str, tuple[Any, str]] = {
-    "seeds": (int | list, "a number or a list"),
-    **dict.fromkeys(("analyses", "tables", "rows", "published"), (list, "a list")),
-    **dict.fromkeys(("settings", "grid", "columns"), (dict, "a table")),
-}
+
+
+@dataclass(frozen=True)
+class StudyFile:
+    """The top level of the TOML."""
+
+    title: str = ""
+    note: str = ""
+    seeds: int | list[int] = 3
+    analyses: list[str] = field(default_factory=list)
+    settings: Settings = field(default_factory=dict)
+    grid: Settings | None = None
+    tables: list[StudyTable] = field(default_factory=list)
 
 
 def read_study(name: str) -> Study:
@@ -25,50 +45,130 @@ def read_study(name: str) -> Study:
     if path is None:
         raise unknown("study or file", name, BUILT_IN)
     try:
-        data = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
+        given = structured(StudyFile, _parsed(path))
+        tables = _with_grid(given)
+        _check(given, tables, path)
+    except UnknownKey as error:
+        raise _misplaced(error.place, path) from error
+    except Misfit as error:
+        raise ProbeError(f"In {path}, {error}.") from error
+    return Study(
+        name=path.stem,
+        folder=path.absolute().parent,
+        title=given.title,
+        note=given.note,
+        seeds=given.seeds,
+        analyses=given.analyses,
+        settings=given.settings,
+        tables=tables,
+    )
+
+
+def _parsed(path: Path) -> dict[str, Any]:
+    text = read_text(path)
+    try:
+        data = tomllib.loads(text)
+    except ValueError as error:
         raise ProbeError(f"{path} is not valid TOML: {error}.") from error
+    except RecursionError:
+        raise ProbeError(f"Line {_deep_line(text)} of {path} is nested too deeply.") from None
     if not data:
         raise ProbeError(f"{path} is empty. A study needs seeds, [settings] or a [grid].")
-    keys = ("title", "note", "seeds", "analyses", "settings", "grid", "tables")
-    _check(data, keys, path)
-    tables = [_table(table, path) for table in data.pop("tables", [])]
-    if "grid" in data or not tables:
-        axes = list(data.pop("grid", {}).items())
-        tables.append(StudyTable("grid", grid=dict(axes[:-1]), columns=dict(axes[-1:])))
-    study = Study(path.stem, path.absolute().parent, **data, tables=tables)
-    for analysis in study.analyses:
+    return data
+
+
+def _deep_line(text: str) -> int:
+    """The line at which the parser runs out of stack, which it does not report."""
+    lines = text.split("\n")
+
+    def overflows(count: int) -> bool:
+        try:
+            tomllib.loads("\n".join(lines[:count]))
+        except (RecursionError, ValueError) as error:
+            return isinstance(error, RecursionError)
+        return False
+
+    return bisect.bisect_left(range(len(lines)), True, key=overflows)
+
+
+def _misplaced(place: Place, path: Path) -> ProbeError:
+    *parent, key = place
+    if key in ALL_SETTINGS:
+        return ProbeError(
+            f"In {path}, the setting {place_name(place)!r} belongs under [settings] or [grid]."
+        )
+    shape = Row if "rows" in parent else StudyTable if parent else StudyFile
+    where = f" in {place_name(parent)} of {path}" if parent else f" in {path}"
+    return unknown("key", key, [each.name for each in fields(shape)], where)
+
+
+def _with_grid(given: StudyFile) -> list[StudyTable]:
+    """A top-level grid is one more table, with its last setting across the columns."""
+    if given.tables and given.grid is None:
+        return given.tables
+    axes = list((given.grid or {}).items())
+    return [*given.tables, StudyTable("grid", grid=dict(axes[:-1]), columns=dict(axes[-1:]))]
+
+
+def _check(given: StudyFile, tables: list[StudyTable], path: Path) -> None:
+    if isinstance(given.seeds, int) and given.seeds > MAX_RUNS:
+        raise Misfit(["seeds"], f"asks for too many runs; the limit is {MAX_RUNS:,}")
+    for analysis in given.analyses:
         if analysis not in ANALYSES:
             raise unknown("analysis", analysis, ANALYSES, f" in {path}")
-    return study
+    for place, name, value in _setting_values(given):
+        _check_setting(place, name, value)
+    names = [table.name for table in tables]
+    for index, table in enumerate(given.tables):
+        if names.count(table.name) > 1:
+            raise Misfit(["tables", index, "name"], f"is {table.name!r}, as is another table's")
+        _check_table(table, ["tables", index], path)
 
 
-def _table(data: Any, path: Path) -> StudyTable:
-    _check(data, [each.name for each in fields(StudyTable)], path)
-    for row in data.get("rows", []):
-        _check(row, [each.name for each in fields(Row)], path)
-    if "name" not in data:
-        raise ProbeError(f"Every table in {path} needs a name.")
-    table = StudyTable(**data | {"rows": [Row(**row) for row in data.get("rows", [{}])]})
+def _check_table(table: StudyTable, place: Place, path: Path) -> None:
+    where = f" in {place_name(place)} of {path}"
     if table.figure not in FIGURES:
-        raise unknown("figure", table.figure, FIGURES, f" in {path}")
+        raise unknown("figure", table.figure, FIGURES, where)
     if table.compare and table.compare not in table.columns:
-        raise unknown("column setting", table.compare, table.columns, f" in {path}")
-    if any(len(row.published) not in (0, len(crossed(table.columns))) for row in table.rows):
-        raise ProbeError(f"In table {table.name} of {path}, `published` needs a value a column.")
-    return table
+        raise unknown("column setting", table.compare, table.columns, where)
+    for index, row in enumerate(table.rows):
+        if len(row.published) not in (0, len(crossed(table.columns))):
+            raise Misfit([*place, "rows", index, "published"], "needs a value a column")
 
 
-def _check(data: Any, keys: Sequence[str], path: Path) -> None:
-    if not isinstance(data, dict):
-        raise ProbeError(f"In {path}, {data!r} should be a TOML table.")
-    for key, value in data.items():
-        if key not in keys:
-            if key in ALL_SETTINGS:
-                raise ProbeError(
-                    f"In {path}, the setting {key!r} belongs under [settings] or [grid]."
-                )
-            raise unknown("key", key, keys, f" in {path}")
-        kind, words = KINDS.get(key, (str, "text"))
-        if not isinstance(value, kind):
-            raise ProbeError(f"In {path}, {key} should be {words}, not {value!r}.")
+def _setting_values(given: StudyFile) -> Iterator[tuple[Place, str, Any]]:
+    """Each value that a setting is given, with its place and the setting's name."""
+    for name, value in given.settings.items():
+        yield ["settings", name], name, value
+    for place, axes in _axes(given):
+        for name, values in axes.items():
+            if isinstance(values, list):
+                yield from (([*place, name, at], name, value) for at, value in enumerate(values))
+            else:
+                yield [*place, name], name, values
+
+
+def _axes(given: StudyFile) -> Iterator[tuple[Place, Settings]]:
+    """The places in which a list stands for each of its values in turn."""
+    yield ["grid"], given.grid or {}
+    for index, table in enumerate(given.tables):
+        for key in ("settings", "columns", "grid"):
+            yield ["tables", index, key], getattr(table, key)
+        for at, row in enumerate(table.rows):
+            yield ["tables", index, "rows", at, "settings"], row.settings
+
+
+def _check_setting(place: Place, name: str, value: Any) -> None:
+    """Tasks may share a setting's name, so one that takes the value is enough here."""
+    hint = ". To try several values, list them under [grid]" if isinstance(value, list) else ""
+    if name == "task" and not isinstance(value, str):
+        raise Misfit(place, f"should be the name of one task, not {value!r}{hint}")
+    options = [options_of(cls)[name] for cls in SETTINGS_CLASSES if name in options_of(cls)]
+    refusals = []
+    for option in options:
+        try:
+            option.checked(value)
+        except ProbeError as error:
+            refusals.append(str(error).removesuffix("."))
+    if options and len(refusals) == len(options):
+        raise Misfit(place, f"is not valid: {refusals[0]}{hint}")
