@@ -77,6 +77,7 @@ def locked(path: Path, busy: str | None = None) -> Iterator[None]:
         try:
             yield
         finally:
+            # A waiting filelock notices that its file was removed, and locks a new one.
             with suppress(PermissionError):  # on Windows, where filelock removes it itself
                 lock.unlink(missing_ok=True)
 

@@ -81,7 +81,7 @@ def _check_plain(data: Any, place: Place = ()) -> None:
     if isinstance(data, date | time):  # TOML has them, and JSON does not
         raise Misfit(place, "should not be a date or time; text needs quotes")
     if len(place) > MAX_DEPTH:
-        raise Misfit(place[:4], "is nested too deeply")
+        raise Misfit(place[:6], "is nested too deeply")
     if isinstance(data, dict | list):
         for step, inner in data.items() if isinstance(data, dict) else enumerate(data):
             _check_plain(inner, [*place, step])

@@ -212,7 +212,7 @@ class Gru(torch.nn.Module):
 
 WRITERS = [
     "train --hidden 4 --epochs 1 --record-every 1 --force",
-    "import gru.pt --task parity --max-length 4 --force",
+    "import gru.pt --task tomita-4 --max-length 4 --force",
     "evaluate run",
     "record run",
     "analyze failure run",

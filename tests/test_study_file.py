@@ -74,7 +74,7 @@ def test_what_a_study_cannot_mean_is_refused(text, message):
     [
         '[settings]\ntest = "long=t.tsv"',
         '[settings]\ntest = ["t.tsv", "long=t.tsv"]',
-        '[grid]\ntest = [["t.tsv", "long=t.tsv"]]\n[settings]',
+        '[grid]\ntest = ["long=t.tsv"]\n[settings]',
     ],
 )
 def test_files_are_looked_for_beside_the_study_first(line):

@@ -92,10 +92,8 @@ def runs_command(folder: Path, as_json: bool) -> None:
     """List the runs in FOLDER (checkpoints/), the latest last."""
     from probe.reporting.terminal import print_table
 
-    runs, unfinished = (
-        readable_runs(folder),
-        sorted(filter(is_unfinished, folder.glob(f"*{PARTIAL}"))),
-    )
+    runs = readable_runs(folder)
+    unfinished = sorted(filter(is_unfinished, folder.glob(f"*{PARTIAL}")))
     if as_json:
         rows = [
             {"run": run.path, "name": run.name, "label": run.label, "seed": run.seed}

@@ -58,6 +58,12 @@ def check_destination(folder: Path, force: bool, files: Collection[str]) -> None
     if folder.name.endswith((PARTIAL, REPLACED)):
         raise ProbeError(f"Names ending in {PARTIAL} or {REPLACED} are kept for unfinished runs.")
     partial, replaced = partial_of(folder), replaced_of(folder)
+    if is_unfinished(partial):
+        strays = strays_in_unfinished(partial)
+        check_room(partial, strays, files)
+        files = [*files, *strays]  # they move with the new run
+    elif os.path.lexists(partial):
+        raise NotOurs(partial, "has a name that probe needs while it makes a run")
     if is_manifest(folder / MANIFEST):
         if not force:
             raise ProbeError(
@@ -72,10 +78,6 @@ def check_destination(folder: Path, force: bool, files: Collection[str]) -> None
         raise ProbeError(
             f"A run cannot be made in the current folder. Try --out {CHECKPOINTS}/NAME."
         )
-    if is_unfinished(partial):
-        check_room(partial, strays_in_unfinished(partial), files)
-    elif os.path.lexists(partial):
-        raise NotOurs(partial, "has a name that probe needs while it makes a run")
     if _has_stepped_aside(folder):
         check_room(replaced, strays_in_run(replaced), files)
 
@@ -93,7 +95,7 @@ def staging(folder: Path, force: bool, splits: Collection[str] = USUAL_SPLITS) -
         try:
             mark(partial, splits)
             yield partial
-            check_destination(folder, force, _made_in(partial))
+            check_destination(folder, force, run_files(splits))
         except BaseException:
             if not (partial / PROGRESS).exists():
                 _abandon(partial)
@@ -110,10 +112,6 @@ def clear(partial: Path) -> None:
         if folder.relative_to(partial).as_posix() not in strays:
             with suppress(OSError):  # it holds something of the user's
                 folder.rmdir()
-
-
-def _made_in(partial: Path) -> list[str]:
-    return [name for name in entries(partial) if name not in (PROGRESS, PLAN, MARK)]
 
 
 def _abandon(partial: Path) -> None:
