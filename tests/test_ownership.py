@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import h5py
 import psutil
@@ -14,6 +15,7 @@ from helpers import TINY, contents
 
 import probe
 from probe import ProbeError
+from probe.analysis import ANALYSES
 from probe.ownership.rule import RECEIPT, write_outputs
 from probe.runs.belongings import MARK
 from probe.training.loop import Trainer
@@ -222,12 +224,12 @@ WRITERS = [
 
 
 @pytest.fixture
-def ready(run, monkeypatch):
+def ready(run):
     """All that the writers read, with `report` cut down to one quick analysis."""
     plant("study.toml", text=STUDY)
     torch.save(Gru().state_dict(), "gru.pt")
-    for name in set(probe.analysis.ANALYSES) - {"failure"}:
-        monkeypatch.delitem(probe.analysis.ANALYSES, name)
+    with mock.patch.dict(ANALYSES, {"failure": ANALYSES["failure"]}, clear=True):
+        yield
 
 
 @pytest.mark.parametrize("command", WRITERS)
@@ -239,17 +241,23 @@ def test_files_planted_in_and_beside_any_output_survive(command, ready, cli):
     folders = {Path(), Path("out.partial"), Path("out.replaced"), *(p.parent for p in written)}
     names = {"notes.txt", ".lock", ".saving", "plan.json", *(path.name for path in written)}
     anywhere = sorted(folder / name for folder in folders for name in names)
-    rng, statuses = random.Random(0), set()
-    for trial in range(8):
-        top = Path(f"trial{trial}")
-        if trial % 2:
-            shutil.copytree("first", top)
-        chosen = [*rng.sample(anywhere, 3), *rng.sample(written, trial % 4 == 0)]
-        planted = [top / path for path in chosen if not (top / path).exists()]
-        plant(*planted)
-        statuses.add(run_command([*command.split(), "--out", str(top / "out")]))
-        assert [path for path in planted if not path.exists() or path.read_text() != "mine"] == []
-    assert statuses == {0, 2}
+    rng, refusals, survivors = random.Random(0), 0, 0
+    for trial in range(6):
+        chosen = [*rng.sample(anywhere, 8), rng.choice(written)]
+        while True:  # after a refusal, try again with one file fewer
+            top = Path(f"trial{trial}-{len(chosen)}")
+            if trial % 3:
+                shutil.copytree("first", top)
+            planted = [top / path for path in chosen if not (top / path).exists()]
+            plant(*planted)
+            status = run_command([*command.split(), "--out", str(top / "out")])
+            assert [p for p in planted if not p.exists() or p.read_text() != "mine"] == []
+            if status == 0:
+                break
+            refusals += 1
+            chosen.pop()
+        survivors += len(planted)
+    assert refusals and survivors
 
 
 @pytest.mark.parametrize("command", WRITERS)

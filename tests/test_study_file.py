@@ -60,7 +60,7 @@ def test_a_wrong_type_anywhere_is_named(place, wrong):
             f"seeds = 1\n\nnote = {'[' * 5000}{']' * 5000}\ntitle = ''",
             "Line 3 of study.toml is nes",
         ),
-        (f"[settings]\n{'a.' * 2000}a = 1", "settings.a.* is nested too deeply"),
+        (f"[settings]\n{'inner.' * 2000}a = 1", "settings.inner.* is nested too deeply"),
     ],
     ids=lambda text: text[:30],
 )

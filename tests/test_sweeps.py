@@ -90,7 +90,7 @@ def test_a_failed_run_is_reported_and_stops_no_other(cli):
         ("[grid]\nwieght_decay = [0]", "Did you mean 'weight_decay'"),
         ('[grid]\ncell = ["lstn"]', "Did you mean 'lstm'"),
         ('analyses = ["fas"]', "Did you mean 'fsa'"),
-        ('seeds = "many"', "should be a number or a list"),
+        ('seeds = "many"', "should be a whole number or a list"),
         ("[grid]\ncell = []", "No run of the study is left"),
         ("", "is empty"),
         ("[grid", "not valid TOML"),
