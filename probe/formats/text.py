@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Callable, Collection
 from pathlib import Path
 
+from charset_normalizer import CharsetMatch, from_bytes
+
 from probe.errors import ProbeError, log
 from probe.files import check_size
 
@@ -12,22 +14,28 @@ MAX_TEXT_BYTES = 200_000_000
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 ANY_MESS = 10
 """Formal languages look like noise, so no text is turned down for looking odd."""
+CONTROL = re.compile("[\x00-\x08]")
 BYTE_ORDER_MARK, END_OF_FILE = "\ufeff", "\x1a"
 
 
 def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     """The text of a file in UTF-8, UTF-16, UTF-32 or Windows-1252, with plain line ends."""
-    from charset_normalizer import from_bytes
-
     check_size(path, limit)
-    decoded = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=ANY_MESS).best()
-    if decoded is None or re.search("[\x00-\x08]", str(decoded)):
+    readings = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=ANY_MESS)
+    decoded = max(readings, key=_plausibility, default=None)
+    if decoded is None or CONTROL.search(str(decoded)):
         raise ProbeError(f"{path} is not a text file. Save it as text in UTF-8.")
     if decoded.encoding == "cp1252":
         log.info(f"{path} is read as Windows-1252.")
     text = re.sub("\r+\n?", "\n", str(decoded))
     text = text.replace(BYTE_ORDER_MARK, "").removesuffix(END_OF_FILE)
     return unicodedata.normalize("NFC", text)
+
+
+def _plausibility(reading: CharsetMatch) -> tuple[bool, bool, int]:
+    """The library ranks by likeness to prose, and so takes `ß → ö` in UTF-8 for Chinese."""
+    text = str(reading)
+    return not CONTROL.search(text), reading.encoding == "utf_8", sum(map(text.count, " \t\n"))
 
 
 def numbered_lines(text: str) -> dict[int, str]:
