@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from probe import ProbeError
 from probe.automata.dot_writer import exchange_dot
 from probe.automata.moore import Moore
-from probe.formats.dot import parse_dot, read_dot
+from probe.formats.dot import parse_dot
+from probe.formats.machine import read_machine
 
 PARITY = {
     "aalpy": """digraph "parity" {
@@ -47,7 +48,7 @@ def test_every_dialect_gives_the_same_machine(dialect):
 def test_encodings_and_line_ends_do_not_matter(encoding):
     text = PARITY["aalpy"].replace("label=a", 'label="é"').replace("\n", "\r\n")
     Path("m.dot").write_bytes(text.encode(encoding))
-    assert read_dot(Path("m.dot")).inputs == ["é", "b"]
+    assert read_machine(Path("m.dot")).inputs == ["é", "b"]
 
 
 def test_inputs_keep_the_order_of_the_file_and_a_dfa_rejects_where_it_has_no_edge():

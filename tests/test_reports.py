@@ -13,7 +13,7 @@ from helpers import HOSTILE, hostile_run
 import probe
 from probe import ProbeError
 from probe.analysis import ANALYSES
-from probe.formats.dot import read_dot
+from probe.formats.machine import read_machine
 from probe.reporting.exports import as_csv, as_latex
 
 
@@ -46,7 +46,9 @@ def test_a_report_has_every_analysis_that_applies_and_says_why_not_the_others(ex
         Path("out", name).read_bytes().startswith(b"%PDF") for name in files if name.endswith("pdf")
     )
     assert (
-        read_dot(Path(data["analyses"][1]["runs"][0]["dot"])).machine.difference(exact.task.machine)
+        read_machine(Path(data["analyses"][1]["runs"][0]["dot"])).machine.difference(
+            exact.task.machine
+        )
         is None
     )
 
@@ -95,7 +97,7 @@ def test_users_tokens_stay_text(hostile_report):
         == set(run.manifest.vocabulary.inputs)
         == set((run.path / "data/train.tsv").read_text().split()[2:])
     )
-    assert set(read_dot(hostile_report / "machines/fsa-machine.dot").inputs) == set(HOSTILE)
+    assert set(read_machine(hostile_report / "machines/fsa-machine.dot").inputs) == set(HOSTILE)
     page = (hostile_report / "report.html").read_text()
     assert "<img/src" not in page and page.count("</script>") == 2
     drawing = ElementTree.fromstring(page[page.index("<svg") : page.index("</svg>") + 6])

@@ -2,4 +2,5 @@
 
 - `sheet.read_sheet` gives the header and rows of any table, in a file or in memory.
 - `table.read_table` finds the inputs and targets in such a table.
+- `machine.read_machine` reads DOT and AT&T's format.
 """

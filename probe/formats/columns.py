@@ -103,9 +103,7 @@ def _only_possible_target(sheet: Sheet, candidates: list[int]) -> int:
         if Counter(row.cells[at] for row in rows).most_common(1)[0][1] < 0.99 * len(rows)
     ]
     if len(varied) == 1 and sum(" " in row.cells[varied[0]] for row in rows) > len(rows) / 2:
-        log.info(
-            f"{sheet.origin}: the target is column {varied[0] + 1}; the others hardly vary."
-        )
+        log.info(f"{sheet.origin}: the target is column {varied[0] + 1}; the others hardly vary.")
         return varied[0]
     raise ProbeError(
         f"{sheet.origin} has no header, and its target could be column {_either(candidates)}. "

@@ -1,4 +1,4 @@
-"""Give a machine's output for a string: any machine in DOT, or a built-in formal language."""
+"""Give a machine's output for a string: any machine in a file, or a built-in formal language."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
@@ -6,15 +6,16 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
 from probe.automata.moore import Moore
 from probe.automata.sampling import sample
 from probe.errors import ProbeError, unknown
-from probe.files import digest
-from probe.formats.dot import ACCEPT, REJECT, read_dot
+from probe.files import StrPath, digest
+from probe.formats.machine import holds_a_machine, read_machine
+from probe.formats.transitions import ACCEPT, KINDS, REJECT, Kind
 from probe.settings import option
 from probe.tasks.base import MAX_EXAMPLES, Example, Splits, Task, Tokens, Variables
 from probe.tasks.grammar import Grammar
@@ -31,7 +32,9 @@ class Automaton(Task):
     name: ClassVar = "automaton"
     defaults: ClassVar = {"hidden": 64}
 
-    file: str = option("", "A DOT file, tomita-1 to tomita-7, anbn or dyck-1.", positional=True)
+    file: str = option(
+        "", "A DOT or AT&T file, tomita-1 to tomita-7, anbn or dyck-1.", positional=True
+    )
     max_length: int | None = option(
         None,
         "Longest input, if not 15 (30 for anbn and dyck-1, more for a deep machine).",
@@ -43,13 +46,16 @@ class Automaton(Task):
     classes: Sequence[str] = field(default=(), repr=False)
     definition: Moore | None = field(default=None, repr=False)
     """None for a language that no finite machine decides."""
+    kind: str | None = option(
+        None, "What the file holds, if it can be read in two ways.", choices=tuple(KINDS)
+    )
 
     def loaded(self) -> Self:
         if self.inputs:
             return self
         path = Path(self.file).expanduser()
         if path.is_file():
-            machine, inputs, outputs = read_dot(path)
+            machine, inputs, outputs, *_ = read_machine(path, cast(Kind | None, self.kind))
             definition = Moore(  # an input or output is one token, even if the file has two words
                 [{_token(move): to for move, to in row.items()} for row in machine.transitions],
                 [output and _token(output) for output in machine.outputs],
@@ -89,7 +95,9 @@ class Automaton(Task):
 
     def identity(self) -> dict[str, Any]:
         content = self.definition and [self.definition.transitions, self.definition.outputs]
-        return self.settings() | {"file": Path(self.file).name, "digest": digest(content)}
+        settings = self.settings()
+        del settings["kind"]  # the digest tells two readings apart
+        return settings | {"file": Path(self.file).name, "digest": digest(content)}
 
     @property
     def label(self) -> str:
@@ -164,6 +172,12 @@ class Automaton(Task):
         place = place if rng.random() < 0.5 else rng.integers(len(tokens))
         edited.insert(place, self.inputs[int(rng.integers(len(self.inputs)))])
         return tuple(edited)
+
+
+def names_a_machine(file: StrPath) -> bool:
+    """Whether this is a built-in language or a machine's file, rather than a file of examples."""
+    path = Path(file).expanduser()
+    return holds_a_machine(path) or (built_in(str(file)) is not None and not path.exists())
 
 
 def _token(label: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from probe.automata.moore import Moore
-from probe.formats.dot import ACCEPT, REJECT
+from probe.formats.transitions import ACCEPT, REJECT
 
 
 def _dfa(accepting: set[int], *rows: tuple[int, int]) -> Moore:

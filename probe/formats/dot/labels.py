@@ -1,0 +1,44 @@
+"""Cut a label into its parts, leaving whole what stands in brackets."""
+
+import html
+import re
+
+LINE_BREAK = r"\\[nlr]|\n"
+BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|⟨[^⟨⟩]*⟩|(?<![^\s,])<\w[^<>]*\w>")
+BRACKETS_AS_INPUTS = re.compile(r".\s*[,/|].*|.*[,|]\s+.", re.DOTALL)
+"""As in `(, )` or `(/push, )/pop`, where nothing is enclosed."""
+
+
+def lines_of(label: str) -> list[str]:
+    return [line for line in re.split(LINE_BREAK, label) if line.strip()]
+
+
+def parts(text: str, separator: str) -> list[str]:
+    """`text` cut at each `separator` that is neither in brackets nor escaped."""
+    places = [found.start() for found in re.finditer(re.escape(separator), _masked(text))]
+    bounds = zip([-1, *places], [*places, len(text)], strict=True)
+    return [text[start + 1 : end] for start, end in bounds]
+
+
+def items(text: str, separator: str = ",") -> list[str]:
+    """The members of a list. Where one would be empty, the separator is itself part of a name."""
+    found = parts(text, separator)
+    return found if all(item.strip() for item in found) else [text]
+
+
+def plain(text: str) -> str:
+    """Without DOT's escapes, HTML's entities and stray spaces."""
+    unescaped = re.sub(r"\\([\\|{}<> ])", r"\1", text)
+    return " ".join(re.sub(r"&#?\w+;", lambda found: html.unescape(found[0]), unescaped).split())
+
+
+def _masked(text: str) -> str:
+    """Of the same length, with what is bracketed or escaped blanked out, from the inside out."""
+    masked, before = re.sub(r"\\[\\|]", "__", text), None
+    while masked != before:
+        before, masked = masked, BRACKETED.sub(_blanked, masked)
+    return masked
+
+
+def _blanked(group: re.Match[str]) -> str:
+    return group[0] if BRACKETS_AS_INPUTS.fullmatch(group[0]) else "_" * len(group[0])

@@ -1,0 +1,55 @@
+"""Find the start state, and tell the states from the nodes that only point to it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from probe.errors import ProbeError, listing
+from probe.formats.dot.graph import Edge, Node
+
+MARKER_SHAPES = ("none", "point")
+
+
+@dataclass(frozen=True)
+class Diagram:
+    start: str
+    states: dict[str, Node]
+    edges: list[Edge]
+
+    @property
+    def accepting(self) -> set[str]:
+        return {
+            name
+            for name, node in self.states.items()
+            if node.shape.startswith("double") or node.peripheries == "2"
+        }
+
+
+def diagram_of(nodes: Mapping[str, Node], edges: list[Edge]) -> Diagram:
+    states = {edge.head for edge in edges} | {
+        edge.tail
+        for edge in edges
+        if edge.label
+        and not edge.tail.startswith("__start")
+        and nodes[edge.tail].shape not in MARKER_SHAPES
+    }
+    start = _start(nodes, [edge for edge in edges if edge.tail not in states])
+    # An invisible edge with no label only steers the layout.
+    edges = [edge for edge in edges if edge.tail in states and (edge.label or not edge.invisible)]
+    if not edges:
+        raise ProbeError("the machine has no transitions.")
+    names = [start, *(name for edge in edges for name in (edge.tail, edge.head))]
+    return Diagram(start, {name: nodes[name] for name in names}, edges)
+
+
+def _start(nodes: Mapping[str, Node], arrows_from_outside: list[Edge]) -> str:
+    starts = {edge.head for edge in arrows_from_outside}
+    starts |= {name for name, node in nodes.items() if node.initial == "true"}
+    if not starts:  # as OpenFst draws it
+        starts = {name for name, node in nodes.items() if "bold" in node.style}
+    if not starts:
+        raise ProbeError(
+            "the machine has no start state. Mark it with an edge `__start0 -> STATE`."
+        )
+    if len(starts) > 1:
+        raise ProbeError(f"the machine has several start states ({listing(sorted(starts))}).")
+    return starts.pop()
