@@ -14,7 +14,7 @@ from probe.runs.find import find_run, find_runs
 from probe.runs.run import Run
 from probe.settings import deal
 from probe.tasks import Automaton, Data, Possessive, Task
-from probe.tasks.languages import built_in
+from probe.tasks.automaton import names_a_machine
 from probe.training.plan import Plan
 
 if TYPE_CHECKING:
@@ -123,11 +123,7 @@ def record(
 
 def task_in(file: StrPath, **settings: Any) -> Task:
     """The task that a machine's file, a data file or a built-in language's name stands for."""
-    path = Path(file)
-    is_machine = path.suffix.lower() in (".dot", ".gv") or (
-        built_in(str(file)) and not path.exists()
-    )
-    kind = Automaton if is_machine else Data
+    kind = Automaton if names_a_machine(file) else Data
     (known,) = deal({key: value for key, value in settings.items() if value is not None}, kind)
     return kind(file=str(file), **known)
 

@@ -49,6 +49,12 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(form):
     assert pairs(read(SAVED[form])) == PAIRS
 
 
+@pytest.mark.parametrize("text", ["→→\ta\n→aε a→ →aa →a→ε\tε\n", "ßüöö üßa üßa\ta\nööü\tü\n"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32"])
+def test_text_that_looks_like_no_language_is_not_taken_for_another_encoding(text, encoding):
+    assert pairs(read(text.encode(encoding))) == [tuple(x.split("\t")) for x in text.splitlines()]
+
+
 def test_a_quote_in_tsv_is_a_token():
     assert pairs(read('say " a\tx\n" b\ty\n')) == [('say " a', "x"), ('" b', "y")]
 

@@ -27,6 +27,9 @@ runs_argument = click.argument("runs", nargs=-1)
 
 
 def column_options(command: Any) -> Any:
+    tokens, cut = click.Choice(["words", "characters"], False), "What a token is.  [words]"
+    command = click.option("--tokens", type=tokens, help=cut)(command)
+    command = click.option("--targets", help="The file's targets, line for line.")(command)
     for role in ("target", "input"):
         hint = f"The file's {role} column, by name or by number from 1."
         command = click.option(f"--{role}-column", help=hint)(command)

@@ -55,6 +55,8 @@ def evaluate_command(
     seed: int,
     input_column: str | None,
     target_column: str | None,
+    targets: str | None,
+    tokens: str | None,
     out: Path | None,
     epoch: int | None,
     device: str,
@@ -63,6 +65,8 @@ def evaluate_command(
     """Score runs, with a CSV row for each item; by default, on their own held-out sets."""
     if file and complexity:
         raise ProbeError("Give --input or --complexity, not both.")
+    if targets and not file:
+        raise ProbeError("--targets needs the inputs too: give --input FILE.")
     opened = find_runs(runs, epoch, device)
     if out:
         _check(_csv_in(out), file)
@@ -72,7 +76,8 @@ def evaluate_command(
 
     def examples(run: Run) -> list[Example]:
         if file:
-            return read_stimuli(run, file, Columns(input_column, target_column))
+            columns = Columns(input_column, target_column)
+            return read_stimuli(run, file, columns, targets=targets, tokens=tokens)
         if complexity:
             return fresh_examples(run, complexity, count, seed)
         return [each for name, split in run.splits.items() if name != "train" for each in split]

@@ -21,7 +21,8 @@ def _names(
 
 @click.command("import")
 @click.argument("weights", type=common.FILE)
-@click.option("--task", required=True, help="A DOT file, a data file or a built-in language.")
+@click.option("--task", required=True, help="A machine, a data file or a built-in language.")
+@click.option("--kind", help="dfa, moore or mealy, for a machine that can be read in two ways.")
 @click.option("--inputs", callback=_names, help="The inputs in order: a,b,…  [as in the task file]")
 @click.option("--classes", callback=_names, help="The classes in order: x,y,…  [sorted]")
 @click.option(

@@ -45,7 +45,14 @@ cli = click.version_option(__version__, prog_name="probe")(
 
 
 class _Messages(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
+        if record.getMessage() in self._said:  # as when one file is read for each of many runs
+            return
+        self._said.add(record.getMessage())
         prefix = "Warning: " if record.levelno >= logging.WARNING else ""
         print(prefix + record.getMessage(), file=sys.stderr)
 

@@ -62,6 +62,8 @@ def record_command(
     file: Path | None,
     input_column: str | None,
     target_column: str | None,
+    targets: str | None,
+    tokens: str | None,
     out: Path | None,
     epoch: int | None,
     device: str,
@@ -69,7 +71,8 @@ def record_command(
 ) -> None:
     """Write every state, gate and attention weight to states.h5, in place of the earlier one."""
     opened = find_run(run, epoch, device)
-    stimuli = read_stimuli(opened, file, Columns(input_column, target_column)) if file else None
+    columns = Columns(input_column, target_column)
+    stimuli = read_stimuli(opened, file, columns, targets=targets, tokens=tokens) if file else None
     from probe.models.compute import computing
     from probe.recording.record import bounded_sample, record
 
