@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -71,6 +72,22 @@ def test_results_depend_neither_on_jobs_nor_on_a_kill(cli, spawn):
     assert ran > 0 and skipped > 0 and failed == 0
     cli("sweep", study, "--out", "unbroken")
     assert csvs("killed") == csvs("unbroken")
+
+
+def test_a_worker_leaves_a_dead_sweep_even_if_it_is_given_no_new_parent():
+    """As on Windows. Here the sweep is a sibling, so the worker's own parent never changes."""
+    sweep = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(120)"])
+    work = f"_watch({sweep.pid}); time.sleep(1); print('alive', flush=True); time.sleep(120)"
+    code = f"import time; from probe.sweeps.schedulers import _watch; {work}"
+    worker = subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, text=True)
+    try:
+        assert worker.stdout.readline() == "alive\n"
+        sweep.kill()
+        assert worker.wait(timeout=20) == 1
+    finally:
+        for process in (sweep, worker):
+            process.kill()
+            process.communicate()
 
 
 def test_a_failed_run_is_reported_and_stops_no_other(cli):
