@@ -44,6 +44,9 @@ def test_rs_row_names_are_left_out(separator):
     rows = [("input", "target"), *((number, *pair) for number, pair in enumerate(PAIRS, 1))]
     lines = [separator.join(f'"{cell}"' for cell in row) for row in rows]
     assert pairs(written("d.tsv", lines)) == PAIRS
+    if separator != " ":
+        assert pairs(written("d.tsv", [line + separator for line in lines])) == PAIRS
+        assert pairs(written("d.tsv", [lines[0] + separator, *lines[1:]])) == PAIRS
 
 
 def test_deep_nesting_is_refused_by_its_line():
@@ -89,6 +92,9 @@ def test_a_workbook_is_read_as_excel_shows_it(caplog):
     book.save("d.xlsx")
     assert pairs("d.xlsx") == [("0011", "TRUE"), ("NA", "2")]
     assert "only the sheet items is read" in caplog.text
+    sheet["A3"], sheet["B3"] = "Sentence", "Remark"
+    book.save("d.xlsx")
+    assert pairs("d.xlsx", targets_needed=False) == [("0011", ""), ("NA", "")]
     with pytest.raises(ProbeError, match="cannot be read as an Excel workbook"):
         pairs(written("d.xlsx", ["input,target"]))
 

@@ -89,6 +89,7 @@ def test_an_unknown_header_is_not_taken_for_an_example():
         ("Sentence,lf\na,x\nb,y\n", "--target-column"),
         ("input,target\n", "no examples"),
         (b"PK\x03\x04\x00\x00\x08binary", "not a text file"),
+        (b"the cat runs\0\tyes\nthe dog sings\tno!\n", "not a text file"),
     ],
     ids=lambda value: repr(value)[:24],
 )

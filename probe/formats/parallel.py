@@ -64,7 +64,7 @@ def _renamed(path: Path, before: Path, after: Path) -> Path | None:
 def _lines(source: Source) -> tuple[Origin, list[str]]:
     if isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()
-        lines = read_text(path).rstrip().split("\n")
+        lines = text.split("\n") if (text := read_text(path).rstrip()) else []
         if len(lines) > 2 * MAX_EXAMPLES:
             raise too_many_rows(Origin(str(path)))
         return Origin(str(path)), [" ".join(line.split()) for line in lines]

@@ -11,7 +11,6 @@ from probe.errors import ProbeError
 from probe.files import StrPath
 from probe.formats.limits import MAX_EXAMPLES
 from probe.formats.origin import Origin
-from probe.formats.rows import workbook
 from probe.formats.rows.abbadingo import abbadingo_sheet, is_abbadingo
 from probe.formats.rows.base import INPUT_AND_TARGET, IsHeader, Row, Sheet, too_many_rows, width_of
 from probe.formats.rows.delimited import delimited_sheet
@@ -19,6 +18,7 @@ from probe.formats.rows.header import with_header
 from probe.formats.rows.json import json_sheet
 from probe.formats.rows.memory import memory_sheet
 from probe.formats.rows.scan import is_scan, scan_sheet
+from probe.formats.rows.workbook import SUFFIXES, workbook_sheet
 from probe.formats.text import numbered_lines, read_text
 
 Source = StrPath | Iterable[Any] | Sheet
@@ -39,15 +39,15 @@ def read_sheet(source: Source, names: Collection[str]) -> Sheet:
         return len(found) > 1 or not found.isdisjoint(INPUT_AND_TARGET)
 
     if isinstance(source, str | os.PathLike):
-        sheet = _file_sheet(Path(source).expanduser(), is_header)
+        path = Path(source).expanduser()
+        is_workbook = path.suffix.lower() in SUFFIXES
+        sheet = workbook_sheet(path, known) if is_workbook else _text_sheet(path, is_header)
     else:
         sheet = source if isinstance(source, Sheet) else memory_sheet(source)
     return _rectangular(with_header(sheet, known) if sheet.header is None else sheet)
 
 
-def _file_sheet(path: Path, is_header: IsHeader) -> Sheet:
-    if path.suffix.lower() in workbook.SUFFIXES:
-        return workbook.workbook_sheet(path, is_header)
+def _text_sheet(path: Path, is_header: IsHeader) -> Sheet:
     origin, text = Origin(str(path)), read_text(path)
     if text.count("\n") > 2 * MAX_EXAMPLES:
         raise too_many_rows(origin)

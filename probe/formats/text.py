@@ -14,7 +14,6 @@ MAX_TEXT_BYTES = 200_000_000
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 ANY_MESS = 10
 """Formal languages look like noise, so no text is turned down for looking odd."""
-CONTROL = re.compile("[\x00-\x08]")
 BYTE_ORDER_MARK, END_OF_FILE = "\ufeff", "\x1a"
 
 
@@ -22,8 +21,8 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     """The text of a file in UTF-8, UTF-16, UTF-32 or Windows-1252, with plain line ends."""
     check_size(path, limit)
     readings = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=ANY_MESS)
-    decoded = max(readings, key=_plausibility, default=None)
-    if decoded is None or CONTROL.search(str(decoded)):
+    decoded = max(filter(_is_text, readings), key=_plausibility, default=None)
+    if decoded is None:
         raise ProbeError(f"{path} is not a text file. Save it as text in UTF-8.")
     if decoded.encoding == "cp1252":
         log.info(f"{path} is read as Windows-1252.")
@@ -32,10 +31,17 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def _plausibility(reading: CharsetMatch) -> tuple[bool, bool, int]:
-    """The library ranks by likeness to prose, and so takes `ß → ö` in UTF-8 for Chinese."""
+def _is_text(reading: CharsetMatch) -> bool:
+    """Nearly any bytes decode as UTF-16, but then give hardly a space or a Latin letter."""
     text = str(reading)
-    return not CONTROL.search(text), reading.encoding == "utf_8", sum(map(text.count, " \t\n"))
+    unmarked = reading.encoding.startswith("utf_16") and not reading.bom
+    is_noise = unmarked and len(text.encode("ascii", "ignore")) < len(text) / 10
+    return not is_noise and not re.search("[\x00-\x08]", text)
+
+
+def _plausibility(reading: CharsetMatch) -> tuple[bool, int]:
+    """The library ranks by likeness to prose, and so may prefer `Ã±` to `ñ`."""
+    return reading.encoding == "utf_8", sum(map(str(reading).count, " \t\n"))
 
 
 def numbered_lines(text: str) -> dict[int, str]:

@@ -86,12 +86,15 @@ def _stands_out(rows: list[Row]) -> bool:
 
 def _has_row_names(header: list[str], rows: list[Row]) -> bool:
     """R numbers each row in a column that the header leaves out."""
-    numbers = {row.cells[0] for row in rows}
+    if not any(width_of(row.cells) > width_of(header) for row in rows):
+        return False
+    numbers = [row.cells[0] for row in rows]
+    if not header[-1]:  # padded by a spreadsheet, unless the last column just has no name
+        return numbers == [str(number) for number in range(1, len(rows) + 1)]
     return (
-        len(numbers) == len(rows)
+        len(set(numbers)) == len(rows)
         and all(number.isdecimal() and not number.startswith("0") for number in numbers)
         and all(len(row.cells) == len(header) + 1 for row in rows)
-        and any(width_of(row.cells) > len(header) for row in rows)
     )
 
 

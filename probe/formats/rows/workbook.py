@@ -5,7 +5,7 @@ import re
 import unicodedata
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -13,14 +13,14 @@ from typing import Any
 from probe.errors import ProbeError, listing, log
 from probe.files import check_size
 from probe.formats.origin import Origin
-from probe.formats.rows.base import IsHeader, Row, Sheet, tidy
+from probe.formats.rows.base import TITLE_ROWS, Row, Sheet, tidy
 from probe.formats.text import MAX_TEXT_BYTES
 
 SUFFIXES = (".xlsx", ".xlsm")
 
 
-def workbook_sheet(path: Path, is_header: IsHeader) -> Sheet:
-    """The first sheet that has a known header, or else the first that is not empty."""
+def workbook_sheet(path: Path, names: Collection[str]) -> Sheet:
+    """The first sheet whose header has some of `names`, or else the first that is not empty."""
     check_size(path, MAX_TEXT_BYTES)
     try:
         filled = {name: rows for name, rows in _worksheets(path) if rows}
@@ -30,11 +30,16 @@ def workbook_sheet(path: Path, is_header: IsHeader) -> Sheet:
         raise ProbeError(
             f"{path} cannot be read as an Excel workbook ({error}). Save it again as .xlsx."
         ) from error
-    headed = [name for name, rows in filled.items() if any(is_header(row.cells) for row in rows)]
-    chosen = next(iter(headed or filled), "")
+    chosen = max(filled, key=lambda title: _names_in_header(filled[title], names), default="")
     if others := [name for name in filled if name != chosen]:
         log.warning(f"{path}: only the sheet {chosen} is read, and not {listing(others)}.")
     return Sheet(Origin(str(path), "row"), filled.get(chosen, []))
+
+
+def _names_in_header(rows: list[Row], names: Collection[str]) -> int:
+    """Two are as good as more, so that the first sheet of examples is taken."""
+    counts = (sum(cell.casefold() in names for cell in row.cells) for row in rows[:TITLE_ROWS])
+    return min(2, max(counts))
 
 
 def _worksheets(path: Path) -> Iterator[tuple[str, list[Row]]]:
