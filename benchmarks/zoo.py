@@ -17,7 +17,7 @@ import torch
 from probe.analysis.fsa.verdict import Examiner, FsaOptions
 from probe.importing.weights import import_weights
 from probe.models.compute import computing
-from probe.models.recurrent.network import count_right
+from probe.models.interface import count_right
 from probe.runs.checkpoint import read_weights
 from probe.runs.run import Run
 from probe.tasks import Automaton

@@ -15,6 +15,16 @@ class NotApplicable(ProbeError):
     """An analysis has nothing valid to say about this run."""
 
 
+class PastContext(ProbeError):
+    """An input is longer than the model can take."""
+
+    def __init__(self, length: int, context: int) -> None:
+        super().__init__(length, context)
+
+    def __str__(self) -> str:
+        return "An input has {:,} words, and this model's context holds {:,}.".format(*self.args)
+
+
 def listing(names: Iterable[object], most: int = 30) -> str:
     shown = [str(name) for name in names]
     rest = f" and {len(shown) - most} more" if len(shown) > most else ""

@@ -9,6 +9,7 @@ import torch
 from torch import nn
 
 from probe import Possessive, Reflexive
+from probe.training.descent import Descent
 from probe.training.fast import traced
 from probe.training.fast.deferred import Deferred, backpropagate
 from probe.training.fast.written_out import WrittenOut
@@ -60,7 +61,7 @@ def test_classifier_gradients_and_updates_equal_stock_pytorchs(cell):
 @pytest.mark.parametrize("cell", STOCK)
 def test_at_full_size_in_single_precision_the_written_out_path_follows_autograd(cell):
     ours, theirs = (Trainer(Plan.of(Possessive(), {"cell": cell})) for _ in range(2))
-    theirs.descent = Deferred(theirs.network, theirs.optimizer, theirs.recipe)
+    theirs.descent = Descent(theirs.network, theirs.optimizer, theirs.recipe)
     cut = [[example] for example in ours.plan.splits["train"][::6]]
     assert isinstance(ours.descent, WrittenOut)
     assert ours.learn(cut, None) == pytest.approx(theirs.learn(cut, None), abs=1e-3)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import probe
-from probe.models.recurrent.network import count_right
+from probe.models.interface import count_right
 from probe.recording.capture import capture
 from probe.tasks.base import Example
 

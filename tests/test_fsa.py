@@ -155,9 +155,9 @@ def test_voting_repairs_a_wrong_transition(exact):
     assert repaired(Moore(rows, truth.outputs), evidence).difference(truth) is None
 
 
-def test_a_bidirectional_network_is_refused_alone_and_skipped_among_others(exact, tmp_path):
-    run = handbuilt.untrained(tmp_path, bidirectional=True)
-    with pytest.raises(ProbeError, match=r"no running state.*Analyses that do: failure"):
+def test_an_encoder_decoder_is_refused_alone_and_skipped_among_others(exact, tmp_path):
+    run = handbuilt.untrained(tmp_path, probe.Reflexive(female_names=2, male_names=1))
+    with pytest.raises(ProbeError, match=r"encoder-decoder.*Analyses that do: diagnostic"):
         fsa(run)
     assert [row["status"] for row in probe.analyze("fsa", [run, exact], **QUICK).runs] == [
         "skipped",

@@ -42,7 +42,7 @@ def test_the_analogy_holds_for_additive_encodings_and_not_for_random_ones():
         "trained": additive,
         "untrained": lambda inputs: np.array([vector(t) for t in inputs]),
     }
-    scores = analogy(probe.Reflexive(experiment="3", withhold=6), encoders)
+    scores = analogy(probe.Reflexive(experiment="3", withhold=6).analogy(), encoders)
     assert scores["withheld names"] == pytest.approx(
         {"nearest": 1, "chance": 1 / 15, "distance_ratio": 0}
     )

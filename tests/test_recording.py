@@ -11,7 +11,7 @@ from torch.nn.utils.rnn import pack_padded_sequence
 
 import probe
 from probe import ProbeError
-from probe.models.recurrent import network
+from probe.models import interface
 from probe.tasks.base import Example
 
 
@@ -43,7 +43,7 @@ def test_recording_in_many_batches_equals_recording_in_one(fixture, request, cli
     examples = sorted(run.splits["train"], key=lambda example: len(example.input))[::3]
     Path("new.txt").write_text("\n".join(example.text for example in examples))
     cli("record", run.path, "--input", "new.txt", "--out", "one.h5")
-    monkeypatch.setattr(network, "BATCH_TOKENS", 20)
+    monkeypatch.setattr(interface, "BATCH_TOKENS", 20)
     cli("record", run.path, "--input", "new.txt", "--out", "many.h5")
     with h5py.File("one.h5") as one, h5py.File("many.h5") as many:
         names = []

@@ -9,7 +9,7 @@ from helpers import same_weights
 
 import probe
 from probe import Possessive, ProbeError, Reflexive
-from probe.models.recurrent.network import count_right
+from probe.models.interface import count_right
 from probe.training import hooks
 from probe.training.loop import batches
 from probe.training.plan import Plan

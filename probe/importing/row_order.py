@@ -13,7 +13,8 @@ from scipy.optimize import linear_sum_assignment
 
 from probe.importing.stock import Foreign
 from probe.models.architecture import Vocabulary
-from probe.models.recurrent.network import Network, count_right
+from probe.models.interface import count_right
+from probe.models.recurrent.network import Network
 from probe.tasks.base import Example
 
 GOOD_ACCURACY = 0.9

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 from probe.errors import ProbeError
 from probe.models.recurrent.cells import CELLS, RELU_SRN, Cell
@@ -11,6 +11,8 @@ from probe.tasks.base import Splits
 
 MAX_RECURRENT_WEIGHTS = 200_000_000
 START, END = "<s>", "</s>"
+
+Output = Literal["label", "tags", "next-token", "sequence"]
 
 
 @dataclass(frozen=True)

@@ -17,4 +17,4 @@ def build_network(architecture: Architecture, vocabulary: Vocabulary, seed: int)
     kind = Classifier if vocabulary.longest_output is None else EncoderDecoder
     with _drawing, torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
-        return kind(architecture, vocabulary)
+        return kind(architecture, vocabulary, architecture.equations)

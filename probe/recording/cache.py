@@ -1,66 +1,65 @@
-"""States for any inputs: from `states.h5` where it has them, and from the network where not."""
+"""States for any inputs: from `states.h5` where it has them, and from the model where not."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from probe.errors import log
-from probe.models.recurrent.network import Network, chunks
-from probe.recording.capture import capture, labelled
+from probe.models.interface import Model, chunks
+from probe.recording.capture import Keep, capture, labelled
 from probe.recording.store import DamagedStates, read_states
 from probe.recording.trace import Trace
 from probe.tasks.base import Example, Task
 
-Keep = Callable[[str], bool]
-
 
 def traced(
-    network: Network, task: Task, examples: Sequence[Example], keep: Keep, forced: bool = False
+    model: Model, task: Task, examples: Sequence[Example], keep: Keep, forced: bool = False
 ) -> Trace:
-    return labelled(Trace.joined(_captured(network, examples, keep, forced)), task, examples)
+    traces = [capture(model, chunk, forced, keep) for chunk in chunks(examples)]
+    return labelled(Trace.joined(traces), task, examples)
 
 
 def cached_states(
     path: Path,
     weights_sha256: str,
-    network: Network,
+    model: Model,
     task: Task,
     examples: Sequence[Example],
     keep: Keep,
 ) -> Trace:
-    found: dict[int, int] = {}
-    traces = []
     try:
-        if path.exists():
-            with read_states(path) as stored:
-                if stored.weights_sha256 != weights_sha256:
-                    raise DamagedStates(f"{path} was recorded from other weights than the run's.")
-                place = {tokens: index for index, tokens in enumerate(stored.inputs())}
-                places = (place.get(example.input + network.closing) for example in examples)
-                found = {index: at for index, at in enumerate(places) if at is not None}
-                if found:
-                    traces.append(stored.read(list(found.values()), lambda n: _wanted(n, keep)))
+        found, traces = _stored(path, weights_sha256, model, examples, keep)
     except DamagedStates as error:
         log.warning(f"{error} It is ignored; `probe record` replaces it.")
-        found = {}
-    missing = [index for index in range(len(examples)) if index not in found]
+        found, traces = [], []
+    missing = sorted(set(range(len(examples))) - set(found))
     if not missing:
         return labelled(traces[0], task, examples)
-    traces += _captured(network, [examples[index] for index in missing], keep)
+    rest = [examples[index] for index in missing]
+    traces += [capture(model, chunk, keep=keep) for chunk in chunks(rest)]
     order = np.argsort([*found, *missing]).tolist() if found else None
     return labelled(Trace.joined(traces, order), task, examples)
 
 
-def _captured(
-    network: Network, examples: Sequence[Example], keep: Keep, forced: bool = False
-) -> list[Trace]:
-    batches = (capture(network, chunk, forced) for chunk in chunks(examples))
-    return [Trace({name: each[name] for name in each if _wanted(name, keep)}) for each in batches]
+def _stored(
+    path: Path, weights_sha256: str, model: Model, examples: Sequence[Example], keep: Keep
+) -> tuple[list[int], list[Trace]]:
+    """Which of the examples the file has and, if any, their trace."""
 
+    def wanted(name: str) -> bool:
+        # Labels are left out: the same input may have been stored with other columns.
+        is_label = "/variables/" in name or name in ("examples/split", "examples/target")
+        return keep(name) if name in model.sites else not is_label
 
-def _wanted(name: str, keep: Keep) -> bool:
-    """Labels are left out: the same input may have been stored with other columns."""
-    if "/variables/" in name or name in ("examples/split", "examples/target"):
-        return False
-    return "/layer" not in name or keep(name)
+    if not path.exists():
+        return [], []
+    with read_states(path) as stored:
+        if stored.weights_sha256 != weights_sha256:
+            raise DamagedStates(f"{path} was recorded from other weights than the run's.")
+        place = {tokens: index for index, tokens in enumerate(stored.inputs())}
+        places = (place.get(example.input + model.closing) for example in examples)
+        found = {index: at for index, at in enumerate(places) if at is not None}
+        if not found:
+            return [], []
+        return list(found), [Trace(stored.read(list(found.values()), wanted), model.sites)]

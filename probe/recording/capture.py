@@ -1,65 +1,65 @@
-"""Watch a network as it runs, and keep every state, gate and attention weight."""
+"""Watch a model as it runs, and keep every state, gate and attention weight."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from probe.models.architecture import END, START
-from probe.models.recurrent.cells import Parts
-from probe.models.recurrent.network import Network
+from probe.models.interface import Model
+from probe.models.sites import Side, Sites
+from probe.models.tap import Tap
 from probe.recording.trace import Trace, texts
 from probe.tasks.base import Example, Task, Tokens, Variables
 
+Keep = Callable[[str], bool]
+"""Chooses sites by their full names."""
 
-class Observer:
-    """A hook that changes nothing and remembers what it is shown."""
 
-    def __init__(self) -> None:
-        self._seen: dict[str, dict[int, Tensor]] = defaultdict(dict)
+def everything(name: str) -> bool:
+    return True
 
-    def __call__(self, site: str, step: int, parts: Parts) -> Parts:
-        for part, value in parts.items():
-            self._seen[f"{site}/{part}"][step] = value.detach()
-        return parts
 
-    def stacked(self, name: str) -> Tensor:
-        """[batch, steps, units]"""
-        steps = self._seen[name]
-        return torch.stack([steps[step] for step in sorted(steps)], dim=1)
-
-    def arrays(self, side: str, sequences: Sequence[Tokens]) -> dict[str, np.ndarray]:
-        """One side's states for `sequences`, end to end and without padding."""
-        lengths = torch.tensor([len(tokens) for tokens in sequences])
-        arrays = {
-            f"{side}/tokens": texts([token for tokens in sequences for token in tokens]),
-            f"{side}/offsets": np.cumsum([0, *lengths.tolist()]),
-        }
-        for name in self._seen:
-            if name.startswith(side):
-                values = self.stacked(name).cpu()
-                arrays[name] = values[torch.arange(values.shape[1]) < lengths[:, None]].numpy()
-        return arrays
+def recorded(sites: Sites, keep: Keep = everything) -> Sites:
+    """Embeddings are left out: they only repeat the tokens, at the size of a state."""
+    return Sites.of(site for site in sites.values() if site.role != "embedding" and keep(site.name))
 
 
 @torch.no_grad()
-def capture(network: Network, examples: Sequence[Example], forced: bool = False) -> Trace:
+def capture(
+    model: Model, examples: Sequence[Example], forced: bool = False, keep: Keep = everything
+) -> Trace:
     """The trace of one batch. A decoder is fed its own output or, if `forced`, the targets."""
-    observer = Observer()
+    sites, inputs = recorded(model.sites, keep), [example.input for example in examples]
+    tap = Tap(range(len(examples)), keep=sites.__contains__)
     if forced:
-        network(network.batch(examples), hook=observer)
+        model.logits(examples, tap)
         outputs = [example.target for example in examples]
     else:
-        batch = network.batch([Example(example.input) for example in examples])
-        outputs = [prediction.output for prediction in network.respond(batch, observer)]
-    arrays = observer.arrays("encoder", [example.input + network.closing for example in examples])
-    if longest := network.vocabulary.longest_output:
-        arrays |= observer.arrays("decoder", [(START, *output)[:longest] for output in outputs])
+        outputs = [prediction.output for prediction in model.respond(inputs, tap)]
+    arrays = end_to_end(tap, sites, "encoder", [tokens + model.closing for tokens in inputs])
+    if model.output == "sequence":
+        longest = model.vocabulary.longest_output
+        arrays |= end_to_end(tap, sites, "decoder", [(START, *out)[:longest] for out in outputs])
         written = [token for output in outputs for token in (*output, END)[:longest]]
         arrays["decoder/outputs"] = texts(written)
-    return Trace(arrays | {"examples/prediction": texts([" ".join(out) for out in outputs])})
+    arrays["examples/prediction"] = texts([" ".join(output) for output in outputs])
+    return Trace(arrays, model.sites)
+
+
+def end_to_end(
+    tap: Tap, sites: Sites, side: Side, sequences: Sequence[Tokens]
+) -> dict[str, np.ndarray]:
+    """What a tap kept of one side for `sequences`, without padding."""
+    lengths = torch.tensor([len(tokens) for tokens in sequences])
+    arrays = {
+        f"{side}/tokens": texts([token for tokens in sequences for token in tokens]),
+        f"{side}/offsets": np.cumsum([0, *lengths.tolist()]),
+    }
+    for site in sites.where(side):
+        values = tap.kept(site.name)
+        arrays[site.name] = values[torch.arange(values.shape[1]) < lengths[:, None]].numpy()
+    return arrays
 
 
 def labelled(trace: Trace, task: Task, examples: Sequence[Example]) -> Trace:
@@ -73,7 +73,7 @@ def labelled(trace: Trace, task: Task, examples: Sequence[Example]) -> Trace:
         values = [each.get(name, [""]) for each in variables]
         for side in trace.sides:
             arrays[f"{side}/variables/{name}"] = spread(values, trace, side)
-    return Trace({**trace, **arrays})
+    return Trace({**trace, **arrays}, trace.sites)
 
 
 def variables_of(task: Task, example: Example) -> Variables:

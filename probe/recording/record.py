@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from probe.models.recurrent.network import Network, chunks
+from probe.models.interface import Model, chunks
 from probe.recording.capture import capture, labelled
 from probe.recording.store import write_states
 from probe.tasks.base import Example, Splits, Task
@@ -28,11 +28,11 @@ def bounded_sample(splits: Splits, tokens: int = SAMPLE_TOKENS) -> list[Example]
 
 
 def record(
-    path: Path, network: Network, task: Task, examples: Sequence[Example], weights_sha256: str
+    path: Path, model: Model, task: Task, examples: Sequence[Example], weights_sha256: str
 ) -> None:
     # Every batch must carry every column, or the rows of the file would fall out of step.
     blank = {name: "" for example in examples for name in example.columns}
     with write_states(path, weights_sha256) as writer:
         for chunk in chunks(examples):
             filled = [replace(example, columns={**blank, **example.columns}) for example in chunk]
-            writer.append(labelled(capture(network, chunk), task, filled))
+            writer.append(labelled(capture(model, chunk), task, filled))

@@ -15,7 +15,9 @@ from probe.errors import ProbeError
 from probe.files import StrPath
 from probe.models.recurrent.cells import CELLS, RELU_SRN
 from probe.models.recurrent.layers import Recurrent
-from probe.recording.capture import Observer
+from probe.models.sites import Sites
+from probe.models.tap import Tap
+from probe.recording.capture import end_to_end
 from probe.recording.store import StatesWriter, write_states
 from probe.recording.trace import Trace, texts
 
@@ -71,7 +73,7 @@ class Recorder:
             raise ProbeError("Dropout between layers cannot be replayed. Record in eval mode.")
         given = dict(zip(("input", "hx"), args, strict=False)) | keywords
         inputs, lengths, ids = _unpacked(module, given["input"], self._embedded)
-        replica, observer = _replica(module), Observer()
+        replica, observer = _replica(module), Tap(range(len(inputs)), keep=lambda name: True)
         initial = None
         if (hx := given.get("hx")) is not None:
             parts = [
@@ -86,7 +88,9 @@ class Recorder:
             for row, length in zip(ids.tolist(), lengths.tolist(), strict=True)
         ]
         calls = {"examples/call": np.full(len(sequences), self._calls)}
-        self._writer.append(Trace(observer.arrays("encoder", sequences) | calls))
+        self._writer.append(
+            Trace(end_to_end(observer, Sites.of(replica.sites()), "encoder", sequences) | calls)
+        )
         weights = b"".join(w.cpu().float().numpy().tobytes() for w in replica.parameters())
         sha256, earlier = (
             hashlib.sha256(weights).hexdigest(),

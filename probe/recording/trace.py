@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import Self
+from typing import Self, get_args
 
 import numpy as np
 
 from probe.errors import unknown
+from probe.models.sites import Side, Sites
 
 
 class Trace(Mapping[str, np.ndarray]):
@@ -16,16 +17,20 @@ class Trace(Mapping[str, np.ndarray]):
     `hidden` or `tokens` stands for the encoder's, and for its top layer.
     """
 
-    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
+    def __init__(self, arrays: Mapping[str, np.ndarray], sites: Sites | None = None) -> None:
         self._arrays = dict(arrays)
+        self.sites = sites or Sites()
+        """Those of the model, whether or not they were kept."""
 
     def __getitem__(self, name: str) -> np.ndarray:
         if name in self._arrays:
             return self._arrays[name]
-        top = f"encoder/{self.top_layer}"
-        for prefix in ("encoder/", f"{top}/", "encoder/variables/", "decoder/", "examples/"):
-            if prefix + name in self._arrays:
-                return self._arrays[prefix + name]
+        site = self.sites.find(name)
+        places = [f"encoder/{name}", site.name if site else ""]
+        places += [f"{group}/{name}" for group in ("encoder/variables", "decoder", "examples")]
+        for place in places:
+            if place in self._arrays:
+                return self._arrays[place]
         raise KeyError(str(unknown("array", name, self._arrays)))
 
     def __iter__(self) -> Iterator[str]:
@@ -40,17 +45,20 @@ class Trace(Mapping[str, np.ndarray]):
 
     @property
     def top_layer(self) -> str:
-        layers = {name.split("/")[1] for name in self._arrays if name.startswith("encoder/layer")}
-        forward = [layer for layer in layers if not layer.endswith("_reverse")]
-        return max(forward, key=lambda layer: (len(layer), layer), default="layer0")
+        return next((site.module for site in self.sites.top()), "")
 
     @property
-    def sides(self) -> list[str]:
-        return [side for side in ("encoder", "decoder") if f"{side}/offsets" in self._arrays]
+    def sides(self) -> list[Side]:
+        return [side for side in get_args(Side) if f"{side}/offsets" in self._arrays]
 
     def rows(self, side: str = "encoder") -> list[slice]:
         """Where each input's rows lie."""
         return [slice(*ends) for ends in pairwise(self[f"{side}/offsets"].tolist())]
+
+    def rows_at(self, positions: Sequence[int]) -> np.ndarray:
+        """The encoder's row at one position of each input; -1 is the last."""
+        offsets = self["encoder/offsets"]
+        return offsets[:-1] + np.asarray(positions) % np.diff(offsets)
 
     @classmethod
     def joined(cls, traces: Sequence["Trace"], order: Sequence[int] | None = None) -> Self:
@@ -62,12 +70,12 @@ class Trace(Mapping[str, np.ndarray]):
         arrays = {}
         for name in traces[0]:
             parts = [trace[name] for trace in traces]
-            if name == "decoder/attention":
+            if len({part.shape[1:] for part in parts}) > 1:  # attention, over inputs that differ
                 widest = max(part.shape[1] for part in parts)
                 parts = [np.pad(part, [(0, 0), (0, widest - part.shape[1])]) for part in parts]
             whole = {name: np.concatenate(parts)} | offsets
             arrays[name] = (whole if order is None else select(whole, order))[name]
-        return cls(arrays)
+        return cls(arrays, traces[0].sites)
 
 
 def select(arrays: Mapping[str, np.ndarray], examples: Sequence[int]) -> dict[str, np.ndarray]:

@@ -1,13 +1,5 @@
 """Works that reports cite."""
 
-PAPERNO = (
-    "Paperno, D. (2022). On learning interpreted languages with recurrent models. "
-    "Computational Linguistics, 48(2), 471–482."
-)
-FRANK_PETTY = (
-    "Frank, R. and Petty, J. (2020). Sequence-to-sequence networks learn the meaning of reflexive "
-    "anaphora. Workshop on Computational Models of Reference, Anaphora and Coreference."
-)
 AALPY = (
     "Muškardin, E., Aichernig, B., Pill, I., Pferscher, A. and Tappler, M. (2022). AALpy: an "
     "active automata learning library. Innovations in Systems and Software Engineering, 18."
@@ -34,5 +26,3 @@ CAPTUM = (
     "Kokhlikyan, N. et al. (2020). Captum: a unified and generic model interpretability library "
     "for PyTorch. arXiv:2009.07896."
 )
-
-FOR_TASK = {"possessive": PAPERNO, "reflexive": FRANK_PETTY}

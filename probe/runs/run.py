@@ -107,7 +107,7 @@ class Run:
         """Right answers and examples, by split."""
         if self.epoch is None:
             return self.manifest.counts
-        from probe.models.recurrent.network import count_right
+        from probe.models.interface import count_right
 
         return {
             name: [count_right(self.network, s), len(s)] for name, s in self.splits.items() if s

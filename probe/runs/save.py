@@ -16,7 +16,7 @@ def save_snapshot(
     folder: Path, network: Network, task: Task, splits: Splits, states: bool = True
 ) -> str:
     """Write the weights and, on a bounded sample, the states. Returns the weights' SHA-256."""
-    sha256 = write_weights(folder, network.state_dict())
+    sha256 = write_weights(folder, network.module.state_dict())
     if states:
         named = {name: [replace(e, split=name) for e in split] for name, split in splits.items()}
         record(folder / STATES, network, task, bounded_sample(named), sha256)

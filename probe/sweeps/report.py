@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import pandas as pd
 
 from probe.errors import listing
-from probe.results import references
 from probe.results.document import Chapter, Document
 from probe.results.parts import Part, Section, Table
 from probe.results.statistics import counted, difference
@@ -44,7 +43,7 @@ def study_document(study: Study, ledger: Ledger, command: str) -> Document:
         findings.append(f"{counted(len(failures), 'run')} failed, and no mean includes them.")
         frame = pd.DataFrame(failures)[["key", "seed", "overrides", "error"]]
         sections.append(Section("Failed runs", "", [Table("failed", "Failed runs", "", frame)]))
-    tasks = {plan.description.name for plan in plans.values()}
+    cited = {plan.description.citation for plan in plans.values()}
     title = study.title or study.name
     return Document(
         title,
@@ -52,7 +51,7 @@ def study_document(study: Study, ledger: Ledger, command: str) -> Document:
         [Chapter("sweep", title, findings, sections, f"{study.note} {METHOD}".strip())],
         command,
         library_versions(),
-        references=[work for task, work in references.FOR_TASK.items() if task in tasks],
+        references=sorted(filter(None, cited)),
     )
 
 

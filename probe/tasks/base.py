@@ -14,8 +14,10 @@ from probe.formats.limits import MAX_TOKENS as MAX_TOKENS
 from probe.schema import structured
 from probe.settings import Settings
 from probe.tasks.grammar import Grammar
+from probe.tasks.offers import Analogy, Binding, Junction
+from probe.tasks.offers import Tokens as Tokens
+from probe.tasks.splicing import between_moves
 
-Tokens = tuple[str, ...]
 Variables = dict[str, list[str]]
 """A value for each token, by variable. The empty string means that there is none yet."""
 
@@ -50,6 +52,10 @@ class Task(Settings, ABC):
     name: ClassVar[str]
     defaults: ClassVar[Mapping[str, Any]] = {}
     """Settings of the model or recipe that suit this task."""
+    citation: ClassVar[str | None] = None
+    """The work that reports cite for it."""
+    answers_are_names: ClassVar[bool] = False
+    """Whether each answer is itself an input, which means the same as those that it answers."""
 
     @abstractmethod
     def build(self, seed: int) -> tuple[Self, Splits]:
@@ -119,6 +125,22 @@ class Task(Settings, ABC):
     def alternatives(self, tokens: Tokens, position: int) -> Sequence[str] | None:
         """The other words that could stand at `position`, or None if the task cannot tell."""
         return None
+
+    def junctions(self, complexity: int, count: int, rng: np.random.Generator) -> list[Junction]:
+        """About `count` pairs of inputs to swap a state between, with what should follow."""
+        if self.grammar is None or not (examples := self.sample(max(2, complexity), count, rng)):
+            return []
+        return [between_moves(self.grammar, [e.input for e in examples], self.answer, count, rng)]
+
+    def binding(self, splits: Splits, rng: np.random.Generator) -> Binding | None:
+        return None
+
+    def analogy(self) -> Analogy | None:
+        return None
+
+    def is_telling(self, tokens: Tokens) -> bool:
+        """Whether the input is of the kind that the task is about, which reports show first."""
+        return False
 
     def tracked(self) -> Splits:
         """Sets to score after every epoch, for learning curves."""

@@ -37,6 +37,11 @@ class Possessive(Task):
     """Say whom a possessive phrase refers to (Paperno 2022)."""
 
     name: ClassVar = "possessive"
+    answers_are_names: ClassVar = True
+    citation: ClassVar = (
+        "Paperno, D. (2022). On learning interpreted languages with recurrent models. "
+        "Computational Linguistics, 48(2), 471–482."
+    )
     defaults: ClassVar = {"recipe": "paper"}
 
     branching: str = option("left", "Which way phrases branch.", choices=("left", "right", "mixed"))

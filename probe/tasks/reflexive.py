@@ -10,7 +10,9 @@ import numpy as np
 
 from probe.errors import ProbeError
 from probe.settings import option
+from probe.tasks import anaphora
 from probe.tasks.base import History, Splits, Task, Tokens, Variables
+from probe.tasks.offers import Analogy, Binding, Junction
 from probe.tasks.sentences import (
     FEMALE,
     INTRANSITIVE,
@@ -32,6 +34,11 @@ class Reflexive(Task):
 
     name: ClassVar = "reflexive"
     defaults: ClassVar = {"recipe": "paper", "attention": "multiplicative"}
+    citation: ClassVar = (
+        "Frank, R. and Petty, J. (2020). Sequence-to-sequence networks learn the meaning of "
+        "reflexive anaphora. Workshop on Computational Models of Reference, Anaphora and "
+        "Coreference."
+    )
 
     experiment: str = option("2", "Which sentences are withheld.", choices=EXPERIMENTS)
     withhold: int | None = option(
@@ -123,6 +130,18 @@ class Reflexive(Task):
         else:
             kind = [verb for verbs in (TRANSITIVE, INTRANSITIVE) if word in verbs for verb in verbs]
         return [other for other in kind if other != word]
+
+    def junctions(self, complexity: int, count: int, rng: np.random.Generator) -> list[Junction]:
+        return anaphora.around_the_subject(self.names, count, rng)
+
+    def binding(self, splits: Splits, rng: np.random.Generator) -> Binding:
+        return anaphora.binding(self.names, self.withheld_names, splits, rng)
+
+    def analogy(self) -> Analogy:
+        return anaphora.analogy(self.names, self.withheld_names, self.gender)
+
+    def is_telling(self, tokens: Tokens) -> bool:
+        return tokens[-1] in REFLEXIVES.values()
 
     def tracked(self) -> Splits:
         return {

@@ -1,4 +1,4 @@
-"""The one training loop, for classifiers and encoder-decoders alike."""
+"""The one training loop, for any model."""
 
 import math
 import time
@@ -15,8 +15,8 @@ from probe.errors import ProbeError
 from probe.models.build import build_network
 from probe.models.compute import find_device
 from probe.tasks.base import Example, Splits
+from probe.training.descent import Descent, Lesson
 from probe.training.fast import fastest_descent
-from probe.training.fast.descent import Descent, Lesson
 from probe.training.plan import Plan
 from probe.training.recipes import Recipe
 from probe.training.stopping import Stopper
@@ -34,9 +34,9 @@ class Trainer:
     def __init__(self, plan: Plan) -> None:
         self.plan, self.recipe = plan, plan.recipe
         self.network = build_network(plan.architecture, plan.vocabulary, plan.procedure.seed)
-        self.network.to(find_device(plan.procedure.device))
+        self.network.module.to(find_device(plan.procedure.device))
         self.optimizer = OPTIMIZERS[self.recipe.optimizer](
-            self.network.parameters(),
+            self.network.module.parameters(),
             lr=self.recipe.learning_rate,
             weight_decay=self.recipe.weight_decay,
             fused=True,
@@ -77,12 +77,14 @@ class Trainer:
         row |= self._accuracies({"dev_accuracy": dev, **task.tracked()})
         score = row["dev_accuracy"] if self.recipe.watch == "accuracy" else -row["loss"]
         if self.stopper.update(self.recipe, epoch + 1, score, len(admitted) == len(train)):
-            self.kept = {name: value.clone() for name, value in self.network.state_dict().items()}
+            self.kept = {
+                name: value.clone() for name, value in self.network.module.state_dict().items()
+            }
         self.history.append(row | {"seconds": round(time.perf_counter() - started, 4)})
 
     def state(self) -> dict[str, Any]:
         return {
-            "weights": self.network.state_dict(),
+            "weights": self.network.module.state_dict(),
             "optimizer": self.optimizer.state_dict(),
             "stopper": asdict(self.stopper),
             "history": self.history,
@@ -90,17 +92,16 @@ class Trainer:
         }
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.network.load_state_dict(state["weights"])
+        self.network.module.load_state_dict(state["weights"])
         self.optimizer.load_state_dict(state["optimizer"])
         self.stopper = Stopper(**state["stopper"])
         self.history, self.kept = state["history"], state["kept"]
 
     def _lesson(self, examples: Sequence[Example], rng: np.random.Generator) -> Lesson:
-        inputs, lengths, targets = self.network.numbered(examples)
         if self.recipe.teacher_forcing == 1:
-            return inputs, lengths, targets
-        draws = rng.random(size=targets.shape[1:])
-        return inputs, lengths, targets, draws < self.recipe.teacher_forcing
+            return Lesson(examples, forced=None)
+        steps = max(len(each.target) for each in examples) + len(self.network.ending)
+        return Lesson(examples, forced=rng.random(steps) < self.recipe.teacher_forcing)
 
     def _accuracies(self, sets: Splits) -> dict[str, float]:
         inputs = [each.input for examples in sets.values() for each in examples]
@@ -113,9 +114,9 @@ class Trainer:
     def _dev_losses(self, dev: Sequence[Example], rng: np.random.Generator) -> list[float]:
         """Each dev batch's loss per token, never forced. Examples are scored in bulk first."""
         scores = self.network.target_log_probabilities(dev, forced=False).tolist()
-        score, closing = dict(zip(dev, scores, strict=True)), len(self.network.closing)
+        score, ending = dict(zip(dev, scores, strict=True)), len(self.network.ending)
         return [
-            -sum(score[each] for each in batch) / sum(len(each.target) + closing for each in batch)
+            -sum(score[each] for each in batch) / sum(len(each.target) + ending for each in batch)
             for batch in batches(dev, self.recipe, rng)
         ]
 

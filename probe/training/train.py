@@ -93,7 +93,7 @@ def _trainer(plan: Plan, partial: Path, force: bool, resume: bool) -> Trainer:
 
 def _finish(trainer: Trainer, folder: Path) -> None:
     plan, history, kept_epoch = trainer.plan, trainer.history, trainer.stopper.kept_epoch
-    trainer.network.load_state_dict(trainer.kept)
+    trainer.network.module.load_state_dict(trainer.kept)
     seen, top = history[kept_epoch - 1]["complexity"], max(trainer.complexities)
     warnings = []
     if seen < top:

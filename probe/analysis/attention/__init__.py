@@ -6,9 +6,13 @@ from probe.runs.run import Run
 
 
 def attention(run: Run) -> str | None:
-    if run.manifest.model.attention == "none":
-        return "it has no attention; `probe analyze attribution` shows what its output rests on"
-    return None
+    if run.network.sites.where("decoder", "attention"):
+        return None
+    return (
+        "it has no attention; `probe analyze attribution` shows what its output rests on. If a "
+        "decoder of your own does attend to its input, name the submodule that gives the weights: "
+        '`sites={NAME: "attention"}` (--site NAME=attention)'
+    )
 
 
 ANALYSIS = Analysis(

@@ -9,15 +9,16 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from probe.models.recurrent.cells import Parts
-from probe.models.recurrent.network import Network
-from probe.recording.capture import Observer
+from probe.models.interface import Model
+from probe.models.sites import At, Edit, Site
+from probe.models.tap import Tap
 from probe.runs.run import Run
-from probe.tasks.reflexive import Reflexive
-from probe.tasks.sentences import OBJECT_STEP, TRANSITIVE, Sentence
+from probe.tasks.base import Example
+from probe.tasks.offers import Binding, Clause
 
-OTHER_OBJECTS = 200
-Edit = Callable[[Tensor], Tensor]
+ANTECEDENT, VERB = 0, 1
+WORDS = ("antecedent", "verb", "reflexive", "end")
+Change = Callable[[Tensor, At], Tensor]
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Antecedents:
     by_word: dict[str, float]
     """For the withheld reflexives, the mean weight on each word."""
     causal: dict[str, float]
+    """Empty if the attention cannot be edited."""
     mistakes: Counter[tuple[str, str]]
     curves: pd.DataFrame
     withheld_names: Sequence[str]
@@ -35,67 +37,79 @@ class Antecedents:
         return float(self.sentences.loc[self.sentences["kind"] == kind, column].mean())
 
 
-def study_antecedents(run: Run, task: Reflexive, rng: np.random.Generator) -> Antecedents:
-    reflexives = [Sentence.reflexive(name, verb) for name in task.names for verb in TRANSITIVE]
-    trained = [s for each in run.splits["train"] if (s := Sentence.parse(each.input))]
-    others = [s for s in trained if s.object in task.names and s.object != s.subject]
-    kinds = {
-        "withheld": [each for each in reflexives if each.subject in task.withheld_names],
-        "trained": [each for each in reflexives if each.subject not in task.withheld_names],
-        "distractor": [
-            s for e in run.splits.get("distractor", []) if (s := Sentence.parse(e.input))
-        ],
-        "non-reflexive": [others[index] for index in rng.permutation(len(others))[:OTHER_OBJECTS]],
-    }
-    network, rows, mistakes = run.network, [], Counter[tuple[str, str]]()
-    for kind, sentences in kinds.items():
-        outputs = network.outputs([each.tokens for each in sentences])
-        for each, weights, output in zip(
-            sentences, _weights(network, sentences), outputs, strict=True
-        ):
-            right, uniform = output == each.example.target, 1 / (len(each.tokens) + 1)
-            rows.append((kind, right, float(weights[each.subject_position]), uniform))
+def study_antecedents(run: Run, site: Site, binding: Binding) -> Antecedents:
+    model, gaze = run.network, _Gaze(run.network, site, binding.step)
+    arguments = slice(binding.step - 2, binding.step + 1)
+    rows, mistakes = [], Counter[tuple[str, str]]()
+    for kind, clauses in binding.clauses.items():
+        outputs = model.outputs([clause.input for clause in clauses])
+        for clause, weights, output in zip(clauses, gaze.weights(clauses), outputs, strict=True):
+            right = output == clause.target
+            uniform = 1 / len(clause.input + model.closing)
+            rows.append((kind, right, float(weights[clause.subject_position]), uniform))
             if kind == "withheld" and not right:
-                mistakes[" ".join(each.example.target[2:5]), " ".join(output[2:5])] += 1
-    by_word = _weights(network, kinds["withheld"]).mean(axis=0).tolist()
+                mistakes[" ".join(clause.target[arguments]), " ".join(output[arguments])] += 1
+    by_word = gaze.weights(binding.clauses["withheld"]).mean(axis=0).tolist()
     curves = run.history.set_index("epoch").filter(like="antecedent:")
     return Antecedents(
-        pd.DataFrame(rows, columns=["kind", "right", "weight", "uniform"]),
-        dict(zip(("antecedent", "verb", "reflexive", "end"), by_word, strict=True)),
-        _causal_tests(network, kinds),
-        mistakes,
-        curves.rename(columns=lambda name: name.removeprefix("antecedent:")),
-        task.withheld_names,
+        sentences=pd.DataFrame(rows, columns=["kind", "right", "weight", "uniform"]),
+        by_word=dict(zip(WORDS, by_word, strict=False)),
+        causal=_causal_tests(gaze, binding) if site.editable else {},
+        mistakes=mistakes,
+        curves=curves.rename(columns=lambda name: name.removeprefix("antecedent:")),
+        withheld_names=binding.withheld_names,
     )
 
 
-@torch.no_grad()
-def _weights(network: Network, sentences: Sequence[Sentence]) -> np.ndarray:
-    """[sentences, source] at the step that writes the object, with the teacher forced."""
-    if not sentences:
-        return np.empty((0, 0))
-    observer = Observer()
-    network(network.batch([each.example for each in sentences]), hook=observer)
-    return observer.stacked("decoder/attention")[:, OBJECT_STEP].cpu().numpy()
+@dataclass(frozen=True)
+class _Gaze:
+    """The attention at the step that writes the object."""
+
+    model: Model
+    site: Site
+    step: int
+
+    @torch.no_grad()
+    def weights(self, clauses: Sequence[Clause]) -> np.ndarray:
+        """[clauses, source], with the teacher forced."""
+        if not clauses:
+            return np.empty((0, 0))
+        tap = Tap(range(len(clauses)), keep=self.site.name.__eq__)
+        self.model.logits([Example(clause.input, clause.target) for clause in clauses], tap)
+        return tap.kept(self.site.name)[:, self.step].numpy()
+
+    def writes_subject(self, clauses: Sequence[Clause], change: Change | None = None) -> float:
+        """The share of clauses whose object is written as their subject."""
+        if not clauses:
+            return np.nan
+        edits = [Edit(self.site.name, change, self.step)] if change else []
+        outputs = self.model.outputs([clause.input for clause in clauses], edits)
+        pairs = zip(outputs, clauses, strict=True)
+        return float(np.mean([out[self.step :][:1] == (each.subject,) for out, each in pairs]))
 
 
-def _causal_tests(network: Network, kinds: dict[str, list[Sentence]]) -> dict[str, float]:
-    """Each is the share of sentences whose object is written as their subject."""
-    tests = {}
-    for kind in ("withheld", "trained"):
-        sentences = kinds[kind]
-        tests[f"{kind}_untouched"] = _writes_subject(network, sentences, lambda weights: weights)
-        tests[f"{kind}_antecedent_masked"] = _writes_subject(network, sentences, _masking(0))
-        tests[f"{kind}_verb_masked"] = _writes_subject(network, sentences, _masking(1))
-        tests[f"{kind}_forced_to_antecedent"] = _writes_subject(network, sentences, _forcing(0))
-    plain = [each for each in kinds["non-reflexive"] if not each.distractor]
-    tests["other_object_untouched"] = _writes_subject(network, plain, lambda weights: weights)
-    tests["other_object_forced_to_subject"] = _writes_subject(network, plain, _forcing(0))
+def _causal_tests(gaze: _Gaze, binding: Binding) -> dict[str, float]:
+    changes = {
+        "untouched": None,
+        "antecedent_masked": _masking(ANTECEDENT),
+        "verb_masked": _masking(VERB),
+        "forced_to_antecedent": _forcing(ANTECEDENT),
+    }
+    tests = {
+        f"{kind}_{name}": gaze.writes_subject(binding.clauses[kind], change)
+        for kind in ("withheld", "trained")
+        for name, change in changes.items()
+    }
+    # Only those as long as a reflexive are sure to begin with their subject and verb.
+    length = len(binding.clauses["trained"][0].input)
+    plain = [each for each in binding.clauses["non-reflexive"] if len(each.input) == length]
+    tests["other_object_untouched"] = gaze.writes_subject(plain)
+    tests["other_object_forced_to_subject"] = gaze.writes_subject(plain, _forcing(ANTECEDENT))
     return tests
 
 
-def _masking(position: int) -> Edit:
-    def mask(weights: Tensor) -> Tensor:
+def _masking(position: int) -> Change:
+    def mask(weights: Tensor, at: At) -> Tensor:
         rest = weights + 1e-30  # if the other weights have underflowed, they share alike
         rest[:, position] = 0
         return rest / rest.sum(dim=1, keepdim=True)
@@ -103,28 +117,10 @@ def _masking(position: int) -> Edit:
     return mask
 
 
-def _forcing(position: int) -> Edit:
-    def force(weights: Tensor) -> Tensor:
+def _forcing(position: int) -> Change:
+    def force(weights: Tensor, at: At) -> Tensor:
         forced = torch.zeros_like(weights)
         forced[:, position] = 1
         return forced
 
     return force
-
-
-@torch.no_grad()
-def _writes_subject(network: Network, sentences: Sequence[Sentence], edit: Edit) -> float:
-    def hook(site: str, step: int, parts: Parts) -> Parts:
-        return (
-            {"attention": edit(parts["attention"])}
-            if (site, step) == ("decoder", OBJECT_STEP)
-            else parts
-        )
-
-    if not sentences:
-        return np.nan
-    predictions = network.respond(network.batch([each.example for each in sentences]), hook)
-    written = (Sentence.written_object(prediction.output) for prediction in predictions)
-    return float(
-        np.mean([name == each.subject for name, each in zip(written, sentences, strict=True)])
-    )

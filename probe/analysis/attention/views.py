@@ -29,12 +29,19 @@ def finding(found: Attention) -> str:
             "attention would put {:.2f}. Attention alone is no explanation: `probe analyze "
             "attribution` tests what the output rests on."
         ).format(*found.peak)
-    causal = study.causal
-    return (
+    looks = (
         "When it writes a withheld reflexive's argument, the decoder puts "
         f"{study.mean('withheld'):.2f} of its attention on the antecedent (uniform: "
         f"{study.mean('withheld', 'uniform'):.2f}; on the subject when the object is another name: "
-        f"{study.mean('non-reflexive'):.2f}). It writes the antecedent for "
+        f"{study.mean('non-reflexive'):.2f})."
+    )
+    if not (causal := study.causal):
+        return (
+            f"{looks} Whether that matters was not tested: the named submodule only reports these "
+            "weights, so they cannot be edited."
+        )
+    return (
+        f"{looks} It writes the antecedent for "
         f"{causal['withheld_untouched']:.0%} of them, and for "
         f"{causal['withheld_antecedent_masked']:.0%} with that attention masked. Forced onto the "
         f"subject, attention turns {causal['other_object_forced_to_subject']:.0%} of other objects "
@@ -76,9 +83,13 @@ def parts(found: Attention) -> list[Part]:
     ]
     shown.append(Picker("picker", "Set two inputs side by side", how, found.choices))
     if study := found.antecedents:
-        shown += [_weights_table(study), _causal_chart(study)]
-        shown += [_mistakes_table(study)] * bool(study.mistakes)
-        shown += [_curves_chart(study)] * (not study.curves.empty)
+        shown.append(_weights_table(study))
+        if study.causal:
+            shown.append(_causal_chart(study))
+        if study.mistakes:
+            shown.append(_mistakes_table(study))
+        if not study.curves.empty:
+            shown.append(_curves_chart(study))
     return shown
 
 

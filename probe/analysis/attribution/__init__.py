@@ -3,10 +3,21 @@
 from probe.analysis.attribution import measure, views
 from probe.analysis.tools.base import Analysis, finite_weights
 from probe.results import references
+from probe.runs.run import Run
+
+
+def an_embedding(run: Run) -> str | None:
+    if run.network.sites.where("encoder", "embedding"):
+        return None
+    return (
+        "it has no nn.Embedding of its input; name the submodule that turns each token into a "
+        'vector with `sites={NAME: "embedding"}` (--site NAME=embedding)'
+    )
+
 
 ANALYSIS = Analysis(
     options=measure.AttributionOptions,
-    needs=(finite_weights,),
+    needs=(an_embedding, finite_weights),
     measure=measure.measure,
     summary=measure.summary,
     columns={

@@ -113,7 +113,7 @@ def summary(found: Attribution) -> dict[str, Any]:
         "convergence_error": found.error,
         "method_agreement": found.agreement("integrated_gradients", "substitution")["same"],
         "methods": methods,
-        "attributions": inputs * found.asked,
+        "attributions": inputs if found.asked else [],
     }
 
 
@@ -126,13 +126,18 @@ def _explain(run: Run, example: Example, points: int, rng: np.random.Generator) 
         scores = gradients, attributor.occlusion(), attributor.substitution(variants)
         found.append(dict(zip(METHODS, scores, strict=True)))
         errors.append(error)
-    output = example.target + network.closing
-    if run.manifest.model.attention != "none":
-        weights = capture(network, [example], forced=True)["decoder/attention"]
+    output = example.target + network.ending
+    if attention := network.sites.where("decoder", "attention"):
+        weights = capture(network, [example], forced=True)[attention[-1].name]
         cut_off = len(output) - len(weights)  # an output that hit the limit wrote no end token
         found[0]["attention"] = np.pad(weights, [(0, cut_off), (0, 0)], constant_values=np.nan)
     return Explained(
-        example.input + network.closing, output, len(example.input), found[0], found[1], errors[0]
+        source=example.input + network.closing,
+        output=output,
+        words=len(example.input),
+        scores=found[0],
+        untrained=found[1],
+        error=errors[0],
     )
 
 

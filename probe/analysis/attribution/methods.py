@@ -7,34 +7,40 @@ import torch
 from captum.attr import IntegratedGradients, Occlusion
 from torch import Tensor
 
-from probe.models.recurrent.network import Network, chunks
+from probe.models.interface import IGNORED, Model, chunks
+from probe.models.sites import Edit
+from probe.models.tap import Tap
 from probe.tasks.base import Example, Tokens
 
 ROWS_IN_A_PASS = 256
 
 
 class Attributor:
-    """Explains how far a network favours each token of `example`'s target over the average one.
+    """Explains how far a model favours each token of `example`'s target over the average one.
 
     That logit difference does not saturate as a probability does. A decoder is fed the target.
     """
 
-    def __init__(self, network: Network, example: Example) -> None:
-        self.network, self.example = network, example
-        batch = network.batch([example])
-        self.targets, steps = batch.targets, batch.targets.shape[1]
+    def __init__(self, model: Model, example: Example) -> None:
+        self._model, self._example = model, example
+        self._site = model.sites.where("encoder", "embedding")[0].name
+        targets = torch.from_numpy(model.target_ids([example])[0]).to(model.device)
+        self._answering = targets != IGNORED
+        self._targets = targets[self._answering]
+        tap = Tap([0], keep=self._site.__eq__)
+        with torch.no_grad():
+            model.logits([example], tap)
         # One copy of the input for each output step, which then says which step it is for.
-        self.embedded = network.embedding(batch.inputs).detach().repeat(steps, 1, 1)
-        self.steps = torch.arange(steps, device=network.device)
-        self.lengths = batch.lengths.repeat(steps)
+        self._embedded = tap.kept(self._site).to(model.device).repeat(len(self._targets), 1, 1)
+        self._steps = torch.arange(len(self._targets), device=model.device)
 
     def integrated_gradients(self, points: int) -> tuple[np.ndarray, float]:
         """From zero embeddings; and how far the scores miss the change that they should sum to."""
         scores, errors = IntegratedGradients(self._at_step).attribute(
-            self.embedded,
-            additional_forward_args=(self.lengths, self.steps),
+            self._embedded,
+            additional_forward_args=self._steps,
             n_steps=points,
-            internal_batch_size=max(ROWS_IN_A_PASS, len(self.steps)),
+            internal_batch_size=max(ROWS_IN_A_PASS, len(self._steps)),
             return_convergence_delta=True,
         )
         change = (scores.sum(dim=(1, 2)) - errors).abs().sum().item()
@@ -43,32 +49,33 @@ class Attributor:
     def occlusion(self) -> np.ndarray:
         """What is lost when a word's embedding is set to zero."""
         scores = Occlusion(self._at_step).attribute(
-            self.embedded,
-            sliding_window_shapes=(1, self.embedded.shape[-1]),
-            additional_forward_args=(self.lengths, self.steps),
+            self._embedded,
+            sliding_window_shapes=(1, self._embedded.shape[-1]),
+            additional_forward_args=self._steps,
         )
         return scores.mean(dim=-1).cpu().numpy()
 
     @torch.no_grad()
     def substitution(self, variants: Sequence[Sequence[Tokens]]) -> np.ndarray:
         """What is lost on average over each position's variants; NaN where it has none."""
-        scores = np.full(self.embedded.shape[:2], np.nan)
-        original = self._of_inputs([self.example.input])
+        scores = np.full(self._embedded.shape[:2], np.nan)
+        original = self._of_inputs([self._example.input])
         for position, inputs in enumerate(variants):
             if inputs:
                 scores[:, position] = (original - self._of_inputs(inputs)).mean(dim=0).cpu().numpy()
         return scores
 
     def _of_inputs(self, inputs: Sequence[Tokens]) -> Tensor:
-        batches = map(self.network.batch, chunks([Example(tokens) for tokens in inputs]))
-        return torch.cat(
-            [self._favour(self.network.embedding(b.inputs), b.lengths) for b in batches]
-        )
+        examples = [Example(tokens, self._example.target) for tokens in inputs]
+        return torch.cat([self._favour(self._model.logits(chunk)) for chunk in chunks(examples)])
 
-    def _at_step(self, embedded: Tensor, lengths: Tensor, steps: Tensor) -> Tensor:
-        return self._favour(embedded, lengths).gather(1, steps[:, None])[:, 0]
+    def _at_step(self, embedded: Tensor, steps: Tensor) -> Tensor:
+        tap = Tap(range(len(embedded)), [Edit(self._site, lambda _, at: embedded[at])])
+        logits = self._model.logits([self._example] * len(embedded), tap)
+        return self._favour(logits).gather(1, steps[:, None])[:, 0]
 
-    def _favour(self, embedded: Tensor, lengths: Tensor) -> Tensor:
-        targets = self.targets.expand(len(embedded), -1)
-        logits = self.network.logits(embedded, lengths, targets)
-        return logits.gather(2, targets[..., None])[..., 0] - logits.mean(dim=2)
+    def _favour(self, logits: Tensor) -> Tensor:
+        logits = logits[:, self._answering]
+        chosen = logits.gather(2, self._targets.expand(len(logits), -1)[..., None])[..., 0]
+        # A model may rule an output out with minus infinity.
+        return chosen - logits.where(logits.isfinite(), torch.nan).nanmean(dim=2)

@@ -1,13 +1,13 @@
 """What can be read from the network's states?"""
 
 from probe.analysis.diagnostic import measure, views
-from probe.analysis.tools.base import Analysis
+from probe.analysis.tools.base import Analysis, states
 from probe.analysis.tools.variables import StateOptions
 from probe.results import references
 
 ANALYSIS = Analysis(
     options=StateOptions,
-    needs=(),
+    needs=(states,),
     measure=measure.measure,
     summary=measure.summary,
     columns={"variables.*.accuracy": "*", "variables.*.untrained": "* untrained"},

@@ -1,5 +1,6 @@
 """Decode each variable from the recorded states, beside every baseline."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,6 +14,8 @@ from probe.analysis.tools.linear import LinearReader
 from probe.analysis.tools.points import prefixes
 from probe.analysis.tools.variables import Function, StateOptions, variables_in
 from probe.errors import NotApplicable
+from probe.models.sites import Sites
+from probe.recording.capture import Keep
 from probe.recording.trace import Trace
 from probe.runs.run import Run
 from probe.tasks.base import Example
@@ -40,12 +43,12 @@ class Diagnostic:
 def measure(run: Run, options: StateOptions) -> Diagnostic:
     examples, chosen = options.examples(run), options.chosen()
     trace = run.states(examples)
-    untrained = run.states(examples, _is_hidden, untrained=True, like=trace)
+    untrained = run.states(examples, _on_top(trace.sites), untrained=True, like=trace)
     deeper = _deeper(run, np.random.default_rng(options.seed))
     only = [name for name, function in chosen.items() if function is None]
     variables, skipped, used = {}, {}, {}
-    for side in trace.sides:
-        layout = Layout.of(trace, side, run.manifest.model.bidirectional)
+    for side in filter(trace.sites.top, trace.sides):
+        layout = Layout.of(trace, side)
         for name, values in variables_in(trace, chosen, side).items():
             if (only and name not in chosen) or (side, name) == ("decoder", "previous"):
                 continue
@@ -80,8 +83,8 @@ def summary(found: Diagnostic) -> dict[str, Any]:
     return {"variables": variables, "skipped_variables": found.skipped}
 
 
-def _is_hidden(name: str) -> bool:
-    return name.endswith("/hidden")
+def _on_top(sites: Sites) -> Keep:
+    return {site.name for site in (*sites.top("encoder"), *sites.top("decoder"))}.__contains__
 
 
 def _decode(
@@ -104,14 +107,14 @@ def _decode(
         "classes": len(set(labels)),
         "tested": int(tested.sum()),
     }
+    sites = sorted(
+        trace.sites.states(rows.side),
+        key=lambda site: (site.layer, site.module, site.role != "hidden", site.part),
+    )
     by_part = {
-        name.removeprefix(f"{rows.side}/"): scoring.held_out_accuracy(
-            trace[name][rows.rows], labels, groups
-        )
-        for name in sorted(
-            trace, key=lambda name: (name.rpartition("/")[0], not _is_hidden(name), name)
-        )
-        if name.startswith(f"{rows.side}/layer")
+        site.short_name: scoring.held_out_accuracy(values, labels, groups)
+        for site in sites
+        if np.isfinite(values := trace[site.name][rows.rows]).all()
     }
     frame = pd.DataFrame(hits | {"position": layout.positions[rows.rows]}).dropna()
     return Decoded(scores, by_part, frame.groupby("position", as_index=False).mean())
@@ -125,8 +128,9 @@ def _transfer(reader: LinearReader, states: np.ndarray, values: np.ndarray) -> f
 
 def _deeper(run: Run, rng: np.random.Generator) -> Trace | None:
     deepest = max(run.task.complexity_of(e.input) for split in run.splits.values() for e in split)
-    examples = run.task.sample(deepest + 2, DEEPER_INPUTS, rng)
-    return run.states(examples, _is_hidden) if examples else None
+    drawn = run.task.sample(deepest + 2, DEEPER_INPUTS, rng)
+    examples = [example for example in drawn if run.network.takes(example.input)]
+    return run.states(examples, _on_top(run.network.sites)) if examples else None
 
 
 def _on_deeper(
@@ -149,8 +153,8 @@ def _over_training(
 ) -> dict[int, int]:
     """Fill in each variable's accuracy at the epochs that were kept; return the curriculum."""
     epochs = run.epochs if run.epoch is None else []
-    for epoch in epochs[:: max(1, -(-len(epochs) // MOST_EPOCHS))]:
-        trace = run.at(epoch).states(examples, _is_hidden, like=final)
+    for epoch in epochs[:: max(1, math.ceil(len(epochs) / MOST_EPOCHS))]:
+        trace = run.at(epoch).states(examples, _on_top(final.sites), like=final)
         for name, rows in used.items():
             states = top_hidden(trace, rows.side)[rows.rows]
             variables[name].by_epoch[epoch] = scoring.held_out_accuracy(

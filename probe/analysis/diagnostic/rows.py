@@ -8,6 +8,7 @@ import numpy as np
 from probe.analysis.diagnostic import scoring
 from probe.analysis.tools.points import first_of_each, prefixes
 from probe.errors import NotApplicable
+from probe.models.sites import Side
 from probe.recording.trace import Trace
 
 FEWEST_EXAMPLES = 20
@@ -18,7 +19,7 @@ USUAL_SPLITS = ("train", "dev", "test", "new")
 class Rows:
     """The rows of one side of a trace that a variable is fitted and tested on."""
 
-    side: str
+    side: Side
     rows: np.ndarray
     labels: np.ndarray
     groups: np.ndarray
@@ -35,7 +36,7 @@ class Layout:
     withheld: np.ndarray
 
     @classmethod
-    def of(cls, trace: Trace, side: str, bidirectional: bool) -> Self:
+    def of(cls, trace: Trace, side: Side) -> Self:
         lengths = np.diff(trace[f"{side}/offsets"])
         owners = np.repeat(np.arange(len(lengths)), lengths)
         keys: list[Any] = prefixes(trace) if side == "encoder" else owners.tolist()
@@ -43,19 +44,23 @@ class Layout:
         # A prefix that an ordinary input has too is not withheld.
         ordinary = {key for key, out in zip(keys, withheld, strict=True) if not out}
         withheld = np.array([key not in ordinary for key in keys])
-        repeats = side == "encoder" and not bidirectional
+        repeats = side == "encoder" and trace.sites.causal
         distinct = first_of_each(keys) if repeats else np.arange(len(keys))
         return cls(keys, distinct, np.concatenate([np.arange(1, n + 1) for n in lengths]), withheld)
 
 
-def top_hidden(trace: Trace, side: str) -> np.ndarray:
+def top_hidden(trace: Trace, side: Side) -> np.ndarray:
     """The top layer's hidden state, in both directions if there are two."""
-    names = (f"{side}/{trace.top_layer}{suffix}/hidden" for suffix in ("", "_reverse"))
-    return np.hstack([trace[name] for name in names if name in trace])
+    return np.hstack([trace[site.name] for site in trace.sites.top(side)])
 
 
 def usable_rows(
-    trace: Trace, side: str, layout: Layout, values: np.ndarray, most: int, rng: np.random.Generator
+    trace: Trace,
+    side: Side,
+    layout: Layout,
+    values: np.ndarray,
+    most: int,
+    rng: np.random.Generator,
 ) -> Rows:
     known = np.flatnonzero((values != "") & ~layout.withheld)
     if len(layout.distinct) < len(layout.keys):  # the first row with a value, for each prefix

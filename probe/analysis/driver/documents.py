@@ -12,7 +12,6 @@ from probe.analysis.driver.overview import Overview
 from probe.analysis.driver.provenance import provenance
 from probe.analysis.tools.base import load_analysis
 from probe.errors import NotApplicable, listing
-from probe.results import references
 from probe.results.document import Chapter, Document
 from probe.results.parts import Section, Table
 from probe.results.statistics import Estimate, counted
@@ -123,7 +122,7 @@ def _document(
     command: str,
     skipped: Mapping[str, str] | None = None,
 ) -> Document:
-    cited = [references.FOR_TASK.get(run.task.name) for run in runs]
+    cited = [run.task.citation for run in runs]
     cited += [work for chapter in chapters for work in chapter.references]
     subject = f"{counted(len(runs), 'run')} of {listing(grouped(runs), 4)}"
     if len(runs) == 1:

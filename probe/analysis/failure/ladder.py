@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from probe.automata.moore import Moves
-from probe.models.recurrent.network import Network
+from probe.models.interface import Model
 from probe.tasks.grammar import spell
 
 
@@ -56,7 +56,7 @@ def composition() -> Explanation:
     return Explanation("compositional", "the true answer", lambda items: [i.truth for i in items])
 
 
-def suffix(length: int, fitting: Sequence[Item], network: Network) -> Explanation:
+def suffix(length: int, fitting: Sequence[Item], network: Model) -> Explanation:
     """The network's own answer to the last few words alone.
 
     Those words may not be a phrase (`'s child`), so if it fits better, its usual answer to longer

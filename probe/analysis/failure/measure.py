@@ -38,6 +38,7 @@ class Rung:
     """At each complexity."""
     task_accuracy: float = np.nan
     suffix_length: int | None = None
+    explanation: Explanation | None = None
 
     @property
     def fit(self) -> float:
@@ -83,7 +84,7 @@ def measure(run: Run, options: FailureOptions) -> Failure:
     explanations = [ladder.constant(fitting), ladder.composition()]
     explanations += [ladder.suffix(length, fitting, run.network) for length in suffixes]
     rungs = [_rung(explanation, scored) for explanation in explanations]
-    if partition := ladder.merged_classes(run.manifest.vocabulary.outputs, fitting, ENOUGH):
+    if partition := ladder.merged_classes(run.network.vocabulary.outputs, fitting, ENOUGH):
         label = " or ".join("{" + ", ".join(group) + "}" for group in partition)
         kappas = [ladder.kappa(partition, items) for items in scored.values()]
         rungs.append(Rung("merged-classes", f"only whether it is {label} (κ)", kappas))
@@ -91,7 +92,6 @@ def measure(run: Run, options: FailureOptions) -> Failure:
     targets = Counter(example.target[0] for example in run.splits["train"])
     (majority, most), (_, second) = [*targets.most_common(2), ("", 0)][:2]
     longest = scored[max(scored)]
-    told = dict(zip(map(id, rungs), explanations, strict=False)).get(id(chosen))
     return Failure(
         rungs,
         chosen,
@@ -101,7 +101,7 @@ def measure(run: Run, options: FailureOptions) -> Failure:
         majority,
         (most - second) / targets.total(),
         _forgetting(run, longest[:SUBSTITUTED_INPUTS], rng),
-        _examples(longest, told),
+        _examples(longest, chosen.explanation if chosen else None),
     )
 
 
@@ -127,7 +127,8 @@ def _held_out(run: Run, count: int, rng: np.random.Generator) -> dict[int, list[
     top = run.trained_complexities[-1]
     pools: dict[int, list[Item]] = {}
     for complexity in range(top, top + 4):
-        fresh = [e for e in run.task.sample(complexity, count, rng) if e.input not in trained]
+        drawn = run.task.sample(complexity, count, rng)
+        fresh = [e for e in drawn if e.input not in trained and run.network.takes(e.input)]
         fresh = [fresh[index] for index in rng.permutation(len(fresh))]
         if len(fresh) < FEWEST_HELD_OUT:
             continue
@@ -139,7 +140,10 @@ def _held_out(run: Run, count: int, rng: np.random.Generator) -> dict[int, list[
         pools[complexity] = items
         if len(pools) == 2:
             return pools
-    raise NotApplicable(f"its task has fewer than {FEWEST_HELD_OUT} unseen inputs of each length")
+    within = "" if run.network.context is None else " within the model's context"
+    raise NotApplicable(
+        f"its task has fewer than {FEWEST_HELD_OUT} unseen inputs of each length{within}"
+    )
 
 
 def _divided(pools: dict[int, list[Item]]) -> tuple[list[Item], dict[int, list[Item]]]:
@@ -166,7 +170,14 @@ def _divided(pools: dict[int, list[Item]]) -> tuple[list[Item], dict[int, list[I
 def _rung(explanation: Explanation, scored: dict[int, list[Item]]) -> Rung:
     fits = [explanation.fit(items) for items in scored.values()]
     accuracy = float(np.nanmean([explanation.task_accuracy(items) for items in scored.values()]))
-    return Rung(explanation.strategy, explanation.label, fits, accuracy, explanation.suffix_length)
+    return Rung(
+        strategy=explanation.strategy,
+        label=explanation.label,
+        fits=fits,
+        task_accuracy=accuracy,
+        suffix_length=explanation.suffix_length,
+        explanation=explanation,
+    )
 
 
 def _forgetting(run: Run, items: Sequence[Item], rng: np.random.Generator) -> pd.DataFrame:

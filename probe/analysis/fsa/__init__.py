@@ -2,7 +2,7 @@
 
 from probe.analysis.fsa import measure, views, wording
 from probe.analysis.fsa.verdict import FsaOptions
-from probe.analysis.tools.base import Analysis, a_classifier, a_running_state, finite_weights
+from probe.analysis.tools.base import Analysis, a_classifier, finite_weights
 from probe.results import references
 from probe.runs.run import Run
 
@@ -15,7 +15,7 @@ def a_grammar(run: Run) -> str | None:
 
 ANALYSIS = Analysis(
     options=FsaOptions,
-    needs=(a_classifier, a_running_state, a_grammar, finite_weights),
+    needs=(a_classifier, a_grammar, finite_weights),
     measure=measure.measure,
     summary=measure.summary,
     columns={

@@ -8,7 +8,7 @@ import pandas as pd
 
 from probe.analysis.fsa.evidence import thinned
 from probe.analysis.fsa.search import Walks
-from probe.analysis.fsa.stepper import NONE, Stepper, last_of
+from probe.analysis.fsa.stepper import NONE, Stepper
 from probe.automata.moore import Moore, Moves
 from probe.automata.sampling import sample
 from probe.tasks.base import Task
@@ -45,15 +45,16 @@ class Answered:
 def fresh(task: Task, stepper: Stepper, trained: int, rng: np.random.Generator) -> Answered:
     """The task's own inputs up to twice the trained length, or else the grammar's."""
     labelled: dict[Moves, str | None] = {}
-    lengths = sorted({*thinned(range(1, 2 * trained + 1)), trained + 1})
+    longest = max(trained, stepper.within_context(2 * trained))
+    lengths = sorted({*thinned(range(1, longest + 1)), min(trained + 1, longest)})
     for length in lengths:
         count = max(FRESH_INPUTS // len(lengths), NEXT_LENGTH_INPUTS * (length == trained + 1), 20)
         if examples := task.sample(length, count, rng):
             labelled |= {stepper.grammar.parse_prefix(e.input): e.target[0] for e in examples}
         else:
             labelled |= dict.fromkeys(sample(stepper.grammar, length, count, rng))
-    moves = stepper.encode(list(labelled))
-    answers = last_of(stepper.prefix_answers(moves), moves)
+    labelled = {moves: t for moves, t in labelled.items() if stepper.model.takes(spell(moves))}
+    answers = stepper.last_answers(stepper.encode(list(labelled)))
     return Answered(list(labelled), [stepper.classes[n] for n in answers], list(labelled.values()))
 
 

@@ -1,5 +1,6 @@
 """Inputs of the trained lengths with the network's answers: what machines are judged on."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from probe.analysis.fsa.stepper import Stepper, last_of, states_along
 from probe.automata.moore import Moore, Moves
 from probe.automata.sampling import sample
 from probe.runs.run import Run
+from probe.tasks.grammar import spell
 
 RANDOM_INPUTS = 2000
 OWN_INPUTS = 300
@@ -20,8 +22,11 @@ MOST_LENGTHS = 60
 
 
 def thinned(lengths: Sequence[int]) -> Sequence[int]:
-    """Evenly spaced down from the longest. The spacing is odd, so that both parities stay."""
-    return lengths[:: -(1 | -(-len(lengths) // MOST_LENGTHS))][::-1]
+    """Evenly spaced down from the longest."""
+    spacing = math.ceil(len(lengths) / MOST_LENGTHS)
+    if spacing % 2 == 0:
+        spacing += 1  # keeps both parities
+    return sorted(lengths[::-spacing])
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,8 @@ class Evidence:
         """Random inputs, and some of the run's own, which have the classes that chance misses."""
         inputs: Counter[Moves] = Counter()
         for length in (spread := thinned(lengths)):
-            inputs.update(sample(stepper.grammar, length, -(-RANDOM_INPUTS // len(spread)), rng))
+            drawn = sample(stepper.grammar, length, math.ceil(RANDOM_INPUTS / len(spread)), rng)
+            inputs.update(moves for moves in drawn if stepper.model.takes(spell(moves)))
         for split in (run.splits["dev"], run.splits["train"]):
             own = (split[index].input for index in rng.permutation(len(split))[:OWN_INPUTS])
             parsed = filter(None, map(stepper.grammar.parse, own))

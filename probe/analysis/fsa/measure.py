@@ -19,7 +19,6 @@ from probe.analysis.tools.points import (
     first_of_each,
     prefixes,
     side_by_side,
-    state_names,
 )
 from probe.automata.dot_writer import exchange_dot
 from probe.automata.moore import Moore, Moves
@@ -115,23 +114,23 @@ def measure(run: Run, options: FsaOptions) -> Fsa:
         steps = _steps(stepper, machine, first.witness) if machine and first.witness else []
     bounds = {
         "max_states": options.max_states,
-        "max_length": options.max_length,
+        "max_length": examiner.longest,
         "trained_length": trained,
         "beam_width": beam_width(stepper),
         "random_inputs": options.walks,
         "fresh_inputs": len(examiner.fresh.inputs),
-        "fresh_length": 2 * trained,
+        "fresh_length": max(trained, stepper.within_context(2 * trained)),
     }
     return Fsa(
-        outcomes,
-        run.task.machine,
-        trained,
-        bounds,
-        agreement.by_length(pd.concat(frames)),
-        steps,
-        _clouds(run, grammar, machine) if machine else {},
-        (run.splits["test"] or run.splits["train"])[0].text,
-        examiner.evidence.constant_fidelity,
+        outcomes=outcomes,
+        truth=run.task.machine,
+        trained=trained,
+        bounds=bounds,
+        agreement=agreement.by_length(pd.concat(frames)),
+        witness_steps=steps,
+        clouds=_clouds(run, grammar, machine) if machine else {},
+        example=(run.splits.get("test") or run.splits["train"])[0].text,
+        constant_fidelity=examiner.evidence.constant_fidelity,
     )
 
 
@@ -180,12 +179,17 @@ def _steps(stepper: Stepper, machine: Moore, witness: Moves) -> list[dict[str, A
                 "confidence": float(chances.max()),
             }
         steps.append(step)
-    steps[-1]["network"] = stepper.network.outputs([spell(witness)])[0][0]
+    steps[-1]["network"] = stepper.model.outputs([spell(witness)])[0][0]
     return steps
 
 
 def _clouds(run: Run, grammar: Grammar, machine: Moore) -> dict[str, Cloud]:
-    examples, names, clouds = bounded_sample(run.splits), state_names(run), {}
+    """Nothing for a model without a running state, as a prefix then has no one point."""
+    sites = run.network.sites
+    names = [site.name for layer in sites.layers() for site in sites.state_of(layer)]
+    if not names or not sites.causal:
+        return {}
+    examples, clouds = bounded_sample(run.splits), {}
     for which in ("trained", "untrained"):
         trace = run.states(examples, names.__contains__, untrained=which == "untrained")
         read = prefixes(trace)

@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from probe.analysis.fsa.stepper import NONE, Stepper, last_of, states_along
+from probe.analysis.fsa.stepper import NONE, Stepper, states_along
 from probe.automata.moore import Moore, Moves
 from probe.automata.sampling import choose
 from probe.tasks.grammar import spell
@@ -38,28 +38,40 @@ class Walks:
 
 
 def walk(stepper: Stepper, count: int, length: int, rng: np.random.Generator) -> Walks:
+    moves, endings = _random_moves(stepper, count, length, rng)
+    stepper.expect(moves)
+    answers, before = np.full(moves.shape, NONE), stepper.start(count)
+    for step, (rows, states, places) in enumerate(stepper.prefixes(moves)):
+        answers[rows, step] = stepper.answers(states, places)
+        if len(unended := rows[endings[rows, step] != moves[rows, step]]):
+            ended = stepper.advance(before[unended], endings[unended, step])
+            answers[unended, step] = stepper.logits(ended).argmax(axis=1)
+        before[rows] = states
+    return Walks(moves, endings, answers)
+
+
+def _random_moves(
+    stepper: Stepper, count: int, length: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """A walk's moves and endings. It keeps away from dead ends for as long as it can."""
     allowed, ends = stepper.allowed, np.append(stepper.answering, False)
     endless = np.append(np.ones(len(allowed), dtype=bool), False)
     for _ in allowed:
         endless[:-1] = endless[allowed].any(axis=1)
-    moves, endings, answers = (np.full((count, length), NONE) for _ in range(3))
-    rows, states, places = np.arange(count), stepper.start(count), np.zeros(count, dtype=int)
+    moves, endings = np.full((count, length), NONE), np.full((count, length), NONE)
+    rows, places = np.arange(count), np.zeros(count, dtype=int)
     for step in range(length):
-        if not (going := (allowed[places] != NONE).any(axis=1)).all():
-            rows, states, places = rows[going], states[going], places[going]
+        going = (allowed[places] != NONE).any(axis=1)
+        rows, places = rows[going], places[going]
         if not len(rows):
-            break
+            return moves[:, :step], endings[:, :step]
         targets = allowed[places]
         onward = np.where(endless[places, None], endless[targets], targets != NONE)
-        moves[rows, step] = endings[rows, step] = move = choose(onward, rng)
-        advanced, reached = stepper.advance(states, move), allowed[places, move]
-        answers[rows, step] = stepper.answers(advanced, reached)
-        if (unended := ~ends[reached] & ends[targets].any(axis=1)).any():
-            endings[rows[unended], step] = last = choose(ends[targets[unended]], rng)
-            ended = stepper.advance(states[unended], last)
-            answers[rows[unended], step] = stepper.logits(ended).argmax(axis=1)
-        states, places = advanced, reached
-    return Walks(moves, endings, answers)
+        moves[rows, step] = endings[rows, step] = choose(onward, rng)
+        places = allowed[places, moves[rows, step]]
+        if (unended := ~ends[places] & ends[targets].any(axis=1)).any():
+            endings[rows[unended], step] = choose(ends[targets[unended]], rng)
+    return moves, endings
 
 
 def departures(stepper: Stepper, machine: Moore, walks: Walks) -> Iterator[Moves]:
@@ -148,9 +160,7 @@ def shortened(stepper: Stepper, machine: Moore, moves: Moves) -> Moves:
         if trials:
             encoded = stepper.encode(trials)
             expected = outputs[states_along(transitions, encoded)[:, -1]]
-            found = np.flatnonzero(
-                last_of(stepper.prefix_answers(encoded), encoded) != expected
-            ).tolist()
+            found = np.flatnonzero(stepper.last_answers(encoded) != expected).tolist()
         if found and confirmed(stepper, machine, trials[found[0]]):
             moves = trials[found[0]]
         else:
@@ -160,4 +170,4 @@ def shortened(stepper: Stepper, machine: Moore, moves: Moves) -> Moves:
 
 def confirmed(stepper: Stepper, machine: Moore, moves: Moves) -> bool:
     """By a plain forward pass on that input alone, as `probe predict` makes it."""
-    return stepper.network.outputs([spell(moves)]) != [(machine.answer(moves),)]
+    return stepper.model.outputs([spell(moves)]) != [(machine.answer(moves),)]

@@ -8,10 +8,11 @@ import torch
 from torch import Tensor
 
 from probe.automata.moore import Moore, Moves
-from probe.models.recurrent.network import Network
+from probe.models.interface import Model
+from probe.models.stepping import PADDING
 from probe.tasks.grammar import Grammar
 
-NONE = -1
+NONE = PADDING
 """No move, at padding; and no answer, where a prefix is not a whole input."""
 
 
@@ -20,24 +21,25 @@ class OutOfBudget(Exception):
 
 
 class Stepper:
-    """A state is one row: the hidden and cell states of every layer, side by side."""
+    """The model's own stepping, in the moves and with the places of a grammar."""
 
-    def __init__(self, network: Network, grammar: Grammar) -> None:
-        self.network, self.grammar = network, grammar
-        self.moves, self.classes = grammar.moves, list(network.vocabulary.outputs)
+    def __init__(self, model: Model, grammar: Grammar) -> None:
+        self.model, self.grammar, self.stepping = model, grammar, model.stepping()
+        self.moves, self.classes = grammar.moves, list(model.vocabulary.outputs)
         self.allowed = grammar.table(self.moves)
         self.answering = np.array([output is not None for output in grammar.outputs])
         self.deadline = np.inf
         self._move_ids = {move: index for index, move in enumerate(self.moves)}
-        ids = [[network.input_ids[token] for token in move.split()] for move in self.moves]
-        self._tokens = torch.as_tensor(padded(ids), device=network.device)
-        self._terms = network.encoder.affine("ih", "0", network.embedding.weight).detach()
+        self._ids = padded([[model.input_ids[word] for word in m.split()] for m in self.moves])
+        self._tokens = torch.as_tensor(self._ids, device=self.start().device)
+
+    def within_context(self, moves: int) -> int:
+        """That many moves, or as many as the model is sure to have room for."""
+        context = self.model.context
+        return moves if context is None else min(moves, context // self._ids.shape[1])
 
     def start(self, count: int = 1) -> Tensor:
-        encoder = self.network.encoder
-        return self._terms.new_zeros(
-            count, encoder.layers * len(encoder.cell.state) * encoder.hidden
-        )
+        return self.stepping.start(count)
 
     def check_budget(self) -> None:
         if time.process_time() > self.deadline:
@@ -46,18 +48,21 @@ class Stepper:
     def advance(self, states: Tensor, moves: np.ndarray) -> Tensor:
         self.check_budget()
         tokens = self._tokens[torch.as_tensor(moves)]
-        states = self._read(states, tokens[:, 0])
+        states = self.stepping.step(states, tokens[:, 0])
         for column in tokens.T[1:]:
             if (going := column != NONE).all():
-                states = self._read(states, column)
+                states = self.stepping.step(states, column)
             elif going.any():
-                states[going] = self._read(states[going], column[going])
+                states[going] = self.stepping.step(states[going], column[going])
         return states
 
     def logits(self, states: Tensor) -> np.ndarray:
-        encoder = self.network.encoder
-        top = states[:, -len(encoder.cell.state) * encoder.hidden :][:, : encoder.hidden]
-        return self.network.readout(top).cpu().numpy()
+        return self.stepping.read(states).cpu().numpy()
+
+    def expect(self, moves: np.ndarray) -> None:
+        """Say that every prefix of these inputs is about to be read."""
+        ids = np.where(moves[..., None] == NONE, PADDING, self._ids[moves])
+        self.stepping.expect(ids.reshape(len(moves), -1))
 
     def answers(self, states: Tensor, places: np.ndarray) -> np.ndarray:
         """The class of each state, given where in the grammar it is."""
@@ -81,10 +86,20 @@ class Stepper:
             yield rows, states, places
 
     def prefix_answers(self, moves: np.ndarray) -> np.ndarray:
+        self.expect(moves)
         answers = np.full(moves.shape, NONE)
         for step, (rows, states, places) in enumerate(self.prefixes(moves)):
             answers[rows, step] = self.answers(states, places)
         return answers
+
+    def last_answers(self, moves: np.ndarray) -> np.ndarray:
+        """As the last of `prefix_answers`, without asking the model about the others."""
+        finals, places = self.start(len(moves)), np.zeros(len(moves), dtype=int)
+        lengths = (moves != NONE).sum(axis=1)
+        for length, (rows, states, reached) in enumerate(self.prefixes(moves), 1):
+            ending = lengths[rows] == length
+            finals[rows[ending]], places[rows[ending]] = states[ending], reached[ending]
+        return self.answers(finals, places)
 
     def tables(self, machine: Moore) -> tuple[np.ndarray, np.ndarray]:
         """A machine's transitions and outputs in this stepper's numbers."""
@@ -101,13 +116,6 @@ class Stepper:
         return Moore(
             rows, [None if out == NONE else self.classes[out] for out in outputs]
         ).minimised()
-
-    def _read(self, states: Tensor, tokens: Tensor) -> Tensor:
-        encoder = self.network.encoder
-        parts = iter(states.split(encoder.hidden, dim=1))
-        layers = [{name: next(parts) for name in encoder.cell.state} for _ in range(encoder.layers)]
-        stepped = encoder.step(self._terms.index_select(0, tokens), layers)
-        return torch.cat([layer[name] for layer in stepped for name in encoder.cell.state], dim=1)
 
 
 def padded(rows: Sequence[Sequence[int]]) -> np.ndarray:

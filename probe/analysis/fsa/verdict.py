@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from probe.analysis.fsa.merging import Merger, affordable_depth
 from probe.analysis.fsa.stepper import OutOfBudget, Stepper
 from probe.analysis.tools.base import Options
 from probe.automata.moore import Moore, Moves
+from probe.errors import PastContext
 from probe.runs.run import Run
 from probe.settings import option
 from probe.tasks.grammar import Grammar
@@ -25,6 +27,8 @@ COUNTER_SHARE = 0.25
 FEWEST_DISAGREEMENTS = 4
 COMPETENT = 0.9
 MOST_TO_CONFIRM = 20
+
+Verdict = Literal["holds", "drifts", "not-found", "inconclusive"]
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class FsaOptions(Options):
 @dataclass(frozen=True)
 class Outcome:
     method: str
-    verdict: str
+    verdict: Verdict
     candidates: list[Candidate] = field(repr=False)
     chosen: Candidate | None = None
     witness: Moves | None = None
@@ -71,6 +75,7 @@ class Examiner:
         self.stepper = Stepper(run.network, grammar)
         self.lengths = run.trained_complexities
         self.trained = self.lengths[-1]
+        self.longest = self.stepper.within_context(options.max_length)
 
     def rng(self, purpose: int) -> np.random.Generator:
         return np.random.default_rng([self.options.seed, purpose])
@@ -85,18 +90,21 @@ class Examiner:
 
     @cached_property
     def walks(self) -> search.Walks:
-        return search.walk(self.stepper, self.options.walks, self.options.max_length, self.rng(2))
+        return search.walk(self.stepper, self.options.walks, self.longest, self.rng(2))
 
     def some_walks(self, count: int) -> search.Walks:
         """The search's walks if it came to them, and otherwise only as many as are asked for."""
         if "walks" not in vars(self):
-            return search.walk(self.stepper, count, self.options.max_length, self.rng(2))
+            return search.walk(self.stepper, count, self.longest, self.rng(2))
         return search.Walks(
             self.walks.moves[:count], self.walks.endings[:count], self.walks.answers[:count]
         )
 
     def examine(self, method: str) -> Outcome:
         started, evidence, options = time.process_time(), self.evidence, self.options
+        if method == "kmeans" and not self.stepper.stepping.has_vectors:
+            reason = "k-means needs the model's whole state, which `step=` (--step) would supply"
+            return Outcome(method, "inconclusive", [], reason=reason)
         candidates: list[Candidate] = []
         self.stepper.deadline = time.process_time() + options.budget
         try:
@@ -107,6 +115,10 @@ class Examiner:
             reason = f"extraction used up its budget of {options.budget:g} s"
             outcome = Outcome(method, "inconclusive", candidates, reason=reason)
             return replace(outcome, extraction_seconds=time.process_time() - started)
+        except PastContext:
+            if choose(candidates) is None:
+                reason = "extraction needs longer inputs than the model's context holds"
+                return Outcome(method, "inconclusive", candidates, reason=reason)
         finally:
             self.stepper.deadline = np.inf
         extracted = time.process_time()
@@ -131,13 +143,11 @@ class Examiner:
         return Outcome(method, "drifts", candidates, chosen, witness)
 
     def _witness(self, machine: Moore) -> Moves | None:
-        longest = self.options.max_length
-
         def suspects() -> Iterator[Iterator[Moves]]:
             yield self.evidence.departures(machine)
-            yield search.beam_search(self.stepper, machine, longest)
+            yield search.beam_search(self.stepper, machine, self.longest)
             yield self.fresh.departures(machine)
-            yield search.pumped(self.stepper, machine, longest, self.rng(4))
+            yield search.pumped(self.stepper, machine, self.longest, self.rng(4))
             yield search.departures(self.stepper, machine, self.walks)
 
         tried = (moves for source in suspects() for moves in islice(source, MOST_TO_CONFIRM))
@@ -184,9 +194,10 @@ class Examiner:
         depths = (
             [deepest - 4, deepest - 2, deepest] if deepest > 4 else range(deepest - 2, deepest + 1)
         )
-        machines = [
-            Merger(self.stepper, depth).extract(0, self.options.max_states) for depth in depths
-        ]
+        try:
+            machines = [Merger(self.stepper, n).extract(0, self.options.max_states) for n in depths]
+        except PastContext:
+            return ""
         first, second, third = (len(machine) if machine else 0 for machine in machines)
         if not 0 < first < second < third:
             return ""

@@ -28,7 +28,7 @@ def parts(found: Fsa) -> list[Part]:
     if found.machine:
         shown.append(machines := _machines(found, found.machine))
     shown.append(_agreement_chart(found))
-    if found.machine:
+    if found.machine and found.clouds:
         shown.append(_cloud_chart(found, found.machine))
     if any(outcome.candidates for outcome in found.outcomes):
         shown.append(_candidates_chart(found))
@@ -133,8 +133,8 @@ def _agreement_chart(found: Fsa) -> Chart:
         figures.legend(axes)
 
     caption = (
-        f"On fresh inputs: the task's own up to length {2 * found.trained}, and random ones "
-        "beyond. Where the machine is the task's, the first two lines coincide."
+        f"On fresh inputs: the task's own up to length {found.bounds['fresh_length']}, and random "
+        "ones beyond. Where the machine is the task's, the first two lines coincide."
     )
     return Chart("agreement", "Agreement by length", caption, draw)
 
@@ -154,8 +154,9 @@ def _cloud_chart(found: Fsa, machine: Moore) -> Chart:
         figures.legend(panels[0], "machine state")
 
     caption = (
-        "Each point is the network's whole state after one prefix. Separation is the share of "
-        "points that lie nearest, in the full space, to the mean of their own machine state. "
+        "Each point is the recorded state of every layer after one prefix. Separation is the "
+        "share of points that lie nearest, in the full space, to the mean of their own machine "
+        "state. "
         f"Silhouettes: {' and '.join(words(cloud.silhouette) for cloud in found.clouds.values())}."
     )
     return Chart(

@@ -1,11 +1,11 @@
 """How are the network's states laid out?"""
 
 from probe.analysis.geometry import measure, views
-from probe.analysis.tools.base import Analysis, finite_weights
+from probe.analysis.tools.base import Analysis, finite_weights, states
 
 ANALYSIS = Analysis(
     options=measure.GeometryOptions,
-    needs=(finite_weights,),
+    needs=(states, finite_weights),
     measure=measure.measure,
     summary=measure.summary,
     columns={

@@ -8,28 +8,27 @@ from scipy.spatial.distance import cdist
 
 from probe.runs.run import Run
 from probe.tasks.base import Example, Tokens
-from probe.tasks.reflexive import Reflexive
-from probe.tasks.sentences import TRANSITIVE, Sentence, gender_of
+from probe.tasks.offers import Analogy
 
 Encode = Callable[[Sequence[Tokens]], np.ndarray]
 """The state that each input ends in."""
 
 Scores = dict[str, dict[str, float]]
-OBJECTS_IN_ANALOGY = 4
 
 
 def coreference(run: Run, examples: Sequence[Example], encoders: dict[str, Encode]) -> Scores:
     """Does "Ann's child" reach a state like that of the name that it refers to?"""
-    names = list(run.manifest.vocabulary.outputs)
+    names = list(run.network.vocabulary.outputs)
     phrases = [example for example in examples if len(example.input) > 1 and example.target]
-    if not phrases:
+    if not phrases or run.network.output != "label":
         return {}
     referents = np.array([names.index(example.target[0]) for example in phrases])
     inputs = [(name,) for name in names] + [example.input for example in phrases]
     states = {which: encode(inputs) for which, encode in encoders.items()}
     # The read-out alone pulls states with one answer together, so look without its directions.
-    readout = run.network.readout.weight.detach().cpu().numpy()
-    if readout.shape[1] == states["trained"].shape[1] and (rest := null_space(readout)).size:
+    readout = run.network.readout_directions()
+    fits = readout is not None and readout.shape[1] == states["trained"].shape[1]
+    if fits and (rest := null_space(readout)).size:
         states["without the read-out"] = states["trained"] @ rest
     return {
         which: _nearness(cdist(points[len(names) :], points[: len(names)]), referents)
@@ -37,34 +36,32 @@ def coreference(run: Run, examples: Sequence[Example], encoders: dict[str, Encod
     }
 
 
-def analogy(task: Reflexive, encoders: dict[str, Encode]) -> Scores:
-    """Is "alice sees herself" at "alice sees bob" plus what "herself" adds for the other names?"""
-    names = [name for name in task.names if gender_of(name) == task.gender]
-    objects = [name for name in task.names if name not in names][:OBJECTS_IN_ANALOGY]
-    withheld = np.isin(names, task.withheld_names)
-    scores = {}
+def analogy(offered: Analogy, encoders: dict[str, Encode]) -> Scores:
+    withheld, scores = np.array(offered.withheld), {}
     for which, encode in encoders.items():
-        distances = np.array(
-            [_analogy_distances(encode, names, objects, verb, withheld) for verb in TRANSITIVE]
-        )
+        frames = zip(offered.targets, offered.bases, strict=True)
+        distances = np.array([_analogy_distances(encode, *frame, withheld) for frame in frames])
         chosen = {"withheld names": withheld, "trained names": ~withheld & ((~withheld).sum() > 1)}
         for label, rows in (chosen if which == "trained" else {which: withheld}).items():
             if rows.any():
-                own = np.tile(np.flatnonzero(rows), len(TRANSITIVE))
-                scores[label] = _nearness(distances[:, rows].reshape(-1, len(names)), own)
+                own = np.tile(np.flatnonzero(rows), len(distances))
+                scores[label] = _nearness(distances[:, rows].reshape(-1, len(withheld)), own)
     return scores
 
 
 def _analogy_distances(
-    encode: Encode, names: Sequence[str], objects: Sequence[str], verb: str, withheld: np.ndarray
+    encode: Encode,
+    targets: Sequence[Tokens],
+    bases: Sequence[Sequence[Tokens]],
+    withheld: np.ndarray,
 ) -> np.ndarray:
-    """From each name's predicted reflexive to each name's real one. No name predicts itself."""
-    reflexive = encode([Sentence.reflexive(name, verb).tokens for name in names])
-    plain = encode([(name, verb, other) for name in names for other in objects])
-    plain = plain.reshape(len(names), len(objects), -1).mean(axis=1)
-    teachers = ~withheld & ~np.eye(len(names), dtype=bool)
-    offsets = teachers @ (reflexive - plain) / teachers.sum(axis=1, keepdims=True).clip(1)
-    return cdist(plain + offsets, reflexive)
+    """From each name's predicted target to each name's real one. No name predicts itself."""
+    real = encode(targets)
+    plain = encode([tokens for own in bases for tokens in own])
+    plain = plain.reshape(len(targets), -1, real.shape[1]).mean(axis=1)
+    teachers = ~withheld & ~np.eye(len(targets), dtype=bool)
+    offsets = teachers @ (real - plain) / teachers.sum(axis=1, keepdims=True).clip(1)
+    return cdist(plain + offsets, real)
 
 
 def _nearness(distances: np.ndarray, own: np.ndarray) -> dict[str, float]:

@@ -19,9 +19,9 @@ from probe.analysis.tools.points import (
 )
 from probe.analysis.tools.variables import StateOptions, variables_in
 from probe.errors import NotApplicable, log, unknown
+from probe.models.sites import Site, Sites
 from probe.runs.run import Run
 from probe.settings import option
-from probe.tasks import Possessive, Reflexive
 from probe.tasks.base import Example, Tokens
 
 SHUFFLES = 99
@@ -54,7 +54,8 @@ class Geometry:
 def measure(run: Run, options: GeometryOptions) -> Geometry:
     examples, chosen = options.examples(run), options.chosen()
     followed = run.tokenize(options.text) if options.text is not None else _readable_input(examples)
-    name = _array_name(run, options.part, followed)
+    site = _site(run.network.sites, options.part)
+    name = site.name
     trace = run.states(examples, name.__eq__)
     rows = first_of_each(prefixes(trace))
     if len(rows) < FEWEST_POINTS:
@@ -79,7 +80,7 @@ def measure(run: Run, options: GeometryOptions) -> Geometry:
         w: partial(encode, untrained=w != "trained") for w in ("trained", "untrained")
     }
     return Geometry(
-        name.removeprefix("encoder/"),
+        site.short_name,
         points[: len(drawn)],
         labels,
         projection.explained.tolist(),
@@ -91,8 +92,8 @@ def measure(run: Run, options: GeometryOptions) -> Geometry:
             for key, values in variables.items()
             if (found := clustering(states, untrained, values))
         },
-        coreference(run, examples, encoders) if isinstance(run.task, Possessive) else {},
-        analogy(run.task, encoders) if isinstance(run.task, Reflexive) else {},
+        coreference(run, examples, encoders) if run.task.answers_are_names else {},
+        analogy(offered, encoders) if (offered := run.task.analogy()) else {},
     )
 
 
@@ -140,13 +141,11 @@ def _readable_input(examples: Sequence[Example]) -> Tokens:
     return min((example.input for example in examples), key=lambda tokens: abs(len(tokens) - 8))
 
 
-def _array_name(run: Run, part: str, tokens: Tokens) -> str:
-    trace = run.states([Example(tokens)])
-    name = f"encoder/{part if '/' in part else f'{trace.top_layer}/{part}'}"
-    known = [each for each in trace if each.startswith("encoder/layer")]
-    if name not in known:
-        raise unknown("part", part, [each.removeprefix("encoder/") for each in known])
-    return name
+def _site(sites: Sites, part: str) -> Site:
+    site = sites.find(part)
+    if site is None or site not in sites.states():
+        raise unknown("part", part, [each.short_name for each in sites.states()])
+    return site
 
 
 def _umap(points: np.ndarray, seed: int) -> np.ndarray:

@@ -1,21 +1,22 @@
 """Does the network use what its states hold?"""
 
+import numpy as np
+
 from probe.analysis.intervention import measure, views
-from probe.analysis.tools.base import Analysis, a_running_state, finite_weights, fresh_inputs
+from probe.analysis.tools.base import Analysis, a_running_state, finite_weights, states
 from probe.results import references
 from probe.runs.run import Run
-from probe.tasks import Reflexive
 
 
 def a_logic_to_follow(run: Run) -> str | None:
-    if isinstance(run.task, Reflexive) or (run.task.grammar and not fresh_inputs(run)):
+    if run.task.junctions(run.trained_complexities[-1], 1, np.random.default_rng(0)):
         return None
     return "its task cannot say what the answer should become when two inputs are spliced"
 
 
 ANALYSIS = Analysis(
     options=measure.InterventionOptions,
-    needs=(a_running_state, a_logic_to_follow, finite_weights),
+    needs=(states, a_running_state, a_logic_to_follow, finite_weights),
     measure=measure.measure,
     summary=measure.summary,
     columns={"effects.*.followed": "*", "effects.*.random": "* (random)"},

@@ -1,65 +1,62 @@
-"""Run a network with part of one state replaced."""
+"""Run a model with part of one state replaced."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from probe.analysis.intervention.pairs import Pair, Site
 from probe.analysis.tools.points import side_by_side
-from probe.models.recurrent.cells import Parts
+from probe.models.sites import At, Edit
 from probe.runs.run import Run
 from probe.tasks.base import Example
+from probe.tasks.offers import Junction, Swap
+
+
+class Scores(NamedTuple):
+    followed: float
+    changed: float
+    survived_erasing: float
 
 
 class Bench:
-    """Edits one layer's state, whose parts lie side by side as one vector, at one site."""
+    """Edits the sites `names`, which lie side by side as one vector, at one junction."""
 
     def __init__(
-        self, run: Run, layer: int, site: Site, pairs: Sequence[Pair], mean: np.ndarray
+        self,
+        run: Run,
+        names: Sequence[str],
+        junction: Junction,
+        swaps: Sequence[Swap],
+        mean: np.ndarray,
     ) -> None:
-        self.network, self.layer, self.site, self.pairs, self.mean = (
-            run.network,
-            layer,
-            site,
-            pairs,
-            mean,
+        self.model, self.names = run.network, names
+        self.junction, self.swaps = junction, swaps
+        trace = run.states([Example(swap.source) for swap in swaps], names.__contains__)
+        rows = trace.rows_at([swap.source_position for swap in swaps])
+        self._sources = side_by_side(trace, names)[rows]
+        self._means = np.broadcast_to(mean, self._sources.shape).copy()
+        self._original = np.array([junction.answer_in(run.task.answer(s.base)) for s in swaps])
+        self._predicted = np.array([junction.answer_in(run.task.answer(s.spliced)) for s in swaps])
+        closing = len(self.model.closing)
+        self.positions = [swap.position % (len(swap.base) + closing) for swap in swaps]
+
+    def scores(self, basis: np.ndarray) -> Scores:
+        """What swapping the subspace does, and what setting it to its mean does."""
+        swapped, erased = self._answers(basis, self._sources), self._answers(basis, self._means)
+        return Scores(
+            followed=float((swapped == self._predicted).mean()),
+            changed=float((swapped != self._original).mean()),
+            survived_erasing=float((erased == self._original).mean()),
         )
-        names = layer_names(run, layer)
-        trace = run.states([Example(pair.source) for pair in pairs], names.__contains__)
-        at = trace["encoder/offsets"][:-1] + [pair.source_position for pair in pairs]
-        self.sources = side_by_side(trace, names)[at]
-        self.original = np.array([site.answer_in(run.task.answer(pair.base)) for pair in pairs])
-        self.predicted = np.array([site.answer_in(run.task.answer(pair.spliced)) for pair in pairs])
 
-    def scores(self, basis: np.ndarray) -> tuple[float, float, float]:
-        """Followed and changed after a swap in the subspace, and still right after erasing it."""
-        swapped, erased = self._answers(basis, self.sources), self._answers(basis, self.mean)
-        outcomes = swapped == self.predicted, swapped != self.original, erased == self.original
-        followed, changed, survived = (float(each.mean()) for each in outcomes)
-        return followed, changed, survived
+    def _answers(self, basis: np.ndarray, replacements: np.ndarray) -> np.ndarray:
+        def replace(states: Tensor, at: At) -> Tensor:
+            axes = torch.as_tensor(basis).to(states)
+            wanted = torch.as_tensor(replacements)[at.inputs].to(states)
+            return states + (wanted - states) @ axes @ axes.T
 
-    @torch.no_grad()
-    def _answers(self, basis: np.ndarray, replacement: np.ndarray) -> np.ndarray:
-        network, state = self.network, self.network.encoder.cell.state
-        axes, wanted = (
-            torch.as_tensor(a, dtype=torch.float32, device=network.device)
-            for a in (basis, replacement)
-        )
-        positions = torch.tensor([pair.position for pair in self.pairs], device=network.device)
-
-        def edit(site: str, step: int, parts: Parts) -> Parts:
-            if site != f"encoder/layer{self.layer}":
-                return parts
-            vector = torch.cat([parts[name] for name in state], dim=1)
-            vector = vector + (positions == step)[:, None] * ((wanted - vector) @ axes @ axes.T)
-            return parts | dict(zip(state, vector.chunk(len(state), dim=1), strict=True))
-
-        predictions = network.respond(
-            network.batch([Example(pair.base) for pair in self.pairs]), edit
-        )
-        return np.array([self.site.answer_in(prediction.output) for prediction in predictions])
-
-
-def layer_names(run: Run, layer: int) -> list[str]:
-    return [f"encoder/layer{layer}/{part}" for part in run.manifest.model.equations.state]
+        edit = Edit(self.names, replace, self.positions)
+        outputs = self.model.outputs([swap.base for swap in self.swaps], [edit])
+        return np.array([self.junction.answer_in(output) for output in outputs])

@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from probe.analysis.intervention.bench import Bench, layer_names
-from probe.analysis.intervention.pairs import Pair, Site, sites
+from probe.analysis.intervention.bench import Bench, Scores
 from probe.analysis.tools.linear import LinearReader
-from probe.analysis.tools.points import first_of_each, prefixes, side_by_side
+from probe.analysis.tools.points import first_of_each, last_rows, prefixes, side_by_side
 from probe.analysis.tools.variables import StateOptions, variables_in
 from probe.errors import NotApplicable, ProbeError
+from probe.models.sites import Site, Sites
 from probe.recording.trace import Trace
 from probe.runs.run import Run
 from probe.settings import option
 from probe.tasks.base import Example, Tokens
+from probe.tasks.offers import Junction, Swap
 
 FEWEST_PAIRS = 20
 RANDOM_SUBSPACES = 3
@@ -51,39 +52,37 @@ class Intervention:
     skipped: dict[str, str]
 
 
+@dataclass(frozen=True)
+class _Target:
+    name: str
+    basis: np.ndarray  # [units, dimensions]
+    swaps: Sequence[Swap]
+    is_variable: bool = False
+
+
 def measure(run: Run, options: InterventionOptions) -> Intervention:
-    model, rng = run.manifest.model, np.random.default_rng(options.seed)
-    layer = model.layers - 1 if options.layer is None else options.layer
-    if layer >= model.layers:
-        raise ProbeError(f"There is no layer {layer}; this network's are 0 to {model.layers - 1}.")
-    names, chosen = (
-        layer_names(run, layer),
-        options.chosen() or {run.task.state_variable or "": None},
-    )
+    rng = np.random.default_rng(options.seed)
+    sites = _state_of(run.network.sites, options.layer)
+    names = [site.name for site in sites]
+    chosen = options.chosen() or {run.task.state_variable or "": None}
     trace = run.states(options.examples(run), names.__contains__)
-    states, read, variables = (
-        side_by_side(trace, names),
-        prefixes(trace),
-        variables_in(trace, chosen),
-    )
+    states, variables = side_by_side(trace, names), variables_in(trace, chosen)
     effects, skipped = [], {}
-    for site in sites(run, options.pairs, rng):
-        pairs = _answered_rightly(run, site)
-        rows = np.array([row for row in first_of_each(read) if site.holds(read[row])], dtype=int)
-        if not len(rows):
-            raise NotApplicable("none of the inputs has a state at which to intervene")
-        targets = [(name, basis, pairs) for name, basis in _fixed_parts(run, options.units)]
+    for junction in run.task.junctions(run.trained_complexities[-1], options.pairs, rng):
+        swaps, rows = _answered_rightly(run, junction), _rows_at(junction, trace)
+        targets = [_Target(name, basis, swaps) for name, basis in _parts(sites, options.units)]
         for name in chosen:
             known = rows[variables[name][rows] != ""]
-            differing = _differing_in(run, name, options, pairs)
+            differing = _differing_in(run, name, options, swaps)
             if len(set(variables[name][known])) < 2 or len(differing) < FEWEST_PAIRS:
                 skipped[name] = "it hardly varies between the pairs where the swap is made"
                 continue
             basis = LinearReader.fit(states[known], variables[name][known]).subspace()
-            targets.insert(0, (f"{name} subspace", basis, differing))
-        for name, basis, used in targets:
-            bench = Bench(run, layer, site, used[: options.pairs], states[rows].mean(axis=0))
-            effects.append(_effect(f"{name} {site.label}".strip(), basis, bench, rng))
+            targets.insert(0, _Target(f"{name} subspace", basis, differing, is_variable=True))
+        for target in targets:
+            used = target.swaps[: options.pairs]
+            bench = Bench(run, names, junction, used, states[rows].mean(axis=0))
+            effects.append(_effect(target, bench, rng))
     return Intervention(effects, skipped)
 
 
@@ -102,58 +101,84 @@ def summary(found: Intervention) -> dict[str, Any]:
     return {"effects": effects, "skipped_variables": found.skipped}
 
 
-def _effect(target: str, basis: np.ndarray, bench: Bench, rng: np.random.Generator) -> Effect:
-    followed, changed, erased = bench.scores(basis)
-    randoms = [
-        bench.scores(np.linalg.qr(rng.normal(size=basis.shape))[0]) for _ in range(RANDOM_SUBSPACES)
+def _state_of(sites: Sites, layer: int | None) -> list[Site]:
+    layers = sites.layers()
+    if layer is not None and layer not in layers:
+        raise ProbeError(f"There is no layer {layer}; this network's are 0 to {layers[-1]}.")
+    return sites.state_of(layers[-1] if layer is None else layer)
+
+
+def _rows_at(junction: Junction, trace: Trace) -> np.ndarray:
+    read, ends = prefixes(trace), set(last_rows(trace).tolist())
+    rows = [row for row in range(len(read)) if junction.holds(read[row], row in ends)]
+    if not rows:
+        raise NotApplicable("none of the inputs has a state at which to intervene")
+    return np.array(rows)[first_of_each([read[row] for row in rows])]
+
+
+def _effect(target: _Target, bench: Bench, rng: np.random.Generator) -> Effect:
+    units, dimensions = target.basis.shape
+    real = bench.scores(target.basis)
+    controls = [
+        bench.scores(np.linalg.qr(rng.normal(size=(units, dimensions)))[0])
+        for _ in range(RANDOM_SUBSPACES)
     ]
-    random, _, random_erased = np.mean(randoms, axis=0).tolist()
-    model = bench.network.architecture
-    # With attention, the states of earlier words stay within the decoder's reach.
-    all_it_has = model.attention == "none" or not any(pair.position for pair in bench.pairs)
-    whole = all_it_has and model.layers == 1 and basis.shape[0] == basis.shape[1]
-    scores = followed, random, changed, erased, random_erased
-    return Effect(target, basis.shape[1], len(bench.pairs), *scores, whole, "subspace" in target)
+    control = Scores(*np.mean(controls, axis=0).tolist())
+    all_it_has = bench.model.is_whole_state(bench.names, at_first_token=not any(bench.positions))
+    return Effect(
+        target=f"{target.name} {bench.junction.label}".strip(),
+        dimensions=dimensions,
+        pairs=len(bench.swaps),
+        followed=real.followed,
+        random=control.followed,
+        changed=real.changed,
+        erased=real.survived_erasing,
+        random_erased=control.survived_erasing,
+        whole_state=all_it_has and dimensions == units,
+        is_variable=target.is_variable,
+    )
 
 
-def _answered_rightly(run: Run, site: Site) -> list[Pair]:
+def _answered_rightly(run: Run, junction: Junction) -> list[Swap]:
     """Only if both inputs are answered rightly can a change be put down to the swap."""
-    inputs = [tokens for pair in site.pairs for tokens in (pair.base, pair.spliced)]
+    inputs = [tokens for swap in junction.swaps for tokens in (swap.base, swap.spliced)]
     outputs = zip(inputs, run.network.outputs(inputs), strict=True)
     right = {tokens for tokens, output in outputs if output == run.task.answer(tokens)}
-    pairs = [pair for pair in site.pairs if pair.base in right and pair.spliced in right]
-    if len(pairs) < FEWEST_PAIRS:
+    swaps = [swap for swap in junction.swaps if swap.base in right and swap.spliced in right]
+    if len(swaps) < FEWEST_PAIRS:
         raise NotApplicable(
-            f"it answers both inputs rightly in only {len(pairs)} of {len(site.pairs)} pairs, and "
-            f"it takes {FEWEST_PAIRS} to tell what a swap does"
+            f"it answers both inputs rightly in only {len(swaps)} of {len(junction.swaps)} pairs, "
+            f"and it takes {FEWEST_PAIRS} to tell what a swap does"
         )
-    return pairs
+    return swaps
 
 
 def _differing_in(
-    run: Run, name: str, options: InterventionOptions, pairs: Sequence[Pair]
-) -> list[Pair]:
-    """The pairs in which the swap would change the variable; all, if it is known only by column."""
+    run: Run, name: str, options: InterventionOptions, swaps: Sequence[Swap]
+) -> list[Swap]:
+    """The swaps that would change the variable; all, if it is known only by column."""
+    own = {key: function for key, function in options.chosen().items() if function}
 
     def values(inputs: list[Tokens], positions: list[int]) -> np.ndarray | None:
-        trace: Trace = run.states([Example(tokens) for tokens in inputs], lambda part: False)
-        own = {key: function for key, function in options.chosen().items() if function}
+        trace = run.states([Example(tokens) for tokens in inputs], lambda site: False)
         found = variables_in(trace, own).get(name)
-        return None if found is None else found[trace["encoder/offsets"][:-1] + positions]
+        return None if found is None else found[trace.rows_at(positions)]
 
-    before = values([pair.base for pair in pairs], [pair.position for pair in pairs])
-    after = values([pair.source for pair in pairs], [pair.source_position for pair in pairs])
+    before = values([swap.base for swap in swaps], [swap.position for swap in swaps])
+    after = values([swap.source for swap in swaps], [swap.source_position for swap in swaps])
     if before is None or after is None:
-        return list(pairs)
-    return [pair for pair, old, new in zip(pairs, before, after, strict=True) if old != new]
+        return list(swaps)
+    return [swap for swap, old, new in zip(swaps, before, after, strict=True) if old != new]
 
 
-def _fixed_parts(run: Run, units: str | None) -> Iterator[tuple[str, np.ndarray]]:
-    hidden, state = run.manifest.model.hidden, run.manifest.model.equations.state
-    axes = np.eye(hidden * len(state))
+def _parts(sites: Sequence[Site], units: str | None) -> Iterator[tuple[str, np.ndarray]]:
+    """The subspaces that need no fitting: chosen units of the first site, and each site whole."""
+    widths = [site.width or 0 for site in sites]
+    axes = np.eye(sum(widths))
     if units is not None:
-        yield "chosen units", axes[:, _unit_numbers(units, hidden)]
-    yield from zip(state, np.hsplit(axes, len(state)), strict=True)
+        yield "chosen units", axes[:, _unit_numbers(units, widths[0])]
+    for site, basis in zip(sites, np.hsplit(axes, np.cumsum(widths)[:-1]), strict=True):
+        yield site.part or site.module, basis
 
 
 def _unit_numbers(text: str, hidden: int) -> list[int]:

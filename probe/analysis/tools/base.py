@@ -57,14 +57,23 @@ def load_analysis(name: str) -> Analysis[Any, Any]:
 
 
 def a_classifier(run: Run) -> str | None:
-    if run.task.writes_sequences:
+    if run.network.output == "sequence":
         return "it is an encoder-decoder, which writes a sequence and not one of a few answers"
     return None
 
 
+def states(run: Run) -> str | None:
+    if not run.network.sites.top():
+        return (
+            "none of its submodules gives a vector for each token; name one that holds its state "
+            'with `sites={NAME: "hidden"}` (--site NAME=hidden), or add an nn.Identity to show it'
+        )
+    return None
+
+
 def a_running_state(run: Run) -> str | None:
-    if run.manifest.model.bidirectional:
-        return "a bidirectional network has no running state, as each one depends on later words"
+    if not run.network.sites.causal:
+        return "it has no running state: as in a bidirectional network, each depends on later words"
     return None
 
 
@@ -75,6 +84,6 @@ def fresh_inputs(run: Run) -> str | None:
 
 
 def finite_weights(run: Run) -> str | None:
-    if not all(weight.isfinite().all() for weight in run.network.parameters()):
+    if not run.network.is_finite:
         return "its weights hold NaN or infinity, so its answers mean nothing"
     return None

@@ -8,7 +8,6 @@ import numpy as np
 
 from probe.errors import NotApplicable
 from probe.recording.trace import Trace
-from probe.runs.run import Run
 from probe.tasks.base import Tokens
 
 MOST_FOR_DISTANCES = 800
@@ -32,14 +31,6 @@ def first_of_each(keys: Sequence[object]) -> np.ndarray:
 
 def last_rows(trace: Trace) -> np.ndarray:
     return trace["encoder/offsets"][1:] - 1
-
-
-def state_names(run: Run) -> list[str]:
-    """The arrays that make up the encoder's whole running state."""
-    model = run.manifest.model
-    return [
-        f"encoder/layer{n}/{part}" for n in range(model.layers) for part in model.equations.state
-    ]
 
 
 def side_by_side(trace: Trace, names: Sequence[str]) -> np.ndarray:

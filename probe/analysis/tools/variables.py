@@ -80,7 +80,7 @@ def variables_in(
 
 def _applied(name: str, function: Function, trace: Trace) -> np.ndarray:
     read = prefixes(trace)
-    if "decoder" in trace.sides:
+    if "decoder" in trace.sides:  # its encoder may have added an end token
         read = [prefix[:-1] if prefix[-1] == END else prefix for prefix in read]
     values = {}
     for prefix in dict.fromkeys(read):

@@ -1,7 +1,4 @@
-"""Each cell's equations, once. Training, recording, stepping and decoding all call these.
-
-A step takes the two affine terms, W_ih x + b_ih and W_hh h + b_hh, in PyTorch's gate order.
-"""
+"""Each cell's equations, once. Training, recording, stepping and decoding all call these."""
 
 from __future__ import annotations
 
@@ -13,46 +10,68 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 Parts = dict[str, "Tensor"]
-"""A cell's state and gates at one step, by name; each is [batch, units]."""
+"""A cell's state at one step, by name; each part is [batch, units]."""
+Gate = Callable[[str, "Tensor"], "Tensor"]
+"""Takes a gate's name and value, and gives the value to go on with."""
 
 
 @dataclass(frozen=True)
 class Cell:
-    step: Callable[[Tensor, Tensor, Parts], Parts]
+    """The equations of a recurrent cell.
+
+    Args:
+        step: From `W_ih x + b_ih`, `W_hh h + b_hh`, the previous state and `gate` to the new
+            state. It passes each gate through `gate(name, value)`, to be traced and edited.
+        blocks: How many rows of weights it has for each unit.
+        state: The parts that carry over to the next step. `hidden` is also the output.
+        gates: The names of its gates.
+    """
+
+    step: Callable[[Tensor, Tensor, Parts, Gate], Parts]
     blocks: int
-    """How many rows of weights it has for each unit."""
     state: tuple[str, ...] = ("hidden",)
-    """The parts that carry over to the next step."""
+    gates: tuple[str, ...] = ()
 
 
-def tanh_step(from_input: Tensor, from_hidden: Tensor, previous: Parts) -> Parts:
+def untouched(name: str, value: Tensor) -> Tensor:
+    return value
+
+
+def tanh_step(from_input: Tensor, from_hidden: Tensor, previous: Parts, gate: Gate) -> Parts:
     return {"hidden": (from_input + from_hidden).tanh()}
 
 
-def relu_step(from_input: Tensor, from_hidden: Tensor, previous: Parts) -> Parts:
+def relu_step(from_input: Tensor, from_hidden: Tensor, previous: Parts, gate: Gate) -> Parts:
     return {"hidden": (from_input + from_hidden).relu()}
 
 
-def gru_step(from_input: Tensor, from_hidden: Tensor, previous: Parts) -> Parts:
+def gru_step(from_input: Tensor, from_hidden: Tensor, previous: Parts, gate: Gate) -> Parts:
     input_r, input_z, input_n = from_input.chunk(3, dim=-1)
     hidden_r, hidden_z, hidden_n = from_hidden.chunk(3, dim=-1)
-    reset, update = (input_r + hidden_r).sigmoid(), (input_z + hidden_z).sigmoid()
-    candidate = input_n.addcmul(reset, hidden_n).tanh()
-    hidden = candidate.lerp(previous["hidden"], update)
-    return {"hidden": hidden, "reset_gate": reset, "update_gate": update, "candidate": candidate}
+    reset = gate("reset_gate", (input_r + hidden_r).sigmoid())
+    update = gate("update_gate", (input_z + hidden_z).sigmoid())
+    candidate = gate("candidate", input_n.addcmul(reset, hidden_n).tanh())
+    return {"hidden": candidate.lerp(previous["hidden"], update)}
 
 
-def lstm_step(from_input: Tensor, from_hidden: Tensor, previous: Parts) -> Parts:
+def lstm_step(from_input: Tensor, from_hidden: Tensor, previous: Parts, gate: Gate) -> Parts:
     i, f, g, o = (from_input + from_hidden).chunk(4, dim=-1)
-    i, f, g, o = i.sigmoid(), f.sigmoid(), g.tanh(), o.sigmoid()
+    i = gate("input_gate", i.sigmoid())
+    f = gate("forget_gate", f.sigmoid())
+    g = gate("candidate", g.tanh())
+    o = gate("output_gate", o.sigmoid())
     cell = (f * previous["cell"]).addcmul(i, g)
-    gates = {"input_gate": i, "forget_gate": f, "candidate": g, "output_gate": o}
-    return {"hidden": o * cell.tanh(), "cell": cell} | gates
+    return {"hidden": o * cell.tanh(), "cell": cell}
 
 
 CELLS = {
-    "lstm": Cell(lstm_step, blocks=4, state=("hidden", "cell")),
-    "gru": Cell(gru_step, blocks=3),
+    "lstm": Cell(
+        lstm_step,
+        blocks=4,
+        state=("hidden", "cell"),
+        gates=("input_gate", "forget_gate", "candidate", "output_gate"),
+    ),
+    "gru": Cell(gru_step, blocks=3, gates=("reset_gate", "update_gate", "candidate")),
     "srn": Cell(tanh_step, blocks=1),
 }
 RELU_SRN = Cell(relu_step, blocks=1)

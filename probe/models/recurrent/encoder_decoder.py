@@ -1,5 +1,6 @@
 """A sequence-to-sequence network, with attention before the cell as in Frank and Petty (2020)."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -7,10 +8,16 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from probe.models.architecture import END, Architecture, Vocabulary
+from probe.models.interface import Prediction
 from probe.models.recurrent.attention import ATTENTIONS, Scorer
-from probe.models.recurrent.cells import Parts
-from probe.models.recurrent.layers import Hook, Recurrent
-from probe.models.recurrent.network import Batch, Network, Prediction
+from probe.models.recurrent.cells import Cell, Parts
+from probe.models.recurrent.layers import Recurrent
+from probe.models.recurrent.network import Batch, Network
+from probe.models.sites import Site
+from probe.models.tap import Tap
+from probe.tasks.base import Example, Tokens
+
+ATTENTION = Site("decoder", "", "attention", "attention", width=None)
 
 
 @dataclass(frozen=True)
@@ -28,10 +35,11 @@ class Source:
 
 
 class EncoderDecoder(Network):
+    output = "sequence"
     closing = (END,)
 
-    def __init__(self, architecture: Architecture, vocabulary: Vocabulary) -> None:
-        super().__init__(architecture, vocabulary)
+    def __init__(self, architecture: Architecture, vocabulary: Vocabulary, cell: Cell) -> None:
+        super().__init__(architecture, vocabulary, cell)
         hidden, width = architecture.hidden, self.embedding.embedding_dim
         attention = ATTENTIONS.get(architecture.attention)
         # One extra row: the start token when it is read, and the end token when it is written.
@@ -39,38 +47,30 @@ class EncoderDecoder(Network):
         self.output_embedding = nn.Embedding(self.boundary + 1, width)
         self.attention = attention(hidden) if attention else None
         inputs = width + hidden if attention else width
-        self.decoder = Recurrent(
-            "decoder", architecture.equations, inputs, hidden, architecture.layers
-        )
+        self.decoder = Recurrent("decoder", cell, inputs, hidden, architecture.layers)
         self.readout = nn.Linear(hidden, self.boundary + 1)
 
-    def logits(
-        self,
-        embedded: Tensor,
-        lengths: Tensor,
-        targets: Tensor,
-        forced: Tensor | None = None,
-        hook: Hook | None = None,
-    ) -> Tensor:
-        source, states = self._encode(embedded, lengths, hook)
-        fed = torch.full_like(lengths, self.boundary)
+    def forward(self, batch: Batch, forced: Tensor | None = None, tap: Tap | None = None) -> Tensor:
+        source, states = self._begin(batch, tap)
+        fed = torch.full_like(batch.lengths, self.boundary)
         hidden, forcing = [], None if forced is None else forced.bool()
-        for step, target in enumerate(targets.clamp(min=0).unbind(1)):
-            states = self._decode(fed, states, source, step, hook)
+        for step, target in enumerate(batch.targets.clamp(min=0).unbind(1)):
+            states = self._decode(fed, states, source, step, tap)
             hidden.append(states[-1]["hidden"])
             fed = target
-            if forcing is not None:  # chosen by the device, which a CUDA graph cannot ask
+            if forcing is not None:
                 with torch.no_grad():
                     fed = target.where(forcing[step], self.readout(hidden[-1]).argmax(dim=-1))
         return self.readout(torch.stack(hidden, dim=1))
 
-    def respond(self, batch: Batch, hook: Hook | None = None) -> list[Prediction]:
-        source, states = self._encode(self.embedding(batch.inputs), batch.lengths, hook)
+    def respond(self, inputs: Sequence[Tokens], tap: Tap | None = None) -> list[Prediction]:
+        batch = self.batch([Example(tokens) for tokens in inputs])
+        source, states = self._begin(batch, tap)
         fed = torch.full_like(batch.lengths, self.boundary)
         ended = torch.zeros_like(fed, dtype=torch.bool)
         totals, written = torch.zeros(len(fed), device=self.device), []
         for step in range(self.vocabulary.longest_output or 0):
-            states = self._decode(fed, states, source, step, hook)
+            states = self._decode(fed, states, source, step, tap)
             scores, fed = self.readout(states[-1]["hidden"]).log_softmax(dim=-1).max(dim=-1)
             totals += scores.masked_fill(ended, 0)
             ended |= fed == self.boundary
@@ -83,17 +83,21 @@ class EncoderDecoder(Network):
             for row, total in zip(torch.stack(written, 1).tolist(), totals.tolist(), strict=True)
         ]
 
-    def _encode(
-        self, embedded: Tensor, lengths: Tensor, hook: Hook | None
-    ) -> tuple[Source, list[Parts]]:
-        encoded, finals = self.encoder(embedded, lengths, hook)
+    def _sites(self) -> Iterator[Site]:
+        yield from super()._sites()
+        if self.attention:
+            yield ATTENTION
+        yield from self.decoder.sites()
+
+    def _begin(self, batch: Batch, tap: Tap | None) -> tuple[Source, list[Parts]]:
+        encoded, finals = self.encode(batch, tap)
         if self.architecture.bidirectional:  # summed, so that the decoder keeps its size
             encoded = torch.add(*encoded.chunk(2, dim=-1))
             finals = [
                 {part: forward[part] + backward[part] for part in self.encoder.cell.state}
                 for forward, backward in zip(finals[::2], finals[1::2], strict=True)
             ]
-        return self._source(encoded, lengths), finals
+        return self._source(encoded, batch.lengths), finals
 
     def _source(self, encoded: Tensor, lengths: Tensor) -> Source:
         weight, bias = self.decoder.affine_weights("ih", "0")
@@ -105,13 +109,13 @@ class EncoderDecoder(Network):
         return Source(functional.linear(words, weight, bias), encoded, padding, scorer)
 
     def _decode(
-        self, fed: Tensor, states: list[Parts], source: Source, step: int, hook: Hook | None
+        self, fed: Tensor, states: list[Parts], source: Source, step: int, tap: Tap | None
     ) -> list[Parts]:
         from_input = functional.embedding(fed, source.word_terms)
         if source.scorer:
             scores = source.scorer(states[-1]["hidden"])
             weights = scores.masked_fill(source.padding, -torch.inf).softmax(dim=-1)
-            if hook:
-                weights = hook("decoder", step, {"attention": weights})["attention"]
+            if tap:
+                weights = tap.at(step, {ATTENTION.name: weights})[ATTENTION.name]
             from_input = from_input + (weights[:, None] @ source.state_terms)[:, 0]
-        return self.decoder.step(from_input, states, step, hook)
+        return self.decoder.step(from_input, states, step, tap)

@@ -1,29 +1,36 @@
 """Layers of a recurrent cell, run a step at a time so that every state can be seen and edited."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from probe.models.recurrent.cells import Cell, Parts
-
-Hook = Callable[[str, int, Parts], Parts]
-"""Called with a site such as `encoder/layer0`, the step and its parts; returns those to use."""
-
-Linear = Callable[[Tensor, Tensor, Tensor], Tensor]
+from probe.models.recurrent.cells import Cell, Parts, untouched
+from probe.models.sites import Role, Side, Site
+from probe.models.tap import Tap
 
 
 class Recurrent(nn.Module):
-    """Weights are named, shaped and initialised as in `nn.RNN`, `nn.GRU` and `nn.LSTM`."""
+    """Weights are named, shaped and initialised as in `nn.RNN`, `nn.GRU` and `nn.LSTM`.
+
+    Its sites are named `SIDE/PREFIXlayerN/PART`.
+    """
 
     def __init__(
-        self, side: str, cell: Cell, inputs: int, hidden: int, layers: int, directions: int = 1
+        self,
+        side: Side,
+        cell: Cell,
+        inputs: int,
+        hidden: int,
+        layers: int,
+        directions: int = 1,
+        prefix: str = "",
     ) -> None:
         super().__init__()
-        self.side, self.cell, self.hidden, self.layers = side, cell, hidden, layers
+        self.side, self.prefix = side, prefix
+        self.cell, self.hidden, self.layers = cell, hidden, layers
         self.suffixes = ("", "_reverse")[:directions]
-        self.linear: Linear = functional.linear
         rows = cell.blocks * hidden
         for layer in range(layers):
             columns = hidden * directions if layer else inputs
@@ -33,16 +40,35 @@ class Recurrent(nn.Module):
                     weight = torch.empty(shape).uniform_(-(hidden**-0.5), hidden**-0.5)
                     self.register_parameter(f"{name}_l{layer}{suffix}", nn.Parameter(weight))
 
+    def sites(self) -> Iterator[Site]:
+        roles: dict[str, Role] = dict.fromkeys(self.cell.state, "memory")
+        roles["hidden"] = "hidden"
+        roles |= dict.fromkeys(self.cell.gates, "gate")
+        for layer in range(self.layers):
+            for suffix in self.suffixes:
+                sees_ahead = bool(suffix) or (layer > 0 and len(self.suffixes) > 1)
+                for part, role in roles.items():
+                    yield Site(
+                        self.side,
+                        f"{self.prefix}layer{layer}{suffix}",
+                        part,
+                        role,
+                        self.hidden,
+                        layer,
+                        carried=part in self.cell.state,
+                        causal=not sees_ahead,
+                    )
+
     def forward(
         self,
         inputs: Tensor,  # [batch, steps, features]
         lengths: Tensor,
-        hook: Hook | None = None,
+        tap: Tap | None = None,
         initial: list[Parts] | None = None,
     ) -> tuple[Tensor, list[Parts]]:
         """The top layer's hidden states, and the final state of each layer and direction."""
         batch, steps, _ = inputs.shape
-        # A CUDA graph cannot look at the lengths, and a trace can only through `tolist`.
+        # Reading the lengths on a GPU would wait for it, so there every step is masked.
         shortest = min(lengths.tolist()) if lengths.is_cpu else 0
         real = torch.arange(steps, device=lengths.device)[:, None, None] < lengths[:, None]
         finals: list[Parts] = []
@@ -54,7 +80,7 @@ class Recurrent(nn.Module):
                 from_inputs = self.affine("ih", name, inputs).unbind(1)
                 hidden = {}
                 for step in reversed(range(steps)) if suffix else range(steps):
-                    parts = self.advance(name, from_inputs[step], state, step, hook)
+                    parts = self.advance(name, from_inputs[step], state, step, tap)
                     if step >= shortest:  # padding leaves the state as it was
                         parts = {k: parts[k].where(real[step], state[k]) for k in self.cell.state}
                     state, hidden[step] = parts, parts["hidden"]
@@ -64,24 +90,34 @@ class Recurrent(nn.Module):
         return inputs, finals
 
     def step(
-        self, from_input: Tensor, states: list[Parts], step: int = 0, hook: Hook | None = None
+        self, from_input: Tensor, states: list[Parts], step: int = 0, tap: Tap | None = None
     ) -> list[Parts]:
         """One step through every layer, given the first layer's input term."""
         stepped: list[Parts] = []
         for layer, state in enumerate(states):
             if layer:
                 from_input = self.affine("ih", str(layer), stepped[-1]["hidden"])
-            stepped.append(self.advance(str(layer), from_input, state, step, hook))
+            stepped.append(self.advance(str(layer), from_input, state, step, tap))
         return stepped
 
     def advance(
-        self, layer: str, from_input: Tensor, state: Parts, step: int, hook: Hook | None
+        self, layer: str, from_input: Tensor, state: Parts, step: int, tap: Tap | None
     ) -> Parts:
-        parts = self.cell.step(from_input, self.affine("hh", layer, state["hidden"]), state)
-        return hook(f"{self.side}/layer{layer}", step, parts) if hook else parts
+        """One step of one layer. Gates are edited within the step, and the state after it."""
+        from_hidden = self.affine("hh", layer, state["hidden"])
+        if tap is None:
+            return self.cell.step(from_input, from_hidden, state, untouched)
+        owner = f"{self.side}/{self.prefix}layer{layer}/"
+
+        def gate(name: str, value: Tensor) -> Tensor:
+            return tap.at(step, {owner + name: value})[owner + name]
+
+        parts = self.cell.step(from_input, from_hidden, state, gate)
+        shown = tap.at(step, {owner + name: parts[name] for name in self.cell.state})
+        return {name: shown[owner + name] for name in self.cell.state}
 
     def affine(self, term: str, layer: str, values: Tensor) -> Tensor:
-        return self.linear(values, *self.affine_weights(term, layer))
+        return functional.linear(values, *self.affine_weights(term, layer))
 
     def affine_weights(self, term: str, layer: str) -> tuple[Tensor, Tensor]:
         return getattr(self, f"weight_{term}_l{layer}"), getattr(self, f"bias_{term}_l{layer}")

@@ -1,8 +1,8 @@
-"""What classifiers and encoder-decoders have in common."""
+"""What recurrent classifiers and encoder-decoders have in common."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from abc import abstractmethod
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +10,14 @@ import torch
 from torch import Tensor, nn
 
 from probe.models.architecture import Architecture, Vocabulary
-from probe.models.recurrent.layers import Hook, Recurrent
-from probe.tasks.base import Example, Tokens
+from probe.models.interface import Model, padded
+from probe.models.recurrent.cells import Cell, Parts
+from probe.models.recurrent.layers import Recurrent
+from probe.models.sites import Site, Sites
+from probe.models.tap import Tap
+from probe.tasks.base import Example
 
-BATCH_TOKENS = 4096
-IGNORED = -100
-"""The target at padding; `cross_entropy` skips it."""
+EMBEDDING = "encoder/embedding"
 
 
 class Batch(NamedTuple):
@@ -24,24 +26,14 @@ class Batch(NamedTuple):
     targets: Tensor  # [batch, output steps]
 
 
-@dataclass(frozen=True)
-class Prediction:
-    output: Tokens
-    log_probability: float
-
-
-class Network(nn.Module, ABC):
-    """A classifier is treated as a network whose output has exactly one step."""
+class Network(nn.Module, Model):
+    """An embedding and a recurrent encoder, to which each kind adds its way of answering."""
 
     readout: nn.Linear
-    closing: Tokens = ()
-    """What the network adds to the end of every input and target."""
 
-    def __init__(self, architecture: Architecture, vocabulary: Vocabulary) -> None:
+    def __init__(self, architecture: Architecture, vocabulary: Vocabulary, cell: Cell) -> None:
         super().__init__()
         self.architecture, self.vocabulary = architecture, vocabulary
-        self.input_ids = {word: index for index, word in enumerate(vocabulary.inputs)}
-        self.output_ids = {word: index for index, word in enumerate(vocabulary.outputs)}
         words = len(vocabulary.inputs) + len(self.closing)
         width = words if architecture.one_hot else architecture.embedding or architecture.hidden
         self.embedding = nn.Embedding(words, width)
@@ -49,96 +41,59 @@ class Network(nn.Module, ABC):
             nn.init.eye_(self.embedding.weight)
         self.encoder = Recurrent(
             "encoder",
-            architecture.equations,
+            cell,
             width,
             architecture.hidden,
             architecture.layers,
             architecture.directions,
         )
 
+    @abstractmethod
+    def forward(self, batch: Batch, forced: Tensor | None = None, tap: Tap | None = None) -> Tensor:
+        """As `logits`, for examples that are numbered already."""
+
+    @property
+    def module(self) -> nn.Module:
+        return self
+
     @property
     def device(self) -> torch.device:
         return self.embedding.weight.device
 
-    @abstractmethod
     def logits(
-        self,
-        embedded: Tensor,
-        lengths: Tensor,
-        targets: Tensor,
-        forced: Tensor | None = None,
-        hook: Hook | None = None,
+        self, examples: Sequence[Example], tap: Tap | None = None, forced: Tensor | None = None
     ) -> Tensor:
-        """[batch, output steps, outputs], differentiable in `embedded`.
+        return self(self.batch(examples), forced, tap)
 
-        After each step a decoder is fed the target if `forced` [steps] says so, or is None.
-        """
+    @cached_property
+    def sites(self) -> Sites:
+        return Sites.of(self._sites())
 
-    @abstractmethod
-    def respond(self, batch: Batch, hook: Hook | None = None) -> list[Prediction]:
-        """The network's own answers; the batch's targets play no part."""
+    def is_whole_state(self, names: Collection[str], at_first_token: bool) -> bool:
+        carried = {site.name for site in self.sites.states() if site.carried}
+        # With attention, the states of earlier words stay within the decoder's reach.
+        looks_back = self.architecture.attention != "none" and not at_first_token
+        return carried <= set(names) and not looks_back
 
-    def forward(
-        self, batch: Batch, forced: Tensor | None = None, hook: Hook | None = None
-    ) -> Tensor:
-        return self.logits(self.embedding(batch.inputs), batch.lengths, batch.targets, forced, hook)
+    def readout_directions(self) -> np.ndarray | None:
+        return None if self.ending else self.readout.weight.detach().cpu().numpy()
 
     def batch(self, examples: Sequence[Example]) -> Batch:
         return Batch(*(torch.from_numpy(ids).to(self.device) for ids in self.numbered(examples)))
 
     def numbered(self, examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The three parts of a batch, before they go to the device."""
-        input_end = [len(self.input_ids)] * len(self.closing)
-        target_end = [len(self.output_ids)] * len(self.closing)
-        inputs = [[self.input_ids[word] for word in e.input] + input_end for e in examples]
-        targets = [[self.output_ids[word] for word in e.target] + target_end for e in examples]
+        end = [len(self.input_ids)] if self.closing else []
+        inputs = [[self.input_ids[word] for word in each.input] + end for each in examples]
         lengths = np.array([len(ids) for ids in inputs], np.int64)
-        return _padded(inputs, 0), lengths, _padded(targets, IGNORED)
+        return padded(inputs, 0), lengths, self.target_ids(examples)
 
-    @torch.no_grad()
-    def predict(self, inputs: Sequence[Tokens]) -> list[Prediction]:
-        distinct = [Example(tokens) for tokens in sorted(dict.fromkeys(inputs), key=len)]
-        answers = {
-            example.input: prediction
-            for chunk in chunks(distinct)
-            for example, prediction in zip(chunk, self.respond(self.batch(chunk)), strict=True)
-        }
-        return [answers[tokens] for tokens in inputs]
+    def encode(self, batch: Batch, tap: Tap | None) -> tuple[Tensor, list[Parts]]:
+        embedded = self.embedding(batch.inputs)
+        if tap:
+            embedded = tap.along({EMBEDDING: embedded})[EMBEDDING]
+        return self.encoder(embedded, batch.lengths, tap)
 
-    def outputs(self, inputs: Sequence[Tokens]) -> list[Tokens]:
-        return [prediction.output for prediction in self.predict(inputs)]
-
-    @torch.no_grad()
-    def target_log_probabilities(self, examples: Sequence[Example], forced: bool = True) -> Tensor:
-        """Of each example's whole target, as [examples]."""
-        totals = [torch.empty(0)]
-        for chunk in chunks(examples):
-            batch = self.batch(chunk)
-            steps = None if forced else torch.zeros_like(batch.targets[0])
-            logits = self(batch, steps).transpose(1, 2)
-            losses = nn.functional.cross_entropy(logits, batch.targets, reduction="none")
-            totals.append(-losses.sum(dim=1).cpu())
-        return torch.cat(totals)
-
-
-def _padded(rows: list[list[int]], padding: int) -> np.ndarray:
-    width = max(map(len, rows))
-    return np.array([row + [padding] * (width - len(row)) for row in rows], np.int64)
-
-
-def chunks(examples: Sequence[Example]) -> Iterator[Sequence[Example]]:
-    """Consecutive runs of examples, each small enough to be one padded batch."""
-    start, longest = 0, 0
-    for index, example in enumerate(examples):
-        size = len(example.input) + len(example.target)
-        if index > start and (index - start + 1) * max(longest, size) > BATCH_TOKENS:
-            yield examples[start:index]
-            start, longest = index, 0
-        longest = max(longest, size)
-    if examples:
-        yield examples[start:]
-
-
-def count_right(network: Network, examples: Sequence[Example]) -> int:
-    outputs = network.outputs([example.input for example in examples])
-    return sum(output == each.target for output, each in zip(outputs, examples, strict=True))
+    def _sites(self) -> Iterator[Site]:
+        yield Site("encoder", "", "embedding", "embedding", self.embedding.embedding_dim)
+        yield from self.encoder.sites()

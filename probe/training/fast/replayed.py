@@ -1,4 +1,4 @@
-"""Any network, on a GPU.
+"""A recurrent network, on a GPU.
 
 A step is hundreds of tiny kernels, and launching them from Python takes far longer than running
 them. So the step is recorded as a CUDA graph, once for each shape of batch, and then replayed.
@@ -17,10 +17,10 @@ from torch import Tensor
 from torch.optim import Optimizer
 
 from probe.models.recurrent import cells
-from probe.models.recurrent.cells import Parts
+from probe.models.recurrent.cells import Gate, Parts
 from probe.models.recurrent.network import Network
+from probe.training.descent import Lesson
 from probe.training.fast.deferred import Deferred, swapped
-from probe.training.fast.descent import Lesson
 from probe.training.recipes import Recipe
 
 MOST_GRAPHS = 256
@@ -46,9 +46,9 @@ class Replayed(Deferred):
 
     def losses(self, lessons: Iterable[Lesson]) -> Iterator[float]:
         """All the lessons go to the GPU at once, and all the losses come back at once."""
-        lessons, device = list(lessons), self.network.device
-        shapes = [tuple(array.shape for array in lesson) for lesson in lessons]
-        joined = np.concatenate([array.ravel() for lesson in lessons for array in lesson])
+        numbered, device = list(map(self.numbered, lessons)), self.model.device
+        shapes = [tuple(array.shape for array in lesson) for lesson in numbered]
+        joined = np.concatenate([array.ravel() for lesson in numbered for array in lesson])
         stream = _own_stream(device)
         stream.wait_stream(torch.cuda.current_stream(device))
         # Autograd's own thread is shared, so one run's backward pass would wait for another's.
@@ -86,8 +86,9 @@ class Replayed(Deferred):
                 graph.capture_end()
 
     def _fused_step(self, row: Tensor, shapes: Shapes) -> Tensor:
-        cell = self.network.encoder.cell
-        with swapped(self.network, "cell", replace(cell, step=FUSED.get(cell.step, cell.step))):
+        cell = self.model.encoder.cell
+        fused = replace(cell, step=FUSED.get(cell.step, cell.step))
+        with swapped(self.model, "cell", lambda layers: fused):
             return self.step(*map(Tensor.view, row.split(_sizes(shapes)), shapes))
 
 
@@ -105,12 +106,12 @@ def _sizes(shapes: Shapes) -> list[int]:
 # The kernels behind `nn.GRUCell` and `nn.LSTMCell`: one where the equations take about ten.
 
 
-def _gru(from_input: Tensor, from_hidden: Tensor, previous: Parts) -> Parts:
+def _gru(from_input: Tensor, from_hidden: Tensor, previous: Parts, gate: Gate) -> Parts:
     hidden, _ = torch.ops.aten._thnn_fused_gru_cell(from_input, from_hidden, previous["hidden"])
     return {"hidden": hidden}
 
 
-def _lstm(from_input: Tensor, from_hidden: Tensor, previous: Parts) -> Parts:
+def _lstm(from_input: Tensor, from_hidden: Tensor, previous: Parts, gate: Gate) -> Parts:
     hidden, cell, _ = torch.ops.aten._thnn_fused_lstm_cell(
         from_input, from_hidden, previous["cell"]
     )

@@ -1,4 +1,4 @@
-"""The three standard cells with small batches, on a CPU.
+"""Small batches, on a CPU.
 
 A third of such a step goes on Python and on autograd's bookkeeping. So once a shape of batch
 has proved common, the operations that autograd does for it are traced, and then run as a plain
@@ -50,7 +50,7 @@ class Traced(Deferred):
                 log.warning(f"Training goes on more slowly, as PyTorch cannot trace it: {cause}")
         if shape not in self.traces:
             return super().backpropagate(batch, forced)
-        self.network.zero_grad()
+        self.model.zero_grad()
         # Inference mode is the faster, but what it makes cannot be clipped in place.
         without_autograd = torch.no_grad if self.recipe.clip else torch.inference_mode
         with without_autograd(), torch.jit.optimized_execution(False):
@@ -62,7 +62,7 @@ class Traced(Deferred):
     def _loss_and_gradients(self, *given: Tensor) -> tuple[Tensor | None, ...]:
         """The parameters are given only so that a trace takes them as inputs, not as constants."""
         lesson = given[: -len(self.parameters)]
-        loss = backpropagate(self.network, Batch(*lesson[:3]), *lesson[3:])
+        loss = backpropagate(self.model, Batch(*lesson[:3]), *lesson[3:])
         return loss, *(parameter.grad for parameter in self.parameters)
 
 

@@ -13,7 +13,7 @@ from torch.optim import Optimizer
 
 from probe.models.recurrent import cells
 from probe.models.recurrent.network import Network
-from probe.training.fast.descent import Descent, Lesson
+from probe.training.descent import Descent, Lesson
 from probe.training.fast.kernels import adam, affine
 from probe.training.recipes import Recipe
 
@@ -24,6 +24,8 @@ Factors = tuple[Array, Array]
 
 class WrittenOut(Descent):
     """Works in place on the network's and the optimiser's own memory."""
+
+    model: Network
 
     def __init__(self, network: Network, optimizer: Optimizer, recipe: Recipe) -> None:
         super().__init__(network, optimizer, recipe)
@@ -40,10 +42,11 @@ class WrittenOut(Descent):
             self.moments.append([np.atleast_2d(t.detach()) for t in (parameter, mean, square)])
 
     def losses(self, lessons: Iterable[Lesson]) -> Iterator[float]:
-        for inputs, _, targets, *_ in lessons:
+        for lesson in lessons:
+            inputs, _, targets = self.model.numbered(lesson.examples)
             with np.errstate(all="ignore"):  # the trainer reports a loss that is not finite
                 loss, gradients = self.gradients(inputs[0], targets.item())
-                self.update(gradients)
+                self.apply(gradients)
             yield loss
 
     def gradients(self, ids: Array, target: int) -> tuple[float, list[Factors]]:
@@ -82,7 +85,7 @@ class WrittenOut(Descent):
             ],
         )
 
-    def update(self, gradients: list[Factors]) -> None:
+    def apply(self, gradients: list[Factors]) -> None:
         for count in self.counts:
             count += 1
         steps, (settings,) = int(self.counts[0]), self.optimizer.param_groups

@@ -1,0 +1,68 @@
+"""The sentences with which analyses ask how a reflexive is bound."""
+
+from collections.abc import Sequence
+from itertools import permutations
+
+import numpy as np
+
+from probe.tasks.base import Example, Splits
+from probe.tasks.offers import Analogy, Binding, Clause, Junction, Swap
+from probe.tasks.sentences import OBJECT_STEP, TRANSITIVE, Sentence, gender_of
+
+OTHER_OBJECTS = 200
+OBJECTS_IN_ANALOGY = 4
+
+
+def around_the_subject(
+    names: Sequence[str], count: int, rng: np.random.Generator
+) -> list[Junction]:
+    """Two reflexives that differ in their subject, swapped at the subject and at the end."""
+    pairs = [
+        (Sentence.reflexive(first, verb).tokens, Sentence.reflexive(second, verb).tokens)
+        for first, second in permutations(names, 2)
+        for verb in TRANSITIVE
+        if gender_of(first) == gender_of(second)
+    ]
+    chosen = [pairs[index] for index in rng.permutation(len(pairs))[: 2 * count]]
+
+    def swaps_at(position: int) -> list[Swap]:
+        return [Swap(base, position, source, position, source) for base, source in chosen]
+
+    written = Sentence.written_object
+    return [
+        Junction("at the subject", swaps_at(0), lambda prefix, _: len(prefix) == 1, written),
+        Junction("at the end", swaps_at(-1), lambda _, is_whole: is_whole, written),
+    ]
+
+
+def binding(
+    names: Sequence[str], withheld: Sequence[str], splits: Splits, rng: np.random.Generator
+) -> Binding:
+    reflexives = [Sentence.reflexive(name, verb) for name in names for verb in TRANSITIVE]
+    others = [s for s in _parsed(splits["train"]) if s.object in names and s.object != s.subject]
+    kinds = {
+        "withheld": [each for each in reflexives if each.subject in withheld],
+        "trained": [each for each in reflexives if each.subject not in withheld],
+        "distractor": _parsed(splits.get("distractor", [])),
+        "non-reflexive": [others[index] for index in rng.permutation(len(others))[:OTHER_OBJECTS]],
+    }
+    clauses = {
+        kind: [Clause(s.tokens, s.example.target, s.subject, s.subject_position) for s in sentences]
+        for kind, sentences in kinds.items()
+    }
+    return Binding(OBJECT_STEP, clauses, withheld)
+
+
+def analogy(names: Sequence[str], withheld: Sequence[str], gender: str) -> Analogy:
+    """Is "alice sees herself" at "alice sees bob" plus what "herself" adds for the other names?"""
+    subjects = [name for name in names if gender_of(name) == gender]
+    objects = [name for name in names if name not in subjects][:OBJECTS_IN_ANALOGY]
+    return Analogy(
+        withheld=[name in withheld for name in subjects],
+        targets=[[Sentence.reflexive(s, verb).tokens for s in subjects] for verb in TRANSITIVE],
+        bases=[[[(s, verb, o) for o in objects] for s in subjects] for verb in TRANSITIVE],
+    )
+
+
+def _parsed(examples: Sequence[Example]) -> list[Sentence]:
+    return [sentence for each in examples if (sentence := Sentence.parse(each.input))]

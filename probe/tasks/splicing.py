@@ -1,0 +1,40 @@
+"""Swaps for any task that has a grammar: one input's beginning with another's end."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from probe.tasks.grammar import Grammar, spell
+from probe.tasks.offers import Junction, Swap, Tokens
+
+TRIES_FOR_EACH = 4
+
+
+def between_moves(
+    grammar: Grammar,
+    inputs: Sequence[Tokens],
+    answer: Callable[[Tokens], Tokens],
+    count: int,
+    rng: np.random.Generator,
+) -> Junction:
+    """`inputs` have one number of moves. Only splices that change the answer are kept."""
+    parsed, swaps = [grammar.parse_prefix(tokens) for tokens in inputs], {}
+    length = max(2, *map(len, parsed))
+    for _ in range(TRIES_FOR_EACH * count):
+        base, source = (parsed[index] for index in rng.integers(len(parsed), size=2))
+        cut = int(rng.integers(1, length))
+        spliced = spell(source[:cut] + base[cut:])
+        if answer(spliced) not in ((), answer(spell(base))):
+            swaps[base, spliced, cut] = Swap(
+                base=spell(base),
+                position=len(spell(base[:cut])) - 1,
+                source=spell(source),
+                source_position=len(spell(source[:cut])) - 1,
+                spliced=spliced,
+            )
+
+    def can_go_on(prefix: Tokens, is_whole: bool) -> bool:
+        moves = grammar.parse_prefix(prefix)
+        return spell(moves) == prefix and bool(grammar.transitions[grammar.path(moves)[-1]])
+
+    return Junction("", list(swaps.values()), can_go_on)
