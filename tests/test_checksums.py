@@ -1,5 +1,6 @@
 """Damage to `states.h5` and `history.csv` is noticed, and soundness is not taken for damage."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -43,6 +44,17 @@ def test_damaged_states_are_noticed_and_not_used(damage, exact, caplog):
     again = run.trace(" ".join(first))["hidden"]
     np.testing.assert_array_equal(again, sound["hidden"][: len(first)])
     assert "is damaged" in caplog.text
+
+
+def test_damage_to_the_files_own_structure_is_noticed_and_crashes_nothing(exact):
+    path, sound = Path("states.h5"), exact.states_path.read_bytes()
+    blocks = [found.end() for found in re.finditer(b"OHDR|OCHK|FRHP|BTHD|BTLF|FHDB", sound)]
+    assert len(blocks) > 10
+    for start in blocks:
+        path.write_bytes(sound)
+        overwrite(path, start + 8, bytes([sound[start + 8] ^ 1]))
+        with pytest.raises(DamagedStates):
+            everything_in(path)
 
 
 @pytest.mark.parametrize("mode", ["r", "r+"])

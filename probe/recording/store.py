@@ -99,10 +99,12 @@ class StatesReader:
     def __init__(self, file: h5py.File) -> None:
         self.weights_sha256 = str(file.attrs["weights_sha256"])
         self._arrays: dict[str, Any] = {}
-        file.visititems(self._register)
+        self._register("", file)
 
     def _register(self, name: str, item: h5py.HLObject) -> None:
-        if not isinstance(item, h5py.Dataset):
+        if isinstance(item, h5py.Group):  # HDF5's own `visititems` can crash on a damaged file
+            for key in item:
+                self._register(f"{name}/{key}".lstrip("/"), item[key])
             return
         self._arrays[name] = item.asstr() if item.dtype == object else item
         checksum = item.attrs.get(TEXT_CHECKSUM)  # earlier releases stored none
