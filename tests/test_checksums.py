@@ -42,7 +42,7 @@ def test_damaged_states_are_noticed_and_not_used(damage, exact, caplog):
         everything_in(path)
     first = sound["encoder/tokens"][: sound["encoder/offsets"][1]]
     again = run.trace(" ".join(first))["hidden"]
-    np.testing.assert_array_equal(again, sound["hidden"][: len(first)])
+    np.testing.assert_array_equal(again, sound["encoder/layer0/hidden"][: len(first)])
     assert "is damaged" in caplog.text
 
 
@@ -61,7 +61,7 @@ def test_damage_to_the_files_own_structure_is_noticed_and_crashes_nothing(exact)
 def test_states_that_the_user_has_open_are_not_damaged(mode, exact):
     path = Path(shutil.copy(exact.states_path, "states.h5"))
     with h5py.File(path, mode):
-        assert len(everything_in(path)["hidden"])
+        assert len(everything_in(path)["encoder/layer0/hidden"])
 
 
 @pytest.mark.parametrize("age", ["new", "released"])
