@@ -19,6 +19,7 @@ from probe.importing.weights import import_weights
 from probe.models.compute import computing
 from probe.models.interface import count_right
 from probe.runs.checkpoint import read_weights
+from probe.runs.destination import Destination
 from probe.runs.run import Run
 from probe.tasks import Automaton
 from probe.tasks.grammar import spell
@@ -30,11 +31,10 @@ def imported(zoo: Path, row: dict[str, str], out: Path) -> Run:
     return import_weights(
         read_weights(zoo / "networks" / row["network"]),
         Automaton(file=str(zoo / "machines" / row["machine"])),
-        name=row["network"],
+        Destination(row["network"], out),
         inputs=row["inputs"].split(),
         classes=row["classes"].split(),
         nonlinearity="relu" if row["cell"] == "relu" else "tanh",
-        out=out,
     )
 
 

@@ -1,4 +1,4 @@
-"""Find out what algorithm a recurrent network has learned.
+"""Find out what algorithm a sequence network has learned.
 
 The names in `__all__` are public; every module below is internal. They are imported on first
 use, so that the command line starts without loading torch.
@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 from probe.version import __version__
 
 if TYPE_CHECKING:
-    from probe.api import analyze, load, record, report, train, wrap
+    from probe.api import analyze, evaluate, load, record, report, train, wrap
     from probe.errors import ProbeError
+    from probe.models.sites import Edit, Site
     from probe.reporting.result import Result
     from probe.runs.run import Run
     from probe.tasks import Automaton, Data, Possessive, Reflexive
@@ -19,13 +20,16 @@ if TYPE_CHECKING:
 __all__ = [
     "Automaton",
     "Data",
+    "Edit",
     "Possessive",
     "ProbeError",
     "Reflexive",
     "Result",
     "Run",
+    "Site",
     "__version__",
     "analyze",
+    "evaluate",
     "load",
     "record",
     "report",
@@ -34,8 +38,9 @@ __all__ = [
 ]
 
 _MODULES = {
-    **dict.fromkeys(("analyze", "load", "record", "report", "train", "wrap"), "api"),
+    **dict.fromkeys(("analyze", "evaluate", "load", "record", "report", "train", "wrap"), "api"),
     **dict.fromkeys(("Automaton", "Data", "Possessive", "Reflexive"), "tasks"),
+    **dict.fromkeys(("Edit", "Site"), "models.sites"),
     "ProbeError": "errors",
     "Result": "reporting.result",
     "Run": "runs.run",

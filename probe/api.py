@@ -3,21 +3,27 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from probe.errors import ProbeError
 from probe.files import StrPath
+from probe.formats.sheet import Source
+from probe.formats.table import Columns
+from probe.models.adapter.wrapping import Functions
+from probe.models.architecture import Output
+from probe.models.sites import Role
 from probe.runs.find import find_run, find_runs
 from probe.runs.run import Run
-from probe.settings import deal
-from probe.tasks import Automaton, Data, Possessive, Task
-from probe.tasks.automaton import names_a_machine
+from probe.tasks import Possessive, Task
+from probe.tasks.naming import as_task
 from probe.training.plan import Plan
+from probe.usercode import Code, Supplied
 
 if TYPE_CHECKING:
+    import pandas as pd
     from torch import nn
 
     from probe.recording.recorder import Recorder
@@ -27,7 +33,7 @@ Runs = Run | StrPath | Iterable[Run | StrPath]
 
 
 def train(
-    task: Task | None = None,
+    task: Task | Source | None = None,
     *,
     out: StrPath | None = None,
     force: bool = False,
@@ -40,15 +46,75 @@ def train(
     """
     from probe.training.train import train
 
-    if not isinstance(task := Possessive() if task is None else task, Task):
-        raise ProbeError(f"Expected a task such as probe.Possessive(), not {task!r}.")
-    folder = Path(out).expanduser() if out else None
-    return train(Plan.of(task, settings), folder, force=force, resume=resume)
+    plan = Plan.of(as_task(Possessive() if task is None else task), settings)
+    return train(plan, _folder(out), force=force, resume=resume)
 
 
-def load(run: StrPath | None = None, *, epoch: int | None = None, device: str = "cpu") -> Run:
-    """Open a run by its folder or its name under `checkpoints/`; by default, the latest."""
-    return find_run(run, epoch, device)
+def load(
+    run: StrPath | None = None,
+    *,
+    epoch: int | None = None,
+    device: str = "cpu",
+    code: Any = None,
+    model: nn.Module | Callable[[], nn.Module] | None = None,
+    forward: Callable[..., Any] | None = None,
+    step: Callable[..., Any] | None = None,
+    generate: Callable[..., Any] | None = None,
+) -> Run:
+    """Open a run by its folder or its name under `checkpoints/`; by default, the latest.
+
+    Opening a run never runs code. One that needs yours is given it here: `code` is a file, a
+    class or a function, or a list of them. `model` is a module of the same shape as the one that
+    was wrapped, into a copy of which the run's weights go; `forward`, `step` and `generate` are
+    those that `wrap` was given.
+    """
+    supplied = Supplied.of(code, model=model, forward=forward, step=step, generate=generate)
+    return find_run(run, epoch, device, supplied)
+
+
+def evaluate(
+    runs: Runs = (),
+    inputs: Source | None = None,
+    *,
+    complexity: int | range | None = None,
+    count: int = 200,
+    seed: int = 0,
+    pairs: Source | None = None,
+    by_token: bool = False,
+    input_column: str | None = None,
+    target_column: str | None = None,
+    targets: Source | None = None,
+    tokens: str | None = None,
+    epoch: int | None = None,
+) -> pd.DataFrame:
+    """Score runs, with a row for each item; by default, on their own held-out sets.
+
+    Args:
+        inputs: A file, phrases, lists of tokens, (input, target) pairs or a DataFrame.
+        complexity: Score up to `count` fresh inputs of each of these complexities, from `seed`.
+        pairs: Minimal pairs for a language model: a file, (good, bad) pairs or a DataFrame.
+        by_token: Give a row for each token, with its surprisal in bits. For taggers and language
+            models.
+        input_column, target_column, targets, tokens: As in `probe.Data`.
+    """
+    from probe.analysis.evaluation import items
+
+    stimuli = items.Stimuli(
+        inputs=inputs,
+        complexities=range(complexity, complexity + 1)
+        if isinstance(complexity, int)
+        else complexity,
+        pairs=pairs,
+        count=count,
+        seed=seed,
+        columns=Columns(input_column, target_column),
+        targets=targets,
+        tokens=tokens,
+    )
+    found = items.evaluate(_opened(runs, epoch), stimuli)
+    if by_token and found.tokens.empty:
+        raise ProbeError("Only taggers and language models have a row for each token.")
+    return found.tokens if by_token else found.items
 
 
 def analyze(
@@ -82,31 +148,65 @@ def report(
 
 def wrap(
     model: nn.Module,
-    task: Task | StrPath,
+    task: Task | Source,
     *,
-    inputs: Sequence[str] | None = None,
-    classes: Sequence[str] | None = None,
+    inputs: Sequence[str] | Mapping[str, int] | None = None,
+    classes: Sequence[str] | Mapping[str, int] | None = None,
+    forward: Callable[..., Any] | None = None,
+    bos: str | int | None = None,
+    eos: str | int | None = None,
+    output: Output = "label",
+    context: int | None = None,
+    sites: Sequence[str] | Mapping[str, Role] = (),
+    step: Callable[..., Any] | None = None,
+    generate: Callable[..., Any] | None = None,
+    save: bool = True,
     out: StrPath | None = None,
     force: bool = False,
+    **task_settings: Any,
 ) -> Run:
-    """Make a run of a live module: a stock RNN, GRU or LSTM with a linear read-out.
+    """Make a run of any PyTorch module, which is called by its own `forward`.
 
-    `inputs` and `classes` give the order of its rows. Only its weights are taken, so anything
-    else that its `forward` does is not reproduced.
+    probe works on a copy in eval mode. A stock RNN is rebuilt from its weights if that gives the
+    same logits, and its run then needs no code.
+
+    Args:
+        task: A task, a built-in language's name, a machine's file, or examples as for `probe.Data`.
+        inputs: Its words in the order of their ids, or a dict from words to ids.
+        classes: The same for its logits. A language model's are by default its inputs.
+        forward: `forward(model, ids)`, by default `model(ids)`. `ids` is [batch, steps], and never
+            padded. It returns [batch, classes] or [batch, steps, classes]: alone, first in a
+            tuple, or as `.logits`. For a sequence it is `forward(model, ids, written)`.
+        bos, eos: Tokens to put before and after every input. A language model only predicts
+            `eos`. For a sequence, they are the classes with which the decoder starts and ends.
+        output: `label`, `tags`, `next-token` or `sequence`.
+        context: The most ids that it can take, with `bos` and `eos`. No search goes past it.
+        sites: Submodules to take beside those that are found, by name, each with its role:
+            `hidden` (the default), `embedding`, `attention`, `memory`, `gate` or `activation`.
+        step: `step(model, state, ids) -> (logits, state)` for one token, from a state of None.
+            It makes searches faster.
+        generate: `generate(model, ids) -> ids`, if a sequence is not to be decoded greedily.
+        save: False keeps the run in memory.
+        task_settings: Such as `max_length`, the longest input that it trained on, or `test`.
     """
-    from probe.importing.weights import import_weights
-    from probe.recording.recorder import stock_module
+    from probe.importing.describing import Description
+    from probe.importing.modules import import_module
+    from probe.runs.destination import Destination
 
-    return import_weights(
-        model.state_dict(),
-        task if isinstance(task, Task) else task_in(task),
-        name=type(model).__name__,
+    functions = Functions(forward, step, generate)
+    description = Description(
         inputs=inputs,
         classes=classes,
-        nonlinearity=getattr(stock_module(model), "nonlinearity", "tanh"),
-        out=Path(out).expanduser() if out else None,
-        force=force,
+        output=output,
+        bos=bos,
+        eos=eos,
+        context=context,
+        sites=_with_roles(sites),
+        functions=functions,
     )
+    code = {role: Code.of(f) for role, f in {"model": type(model), **functions.given()}.items()}
+    destination = Destination(type(model).__name__, _folder(out), force, save)
+    return import_module(model, as_task(task, **task_settings), description, destination, code)
 
 
 def record(
@@ -121,11 +221,14 @@ def record(
     return recording(model, path, inputs)
 
 
-def task_in(file: StrPath, **settings: Any) -> Task:
-    """The task that a machine's file, a data file or a built-in language's name stands for."""
-    kind = Automaton if names_a_machine(file) else Data
-    (known,) = deal({key: value for key, value in settings.items() if value is not None}, kind)
-    return kind(file=str(file), **known)
+def _with_roles(sites: Sequence[str] | Mapping[str, Role]) -> Mapping[str, Role]:
+    if isinstance(sites, Mapping):
+        return sites
+    return dict.fromkeys([sites] if isinstance(sites, str) else sites, "hidden")
+
+
+def _folder(out: StrPath | None) -> Path | None:
+    return Path(out).expanduser() if out else None
 
 
 def _opened(runs: Runs, epoch: int | None) -> list[Run]:
@@ -143,5 +246,11 @@ def _paths(runs: Sequence[Run]) -> str:
 
 
 def _call(function: str, arguments: Sequence[str], keywords: Mapping[str, Any]) -> str:
-    named = (f"{key}={value!r}" for key, value in keywords.items() if value is not None)
+    named = (f"{key}={_shown(value)}" for key, value in keywords.items() if value is not None)
     return f"probe.{function}({', '.join([*arguments, *named])})"
+
+
+def _shown(value: Any) -> str:
+    """A table that was given from Python is not spelt out."""
+    text = repr(value)
+    return "..." if "\n" in text or len(text) > 300 else text

@@ -118,7 +118,7 @@ def saving(state):
         (lambda path: Path(path).write_text("weights"), "neither a PyTorch nor"),
         (saving(nn.MultiheadAttention(4, 1).state_dict), "Unsupported architecture: no stock"),
         (saving(nn.LSTM(2, 4, proj_size=2).state_dict), "projection"),
-        (saving(nn.LSTM(2, 4).state_dict), "no linear read-out"),
+        (saving(nn.LSTM(2, 4).state_dict), "There is no read-out"),
         (saving(Model().state_dict() | {"norm.weight": torch.ones(5)}), "also has norm.weight"),
         (saving(Model().state_dict() | {"head.bias": torch.full([2], torch.nan)}), "NaN"),
         (saving({"a": Model().state_dict(), "b": Model().state_dict()}), "--key"),

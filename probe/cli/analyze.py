@@ -13,11 +13,13 @@ from probe.files import new_folder, slug
 from probe.results.document import Document
 from probe.runs.find import find_runs
 from probe.runs.run import Run
+from probe.usercode import Supplied
 
 
 def _report_options(command: Any) -> Any:
     for decorate in (
         common.json_option,
+        common.code_option,
         common.device_option,
         click.option(
             "--details", type=click.IntRange(1), default=6, help="Runs to show in full.  [6]"
@@ -45,12 +47,13 @@ def _analysis_command(name: str) -> click.Command:
         out: Path | None,
         details: int,
         device: str,
+        supplied: Supplied,
         as_json: bool,
         **options: Any,
     ) -> None:
         from probe.analysis.driver.documents import one_analysis
 
-        opened = find_runs(runs, epoch, device)
+        opened = find_runs(runs, epoch, device, supplied)
         _check(out, tables=["runs"])
         with common.progress() as show:
             line = _command_line(runs, opened)
@@ -78,10 +81,11 @@ def report_command(
     out: Path | None,
     details: int,
     device: str,
+    supplied: Supplied,
     as_json: bool,
 ) -> None:
     """Put every analysis that applies to some runs (by default, the latest), in one report."""
-    opened = find_runs(runs, epoch, device)
+    opened = find_runs(runs, epoch, device, supplied)
     from probe.analysis.driver.documents import every_analysis
 
     _check(out, tables=[f"{name}-runs" for name in ANALYSES])

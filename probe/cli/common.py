@@ -13,6 +13,7 @@ import click
 
 from probe.errors import unknown
 from probe.settings import flag, options_of
+from probe.usercode import Supplied
 
 SECONDS_BETWEEN_LOG_LINES = 10
 REPORTS = Path("reports")
@@ -22,6 +23,14 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 epoch_option = click.option("--epoch", type=int, help="Use the weights kept after this epoch.")
 device_option = click.option("--device", default="cpu", help="cpu, cuda or cuda:N.")
+code_option = click.option(
+    "--code",
+    "supplied",
+    multiple=True,
+    metavar="FILE.py",
+    callback=lambda context, parameter, files: Supplied(files),
+    help="Run this file, for a run that needs your code. May be repeated.",
+)
 force_option = click.option("--force", is_flag=True, help="Replace the run in --out.")
 runs_argument = click.argument("runs", nargs=-1)
 

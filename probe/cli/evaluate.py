@@ -6,15 +6,12 @@ from pathlib import Path
 import click
 
 from probe.cli import common
-from probe.errors import ProbeError
 from probe.files import new_folder, slug
 from probe.formats.table import Columns
 from probe.ownership.rule import NotOurs, check_outputs, write_outputs
 from probe.ownership.signatures import is_items
 from probe.runs.find import find_runs
-from probe.runs.run import Run
-from probe.runs.stimuli import fresh_examples, read_stimuli
-from probe.tasks.base import Example
+from probe.usercode import Supplied
 
 
 def _complexities(
@@ -40,12 +37,14 @@ def _complexities(
     "--count", type=click.IntRange(1), default=200, help="Most inputs a complexity.  [200]"
 )
 @click.option("--seed", type=click.IntRange(0), default=0, help="Seed of the fresh inputs.  [0]")
+@click.option("--pairs", type=common.FILE, help="A file of minimal pairs, for a language model.")
 @common.column_options
 @click.option(
     "--out", type=click.Path(path_type=Path), help="The folder for items.csv, or a .csv file."
 )
 @common.epoch_option
 @common.device_option
+@common.code_option
 @common.json_option
 def evaluate_command(
     runs: tuple[str, ...],
@@ -53,6 +52,7 @@ def evaluate_command(
     complexity: range | None,
     count: int,
     seed: int,
+    pairs: Path | None,
     input_column: str | None,
     target_column: str | None,
     targets: str | None,
@@ -60,39 +60,55 @@ def evaluate_command(
     out: Path | None,
     epoch: int | None,
     device: str,
+    supplied: Supplied,
     as_json: bool,
 ) -> None:
-    """Score runs, with a CSV row for each item; by default, on their own held-out sets."""
-    if file and complexity:
-        raise ProbeError("Give --input or --complexity, not both.")
-    if targets and not file:
-        raise ProbeError("--targets needs the inputs too: give --input FILE.")
-    opened = find_runs(runs, epoch, device)
-    if out:
-        _check(_csv_in(out), file)
-    from probe.analysis.evaluation.items import evaluate
+    """Score runs, with a CSV row for each item; by default, on their own held-out sets.
+
+    Taggers and language models get a second CSV, with each token's surprisal.
+    """
+    from probe.analysis.evaluation.items import Stimuli, evaluate
     from probe.reporting.exports import as_csv
     from probe.reporting.terminal import print_frame
 
-    def examples(run: Run) -> list[Example]:
-        if file:
-            columns = Columns(input_column, target_column)
-            return read_stimuli(run, file, columns, targets=targets, tokens=tokens)
-        if complexity:
-            return fresh_examples(run, complexity, count, seed)
-        return [each for name, split in run.splits.items() if name != "train" for each in split]
-
-    items, overview, rows = evaluate(opened, examples, "complexity" if complexity else "split")
+    stimuli = Stimuli(
+        inputs=file,
+        complexities=complexity,
+        pairs=pairs,
+        count=count,
+        seed=seed,
+        columns=Columns(input_column, target_column),
+        targets=targets,
+        tokens=tokens,
+    )
+    opened = find_runs(runs, epoch, device, supplied)
+    if out:
+        _check(_csv_in(out), file or pairs)
+        if any(run.network.output in ("tags", "next-token") for run in opened):
+            _check(_tokens_beside(_csv_in(out)), file or pairs)
+    found = evaluate(opened, stimuli)
     path = _csv_in(out or new_folder(common.REPORTS / slug(f"evaluate-{opened[0].name}")))
-    write_outputs(path.parent, {path.name: as_csv(items)}, is_items)
+    frames = {path: found.items} | (
+        {} if found.tokens.empty else {_tokens_beside(path): found.tokens}
+    )
+    write_outputs(path.parent, {each.name: as_csv(frames[each]) for each in frames}, is_items)
     if as_json:
-        common.emit({"csv": path, "runs": rows, "groups": overview.groups()})
+        paths = dict(zip(("csv", "tokens_csv"), frames, strict=False))
+        common.emit(paths | {"runs": found.runs, "groups": found.overview.groups()})
         return
-    print_frame(overview.run_table().frame)
+    print_frame(found.overview.run_table().frame)
     if len(opened) > 1:
         print()
-        print_frame(overview.group_table().frame)
-    print(f"\n{len(items):,} items in {path.absolute()}")
+        print_frame(found.overview.group_table().frame)
+    print()
+    for kind, each in zip(("items", "tokens"), frames, strict=False):
+        print(f"{len(frames[each]):,} {kind} in {each.absolute()}")
+
+
+def _tokens_beside(items: Path) -> Path:
+    return items.with_name(
+        "tokens.csv" if items.name == "items.csv" else f"{items.stem}-tokens.csv"
+    )
 
 
 def _csv_in(out: Path) -> Path:

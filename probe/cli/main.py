@@ -37,7 +37,7 @@ cli = click.version_option(__version__, prog_name="probe")(
         "probe",
         {name: summary for name, (_, summary) in COMMANDS.items()},
         _command,
-        help="Find out what algorithm a recurrent network has learned.",
+        help="Find out what algorithm a sequence network has learned.",
         epilog="Start with `probe train`, then `probe analyze fsa`.",
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )

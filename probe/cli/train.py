@@ -59,13 +59,14 @@ def print_run(run: Run, as_json: bool) -> None:
     manifest, training = run.manifest, run.manifest.training
     effort = {key: training[key] for key in ("epochs", "steps", "seconds") if training}
     if as_json:
-        model = "encoder-decoder" if run.task.writes_sequences else "classifier"
         details = {
             "counts": manifest.counts,
             "scores": manifest.scores,
             "warnings": manifest.warnings,
         }
-        common.emit({"run": run.path, "model": model, "accuracy": run.accuracy} | effort | details)
+        common.emit(
+            {"run": run.path, "model": manifest.kind, "accuracy": run.accuracy} | effort | details
+        )
         return
     took = f", {counted(effort['epochs'], 'epoch')} in {effort['seconds']:.1f} s" if effort else ""
     print(f"{run.label}, seed {run.seed}{took}")

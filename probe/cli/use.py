@@ -14,6 +14,7 @@ from probe.runs.find import find_run, readable_runs
 from probe.runs.run import Run
 from probe.runs.staging import CHECKPOINTS, PARTIAL
 from probe.runs.stimuli import read_stimuli
+from probe.usercode import Supplied
 
 
 @click.command("predict")
@@ -21,12 +22,18 @@ from probe.runs.stimuli import read_stimuli
 @click.argument("texts", nargs=-1, metavar="[TEXT]...")
 @common.epoch_option
 @common.device_option
+@common.code_option
 @common.json_option
 def predict_command(
-    run: str, texts: tuple[str, ...], epoch: int | None, device: str, as_json: bool
+    run: str,
+    texts: tuple[str, ...],
+    epoch: int | None,
+    device: str,
+    supplied: Supplied,
+    as_json: bool,
 ) -> None:
     """Print the network's answer to each TEXT, or to each line of standard input."""
-    opened = find_run(run, epoch, device)
+    opened = find_run(run, epoch, device, supplied)
     if not texts and not sys.stdin.isatty():
         texts = tuple(filter(str.strip, sys.stdin.read().removeprefix("\ufeff").splitlines()))
     if not texts:
@@ -56,6 +63,7 @@ def predict_command(
 )
 @common.epoch_option
 @common.device_option
+@common.code_option
 @common.json_option
 def record_command(
     run: str | None,
@@ -67,10 +75,11 @@ def record_command(
     out: Path | None,
     epoch: int | None,
     device: str,
+    supplied: Supplied,
     as_json: bool,
 ) -> None:
     """Write every state, gate and attention weight to states.h5, in place of the earlier one."""
-    opened = find_run(run, epoch, device)
+    opened = find_run(run, epoch, device, supplied)
     columns = Columns(input_column, target_column)
     stimuli = read_stimuli(opened, file, columns, targets=targets, tokens=tokens) if file else None
     from probe.models.compute import computing

@@ -20,7 +20,7 @@ from probe.tasks.base import Example
 GOOD_ACCURACY = 0.9
 TRIAL_EXAMPLES = 200
 MOST_INPUTS_TO_PERMUTE = 6
-MOST_TRIALS = 1500
+MOST_TRIALS, PASSES = 1500, 3
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,9 @@ class Reading:
     classes: Sequence[str]
     nonlinearity: str
 
-    def network(self, foreign: Foreign) -> Network:
-        return foreign.network(Vocabulary(list(self.inputs), list(self.classes)), self.nonlinearity)
+    def network(self, foreign: Foreign, context: int | None = None) -> Network:
+        vocabulary = Vocabulary(list(self.inputs), list(self.classes), longest_input=context)
+        return foreign.network(vocabulary, self.nonlinearity)
 
 
 def doubts(foreign: Foreign, reading: Reading, examples: Sequence[Example]) -> list[str]:
@@ -88,8 +89,10 @@ def _best_orders(
     if reorder and len(given.inputs) <= MOST_INPUTS_TO_PERMUTE:
         return max(map(trial, permutations(given.inputs)), key=lambda tried: tried[0])
     best = max(map(trial, orders), key=lambda tried: tried[0])
-    pairs = list(islice(combinations(range(len(given.inputs)), 2), MOST_TRIALS // 3))
-    for first, second in pairs * 3 * reorder:  # too many orders to try them all: climb by swaps
+    if not reorder:
+        return best
+    pairs = list(islice(combinations(range(len(given.inputs)), 2), MOST_TRIALS // PASSES))
+    for first, second in pairs * PASSES:  # too many orders to try them all: climb by swaps
         swapped = list(best[1].inputs)
         swapped[first], swapped[second] = swapped[second], swapped[first]
         best = max(best, trial(swapped), key=lambda tried: tried[0])

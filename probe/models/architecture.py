@@ -48,6 +48,10 @@ class Architecture(Settings):
         return RELU_SRN if self.nonlinearity == "relu" else CELLS[self.cell]
 
     @property
+    def label(self) -> str:
+        return self.cell
+
+    @property
     def directions(self) -> int:
         return 2 if self.bidirectional else 1
 
@@ -60,6 +64,8 @@ class Vocabulary:
     outputs: Sequence[str]
     longest_output: int | None = None
     """Where an encoder-decoder is cut off; None for a classifier."""
+    longest_input: int | None = None
+    """The most words that the model can take, if there is a limit."""
 
     @classmethod
     def of(cls, splits: Splits, writes_sequences: bool) -> Self:

@@ -1,5 +1,6 @@
 """Where and how torch computes."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
@@ -9,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from probe.errors import ProbeError
 
 _limits_in_force: list[int] = []
+_drawing = threading.RLock()  # torch's modules all draw their weights from one generator
 
 
 def find_device(name: str) -> torch.device:
@@ -24,6 +26,14 @@ def find_device(name: str) -> torch.device:
             "here. Use --device cpu."
         )
     return device
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Draw from this seed, and leave the caller's random state as it was."""
+    with _drawing, torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield
 
 
 @contextmanager

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from probe.errors import PastContext
-from probe.models.architecture import END, Output, Vocabulary
+from probe.models.adapter.wrapping import Wrapping
+from probe.models.architecture import END, Architecture, Output, Vocabulary
 from probe.models.sites import Edit, Side, Sites
 from probe.models.stepping import Prefixes, Stepping
 from probe.models.tap import Tap
@@ -28,21 +29,26 @@ class Prediction:
 
 
 class Model(ABC):
-    """Only `logits` and `module` are required. Each further offer opens more analyses."""
+    """Only the abstract parts are required. Each further offer opens more analyses."""
 
     vocabulary: Vocabulary
     output: Output
-    context: int | None = None
-    """The most words that an input may have."""
     closing: Tokens = ()
     """Tokens that the model adds to every input, and at which it has states too."""
 
-    # Answers
+    # For training and storing it, and not for analyses
 
     @property
     @abstractmethod
     def module(self) -> nn.Module:
-        """What holds the weights: for training and saving them, not for analyses."""
+        """What holds the weights."""
+
+    @property
+    @abstractmethod
+    def description(self) -> Architecture | Wrapping:
+        """What a run stores, to make the model again."""
+
+    # Answers
 
     @abstractmethod
     def logits(
@@ -85,6 +91,25 @@ class Model(ABC):
         return [prediction.output for prediction in self.predict(inputs, edits)]
 
     @torch.no_grad()
+    def own_logits(
+        self, inputs: Sequence[Tokens], edits: Sequence[Edit] = ()
+    ) -> np.ndarray | list[np.ndarray]:
+        """Each input's logits without padding, where a decoder is fed what it writes itself."""
+        self.check_lengths(inputs)
+        written = self.outputs(inputs, edits) if self.ending else [()] * len(inputs)
+        examples = [Example(*pair) for pair in zip(inputs, written, strict=True)]
+        edits, found = self.checked(edits, inputs), list[np.ndarray]()
+        for chunk in chunks(examples):
+            tap = Tap(range(len(found), len(found) + len(chunk)), edits) if edits else None
+            for example, logits in zip(chunk, self.logits(chunk, tap).cpu().numpy(), strict=True):
+                found.append(
+                    logits[: len(example.target) + 1 if self.ending else len(example.input)]
+                )
+        if self.output == "label":
+            return np.array(found, np.float32).reshape(len(found), len(self.vocabulary.outputs))
+        return found
+
+    @torch.no_grad()
     def target_log_probabilities(self, examples: Sequence[Example], forced: bool = True) -> Tensor:
         """Of each example's whole target, as [examples]."""
         totals = [torch.empty(0)]
@@ -97,6 +122,11 @@ class Model(ABC):
 
     def first_logits(self) -> Tensor | None:
         """A language model's logits for the first word, if it has a start token to read."""
+        return None
+
+    @property
+    def end_token(self) -> str | None:
+        """The output with which a language model says that a string may end."""
         return None
 
     # Sites
@@ -131,6 +161,11 @@ class Model(ABC):
     def device(self) -> torch.device:
         weights = (*self.module.parameters(), *self.module.buffers())
         return weights[0].device if weights else torch.device("cpu")
+
+    @property
+    def context(self) -> int | None:
+        """The most words that an input may have."""
+        return self.vocabulary.longest_input
 
     @property
     def is_finite(self) -> bool:

@@ -1,5 +1,6 @@
 """How a running model shows its sites, so that they are edited and kept."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
@@ -32,6 +33,7 @@ class Tap:
     ) -> None:
         self._inputs, self._edits, self._keep = torch.as_tensor(inputs), edits, keep
         self._rows = torch.arange(len(inputs))
+        self._offset, self._length = 0, sys.maxsize
         self._pieces: dict[str, list[_Piece]] = defaultdict(list)
 
     @property
@@ -50,6 +52,17 @@ class Tap:
         part._rows = self._rows[torch.as_tensor(rows).cpu()]
         return part
 
+    def window(self, offset: int, length: int) -> Self:
+        """For a model with further steps: `length` of them, from `offset`, are the input's."""
+        part = copy(self)
+        part._offset, part._length = offset, length
+        return part
+
+    def only_editing(self) -> Self:
+        part = copy(self)
+        part._keep = lambda name: False
+        return part
+
     def at(self, position: int, values: Mapping[str, Tensor]) -> dict[str, Tensor]:
         """Sites at one position, each as [batch, width]."""
         if not any(map(self.wants, values)):
@@ -59,16 +72,17 @@ class Tap:
 
     def along(self, values: Mapping[str, Tensor], first: int = 0) -> dict[str, Tensor]:
         """Sites from position `first` on, each as [batch, steps, width]."""
-        values = dict(values)
-        for edit in self._edits:
-            if edit.names[0] in values:
-                parts = [values[name] for name in edit.names]
-                edited = self._edited(edit, torch.cat(parts, dim=-1), first)
-                widths = [part.shape[-1] for part in parts]
-                values.update(zip(edit.names, edited.split(widths, dim=-1), strict=True))
-        for name in filter(self._keep, values):
-            self._pieces[name].append(_Piece(self._rows, first, values[name].detach()))
-        return values
+        first, steps = first - self._offset, next(iter(values.values())).shape[1]
+        start, stop = max(0, -first), min(steps, self._length - first)
+        if (start, stop) == (0, steps):
+            return self._passed(values, first)
+        if start >= stop:
+            return dict(values)
+        inside = self._passed({k: v[:, start:stop] for k, v in values.items()}, first + start)
+        return {
+            name: torch.cat([whole[:, :start], inside[name], whole[:, stop:]], dim=1)
+            for name, whole in values.items()
+        }
 
     def kept(self, name: str) -> Tensor:
         """[batch, steps, width] on the CPU, with zeros where nothing was shown."""
@@ -80,6 +94,18 @@ class Tap:
             index = slice(None) if len(rows) == len(whole) and _in_order(rows) else rows
             whole[index, first : first + values.shape[1], : values.shape[2]] = values.float().cpu()
         return whole
+
+    def _passed(self, values: Mapping[str, Tensor], first: int) -> dict[str, Tensor]:
+        values = dict(values)
+        for edit in self._edits:
+            if edit.names[0] in values:
+                parts = [values[name] for name in edit.names]
+                edited = self._edited(edit, torch.cat(parts, dim=-1), first)
+                widths = [part.shape[-1] for part in parts]
+                values.update(zip(edit.names, edited.split(widths, dim=-1), strict=True))
+        for name in filter(self._keep, values):
+            self._pieces[name].append(_Piece(self._rows, first, values[name].detach()))
+        return values
 
     def _edited(self, edit: Edit, values: Tensor, first: int) -> Tensor:
         inputs, positions = self._inputs[self._rows], first + torch.arange(values.shape[1])

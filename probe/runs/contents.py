@@ -20,18 +20,27 @@ LOAD_ERRORS = (RuntimeError, EOFError, OSError, ValueError, LookupError, pickle.
 """What `torch.load` raises for a damaged file."""
 
 
-def write_tensors(path: Path, tensors: Mapping[str, Any]) -> str:
-    """Save with torch, and return the file's SHA-256."""
+def write_tensors(path: Path, tensors: Mapping[str, Any]) -> None:
+    write_whole(path, _as_bytes(tensors))
+
+
+def write_weights(folder: Path, weights: Mapping[str, Any]) -> str:
+    """Returns the file's SHA-256."""
+    write_whole(folder / WEIGHTS, content := weights_as_bytes(weights))
+    return hashlib.sha256(content).hexdigest()
+
+
+def weights_as_bytes(weights: Mapping[str, Any]) -> bytes:
+    """A module's other state is left out, as only tensors are sure to load without code."""
+    return _as_bytes({k: v.cpu().clone() for k, v in weights.items() if hasattr(v, "cpu")})
+
+
+def _as_bytes(tensors: Mapping[str, Any]) -> bytes:
     import torch
 
     buffer = io.BytesIO()
     torch.save(tensors, buffer)
-    write_whole(path, buffer.getvalue())
-    return hashlib.sha256(buffer.getvalue()).hexdigest()
-
-
-def write_weights(folder: Path, weights: Mapping[str, Any]) -> str:
-    return write_tensors(folder / WEIGHTS, {k: v.cpu().clone() for k, v in weights.items()})
+    return buffer.getvalue()
 
 
 def write_splits(folder: Path, splits: Splits) -> None:

@@ -10,6 +10,7 @@ from probe.runs.contents import WEIGHTS
 from probe.runs.manifest import MANIFEST
 from probe.runs.run import Run
 from probe.runs.staging import CHECKPOINTS, PARTIAL, REPLACED, partial_of, replaced_of
+from probe.usercode import Supplied
 
 SWEEPS = CHECKPOINTS / "sweeps"
 
@@ -41,7 +42,12 @@ def readable_runs(folder: Path = CHECKPOINTS) -> list[Run]:
     return sorted(runs, key=lambda run: run.manifest.finished)
 
 
-def find_runs(names: Iterable[StrPath], epoch: int | None = None, device: str = "cpu") -> list[Run]:
+def find_runs(
+    names: Iterable[StrPath],
+    epoch: int | None = None,
+    device: str = "cpu",
+    supplied: Supplied | None = None,
+) -> list[Run]:
     """With no names, the run that finished last."""
     folders = [folder.resolve() for name in names for folder in _folders_named(Path(name))]
     if not folders:
@@ -49,11 +55,16 @@ def find_runs(names: Iterable[StrPath], epoch: int | None = None, device: str = 
             raise ProbeError(f"There are no runs in {CHECKPOINTS}/. Make one with `probe train`.")
         log.info(f"Using the run that finished last: {runs[-1].path}")
         folders = [runs[-1].path]
-    return [Run(folder, epoch, device) for folder in dict.fromkeys(folders)]
+    return [Run(folder, epoch, device, supplied) for folder in dict.fromkeys(folders)]
 
 
-def find_run(name: StrPath | None, epoch: int | None = None, device: str = "cpu") -> Run:
-    runs = find_runs([] if name is None else [name], epoch, device)
+def find_run(
+    name: StrPath | None,
+    epoch: int | None = None,
+    device: str = "cpu",
+    supplied: Supplied | None = None,
+) -> Run:
+    runs = find_runs([] if name is None else [name], epoch, device, supplied)
     if len(runs) > 1:
         raise ProbeError(f"{name} holds {len(runs)} runs. Name one, such as {runs[0].path}.")
     return runs[0]

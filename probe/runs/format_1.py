@@ -29,7 +29,7 @@ def in_oldest_format(manifest: Any, data: dict[str, Any]) -> dict[str, Any]:
     """`data`, which is the manifest as JSON, with the lowest `format_version` that can hold it."""
     later = {"format_version": 2} | data
     task = manifest.task
-    if task.name not in TASK_KEYS or manifest.model.cell not in CELLS:
+    if task.name not in TASK_KEYS or manifest.code or data["model"].get("cell") not in CELLS:
         return later
     parts = {
         "task": _reduced(task, data["task"], TASK_KEYS[task.name]),

@@ -12,17 +12,25 @@ from pydantic_core import from_json
 
 from probe.errors import ProbeError, unknown
 from probe.files import too_new, write_whole
+from probe.models.adapter.wrapping import Wrapping
 from probe.models.architecture import Architecture, Vocabulary
 from probe.runs.format_1 import in_oldest_format
 from probe.runs.recipe import Recipe
 from probe.schema import Misfit, read_by, structured
 from probe.tasks import TASKS
 from probe.tasks.base import Task
+from probe.usercode import Code
 from probe.version import __version__
 
 FORMAT_VERSION = 2
 MANIFEST = "run.json"
 IMPORTED = "imported"
+KINDS = {
+    "label": "classifier",
+    "tags": "tagger",
+    "next-token": "language model",
+    "sequence": "encoder-decoder",
+}
 
 
 def library_versions(*libraries: str) -> dict[str, str]:
@@ -60,6 +68,12 @@ def _task(data: Any) -> Task:
     return TASKS[name].from_data({key: value for key, value in data.items() if key != "name"})
 
 
+def _model(data: Any) -> Architecture | Wrapping:
+    if isinstance(data, dict) and "module" in data:
+        return structured(Wrapping, data)
+    return structured(Architecture, data)
+
+
 def _recipe(data: Any) -> dict[str, Any]:
     """A setting that is newer than the run takes its default."""
     name = structured(_Named, data, "ignore").name
@@ -89,7 +103,7 @@ class Manifest:
     """To store more, add a field with a default, here or in a dataclass below this one."""
 
     task: Annotated[Task, read_by(_task)]
-    model: Architecture
+    model: Annotated[Architecture | Wrapping, read_by(_model)]
     vocabulary: Vocabulary
     seed: int
     splits: list[str]
@@ -111,6 +125,8 @@ class Manifest:
     finished: Annotated[str, read_by(_time)] = field(
         default_factory=lambda: datetime.now(UTC).isoformat()
     )
+    code: dict[str, Code] = field(default_factory=dict)
+    """What the run needs of the user's, by role: `model`, `forward`, `step` or `generate`."""
 
     def __post_init__(self) -> None:
         for split, count in self.counts.items():
@@ -140,6 +156,12 @@ class Manifest:
                 "the run again."
             ) from error
         raise too_new(path, version, FORMAT_VERSION)
+
+    @property
+    def kind(self) -> str:
+        if isinstance(self.model, Wrapping):
+            return KINDS[self.model.output]
+        return KINDS["label" if self.vocabulary.longest_output is None else "sequence"]
 
     @property
     def condition(self) -> dict[str, Any]:

@@ -2,35 +2,48 @@
 
 from __future__ import annotations
 
-import hashlib
-import io
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from probe.errors import ProbeError, listing, log
+from probe.errors import ProbeError, listing
 from probe.files import StrPath
-from probe.runs.contents import LOAD_ERRORS, STATES, WEIGHTS, read_history, read_split
+from probe.formats.sheet import Source
+from probe.formats.table import Columns, read_table
+from probe.models.architecture import END
+from probe.runs.contents import STATES, WEIGHTS, read_history, read_split
 from probe.runs.manifest import Manifest
 from probe.tasks.base import Example, Splits, Task, Tokens
 from probe.tasks.typed import Tokenizer
+from probe.usercode import Supplied
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
 
-    from probe.models.recurrent.network import Network
+    from probe.models.interface import Model
+    from probe.models.sites import Edit, Site
     from probe.recording.trace import Trace
+
+Inputs = str | Source
+"""One phrase; or phrases, lists of tokens, a DataFrame, or a file as a `Path`."""
 
 
 class Run:
     """A trained or imported network, with its task and data. Get one from `probe.load`."""
 
-    def __init__(self, path: StrPath, epoch: int | None = None, device: str = "cpu") -> None:
+    def __init__(
+        self,
+        path: StrPath,
+        epoch: int | None = None,
+        device: str = "cpu",
+        supplied: Supplied | None = None,
+    ) -> None:
         self.path = Path(path).absolute()
         self.manifest = Manifest.read(self.path)
-        self.epoch, self.device = epoch, device
+        self.epoch, self.device, self.supplied = epoch, device, supplied or Supplied()
         if epoch is not None and epoch not in self.epochs:
             kept = (
                 f"It has {listing(self.epochs)}" if self.epochs else "Train with --record-every N"
@@ -63,7 +76,7 @@ class Run:
         """The task, cell and recipe, with every departure from the recipe."""
         manifest = self.manifest
         changes = [f"{name}={value}" for name, value in manifest.overrides.items()]
-        return " ".join([self.task.label, manifest.model.cell, manifest.recipe["name"], *changes])
+        return " ".join([self.task.label, manifest.model.label, manifest.recipe["name"], *changes])
 
     @property
     def epochs(self) -> list[int]:
@@ -79,13 +92,35 @@ class Run:
 
     def at(self, epoch: int) -> Run:
         """The run as it was after `epoch`."""
-        return Run(self.path, epoch, self.device)
+        return Run(self.path, epoch, self.device, self.supplied)
 
-    def predict(self, inputs: str | Sequence[str]) -> list[str]:
-        """The network's answer to each phrase, which may be written as a person would type it."""
-        return [" ".join(output) for output in self.network.outputs(self.read(inputs))]
+    @property
+    def sites(self) -> dict[str, Site]:
+        """What can be traced and edited, by name."""
+        return dict(self.network.sites)
 
-    def trace(self, inputs: str | Sequence[str]) -> Trace:
+    def predict(self, inputs: Inputs, edits: Sequence[Edit] = ()) -> list[str]:
+        """The model's answer to each input, with any `probe.Edit`s made as it runs.
+
+        An input is a phrase as a person would type it, or a list of tokens. A file or a DataFrame
+        of them will do too.
+        """
+        return [" ".join(output) for output in self.network.outputs(self.read(inputs), edits)]
+
+    def logits(self, inputs: Inputs, edits: Sequence[Edit] = ()) -> np.ndarray | list[np.ndarray]:
+        """[inputs, classes] for labels; otherwise a list with [steps, classes] for each input.
+
+        Columns are in the order of `run.classes`. An encoder-decoder is fed its own output.
+        """
+        return self.network.own_logits(self.read(inputs), edits)
+
+    @property
+    def classes(self) -> list[str]:
+        """What the model can answer. An encoder-decoder's end of output comes last."""
+        vocabulary = self.manifest.vocabulary
+        return [*vocabulary.outputs, *([] if vocabulary.longest_output is None else [END])]
+
+    def trace(self, inputs: Inputs) -> Trace:
         """Hidden and cell states, every gate, and any attention weights, by name."""
         return self.states([self.task.example(tokens) for tokens in self.read(inputs)])
 
@@ -125,15 +160,26 @@ class Run:
     def trained_complexities(self) -> list[int]:
         return sorted({self.task.complexity_of(each.input) for each in self.splits["train"]})
 
-    def read(self, inputs: str | Sequence[str]) -> list[Tokens]:
-        return [self.tokenize(text) for text in ([inputs] if isinstance(inputs, str) else inputs)]
+    @cached_property
+    def words(self) -> list[str]:
+        """Those of the model's inputs that its data has, and so not such as padding."""
+        used = {word for split in self.splits.values() for each in split for word in each.input}
+        return [word for word in self.manifest.vocabulary.inputs if word in used]
+
+    def read(self, inputs: Inputs) -> list[Tokens]:
+        if isinstance(inputs, str):
+            return [self.tokenize(inputs)]
+        if isinstance(inputs, Sequence) and all(isinstance(text, str) for text in inputs):
+            return [self.tokenize(text) for text in inputs]
+        table = read_table(inputs, Columns(), targets_needed=False)
+        return [self.tokenize(" ".join(entry.input)) for entry in table.entries]
 
     @property
     def states_path(self) -> Path:
         return self._folder / STATES
 
     @property
-    def network(self) -> Network:
+    def network(self) -> Model:
         return self._loaded[0]
 
     @property
@@ -141,13 +187,11 @@ class Run:
         return self._loaded[1]
 
     @cached_property
-    def twin(self) -> Network:
+    def twin(self) -> Model:
         """The same network untrained: for a run trained here, the weights that it began with."""
-        from probe.models.build import build_network
-        from probe.models.compute import find_device
+        from probe.runs.opening import untrained_twin
 
-        network = build_network(self.manifest.model, self.manifest.vocabulary, self.seed)
-        return network.to(find_device(self.device))
+        return untrained_twin(self.network, self.manifest, self.supplied, self.name)
 
     def states(
         self,
@@ -165,12 +209,15 @@ class Run:
 
         if not examples:
             raise ProbeError("There are no inputs to record.")
+        self.network.check_lengths([example.input for example in examples])
         if like is not None and "decoder" in like.sides:
             written = [tuple(text.split()) for text in like["examples/prediction"]]
             fed = [replace(e, target=words) for e, words in zip(examples, written, strict=True)]
             return traced(self.twin if untrained else self.network, self.task, fed, keep, True)
         if untrained:
             return traced(self.twin, self.task, examples, keep)
+        if self.states_path is None:
+            return traced(self.network, self.task, examples, keep)
         stored = self.states_path, self.weights_sha256
         return cached_states(*stored, self.network, self.task, examples, keep)
 
@@ -184,23 +231,11 @@ class Run:
         return self.path if self.epoch is None else self.path / "epochs" / str(self.epoch)
 
     @cached_property
-    def _loaded(self) -> tuple[Network, str]:
-        import torch
-
-        from probe.models.build import build_network
+    def _loaded(self) -> tuple[Model, str]:
         from probe.models.compute import find_device
+        from probe.runs.opening import load_weights, unloaded
 
-        path = self._folder / WEIGHTS
-        network = build_network(self.manifest.model, self.manifest.vocabulary, self.seed)
-        try:
-            raw = path.read_bytes()
-            network.load_state_dict(torch.load(io.BytesIO(raw), "cpu", weights_only=True))
-        except (*LOAD_ERRORS, TypeError) as error:
-            raise ProbeError(
-                f"{path} is missing, damaged, or from another network. Restore it from a copy, "
-                "or train the run again."
-            ) from error
-        sha256 = hashlib.sha256(raw).hexdigest()
-        if self.epoch is None and sha256 != self.manifest.weights_sha256:
-            log.warning(f"{path} has changed since the run was made; its stored accuracy is stale.")
-        return network.to(find_device(self.device)), sha256
+        model = unloaded(self.manifest, self.supplied, self.name)
+        model.module.to(find_device(self.device))
+        sha256 = load_weights(model, self._folder / WEIGHTS, self.manifest, self.epoch is None)
+        return model, sha256

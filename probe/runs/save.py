@@ -1,60 +1,84 @@
-"""Score a network and write it out as a run."""
+"""Score a model and write it out as a run."""
 
-from collections.abc import Mapping, Sequence
+import hashlib
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from probe.models.recurrent.network import Network
+from probe.models.interface import Model, is_right
+from probe.models.surprisal import mean_surprisal
 from probe.recording.record import bounded_sample, record
-from probe.runs.contents import STATES, write_history, write_splits, write_weights
+from probe.runs.contents import STATES, weights_as_bytes, write_history, write_splits, write_weights
 from probe.runs.manifest import Manifest
-from probe.tasks.base import Splits, Task
+from probe.tasks.base import History, Splits, Task
 
 
 def save_snapshot(
-    folder: Path, network: Network, task: Task, splits: Splits, states: bool = True
+    folder: Path, model: Model, task: Task, splits: Splits, states: bool = True
 ) -> str:
     """Write the weights and, on a bounded sample, the states. Returns the weights' SHA-256."""
-    sha256 = write_weights(folder, network.module.state_dict())
+    sha256 = write_weights(folder, model.module.state_dict())
     if states:
         named = {name: [replace(e, split=name) for e in split] for name, split in splits.items()}
-        record(folder / STATES, network, task, bounded_sample(named), sha256)
+        record(folder / STATES, model, task, bounded_sample(named), sha256)
     return sha256
 
 
 def save_run(
     folder: Path,
-    network: Network,
+    model: Model,
     task: Task,
     splits: Splits,
     *,
-    seed: int = 0,
-    history: Sequence[Mapping[str, float]] = (),
+    history: History = (),
     states: bool = True,
     **details: Any,
 ) -> None:
     """`details` are further fields of the manifest, which is written last."""
-    inputs = [example.input for split in splits.values() for example in split]
-    outputs = dict(zip(inputs, network.outputs(inputs), strict=True))
-    counts = {
-        name: [sum(outputs[each.input] == each.target for each in split), len(split)]
-        for name, split in splits.items()
-        if split
-    }
     write_splits(folder, splits)
-    history_sha256 = write_history(folder, history)
-    sha256 = save_snapshot(folder, network, task, splits, states)
-    Manifest(
-        task,
-        network.architecture,
-        network.vocabulary,
-        seed,
-        list(splits),
+    details["history_sha256"] = write_history(folder, history)
+    details["weights_sha256"] = save_snapshot(folder, model, task, splits, states)
+    manifest_of(model, task, splits, history=history, **details).write(folder)
+
+
+def manifest_of(
+    model: Model,
+    task: Task,
+    splits: Splits,
+    *,
+    seed: int = 0,
+    history: History = (),
+    weights_sha256: str = "",
+    **details: Any,
+) -> Manifest:
+    counts, scores = _scored(model, task, splits, history)
+    return Manifest(
+        task=task,
+        model=model.description,
+        vocabulary=model.vocabulary,
+        seed=seed,
+        splits=list(splits),
         accuracy={name: right / size for name, (right, size) in counts.items()},
         counts=counts,
-        scores=task.scores(splits, outputs, history),
-        weights_sha256=sha256,
-        history_sha256=history_sha256,
+        scores=scores,
+        weights_sha256=weights_sha256
+        or hashlib.sha256(weights_as_bytes(model.module.state_dict())).hexdigest(),
         **details,
-    ).write(folder)
+    )
+
+
+def _scored(
+    model: Model, task: Task, splits: Splits, history: History
+) -> tuple[dict[str, list[int]], dict[str, float]]:
+    """Right answers and examples by split, and other scores. A language model has only those."""
+    filled = {name: split for name, split in splits.items() if split}
+    if model.output == "next-token":
+        inputs = {name: [each.input for each in split] for name, split in filled.items()}
+        return {}, {f"{name}_surprisal": mean_surprisal(model, inputs[name]) for name in inputs}
+    every_input = [example.input for split in splits.values() for example in split]
+    outputs = dict(zip(every_input, model.outputs(every_input), strict=True))
+    counts = {
+        name: [sum(is_right(outputs[e.input], e.target, model.output) for e in split), len(split)]
+        for name, split in filled.items()
+    }
+    return counts, task.scores(splits, outputs, history)

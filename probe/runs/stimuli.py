@@ -32,6 +32,8 @@ def read_stimuli(
         where = f" in {table.sheet.origin.at(entry.line)}"
         words = run.tokenize(" ".join(entry.input), where)
         target = _target(run, entry.target, where) or run.task.answer(words)
+        if len(target) not in (0, 1, len(words)) and run.network.output == "tags":
+            raise ProbeError(f"There are {len(target)} tags for {len(words)} words{where}.")
         split = "train" if words in trained else "new"
         examples.append(Example(words, target, split, entry.columns))
     log.info(_source_of_targets(table, examples))
@@ -54,9 +56,11 @@ def _source_of_targets(table: UserTable, examples: list[Example]) -> str:
 
 
 def _target(run: Run, words: Tokens, where: str) -> Tokens:
-    """A target as the network would spell it."""
-    if not words or run.task.writes_sequences:
-        return words and run.tokenize_output(" ".join(words), where)
+    """A target as the network would spell it. A language model has none."""
+    if not words or run.network.output == "next-token":
+        return ()
+    if run.network.output != "label":
+        return run.tokenize_output(" ".join(words), where)
     target = run.tokenize_output("_".join(words), where)
     if len(target) > 1:
         raise unknown("class", " ".join(words), run.manifest.vocabulary.outputs, where)

@@ -11,6 +11,7 @@ import numpy as np
 from probe.automata.moore import Moore
 from probe.formats.limits import MAX_EXAMPLES as MAX_EXAMPLES
 from probe.formats.limits import MAX_TOKENS as MAX_TOKENS
+from probe.formats.transitions import REJECT
 from probe.schema import structured
 from probe.settings import Settings
 from probe.tasks.grammar import Grammar
@@ -137,6 +138,10 @@ class Task(Settings, ABC):
 
     def analogy(self) -> Analogy | None:
         return None
+
+    def is_sentence(self, example: Example) -> bool:
+        """Whether a language model of this task would read the input."""
+        return example.target != (REJECT,)
 
     def is_telling(self, tokens: Tokens) -> bool:
         """Whether the input is of the kind that the task is about, which reports show first."""

@@ -53,6 +53,8 @@ class Data(Task):
     )
     in_memory: dict[str, Any] = field(default_factory=dict, repr=False, hash=False)
     """The lists and DataFrames that were given in place of files, until they are loaded."""
+    needs_targets: bool = field(default=True, repr=False, compare=False)
+    """False for a language model's sentences."""
 
     def __post_init__(self) -> None:
         names, sheets = set_aside(self.settings())
@@ -143,6 +145,7 @@ class Data(Task):
         table = read_table(
             source_named(file, self.in_memory),
             Columns(self.input_column, self.target_column),
+            targets_needed=self.needs_targets,
             like=like,
             tokens=self.tokens,
             targets=source_named(targets, self.in_memory) if targets else None,

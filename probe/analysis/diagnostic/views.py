@@ -159,7 +159,7 @@ def method(options: StateOptions) -> str:
     return (
         f"Logistic regression (scikit-learn; C = {INVERSE_PENALTY:g}, at most {MOST_ITERATIONS} "
         f"iterations) was fitted to centred states from about {options.sample:,} tokens of "
-        f"{options.input or 'the run’s data'}, each distinct prefix counting once (seed "
+        f"{options.source}, each distinct prefix counting once (seed "
         f"{options.seed}). Accuracy is by {scoring.FOLDS}-fold cross-validation, or on one such "
         f"fold from {scoring.ENOUGH_FOR_ONE_FOLD:,} rows, split by prefix; a decoder's rows were "
         "split by input. Baselines are the same network untrained, the majority class, shuffled "

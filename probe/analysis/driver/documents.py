@@ -1,6 +1,7 @@
 """Whole documents: one analysis of some runs, or every analysis that applies to them."""
 
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import Any
 
 import pandas as pd
@@ -79,8 +80,14 @@ def _accuracy_chapter(runs: Sequence[Run], overview: Overview) -> Chapter:
             for split, (right, size) in group[0].counts.items()
             if all(split in run.accuracy for run in group)
         ]
+        if not group[0].counts:  # a language model has no right answers
+            scores = [
+                f"{name.replace('_', ' ')} {fmean(run.manifest.scores[name] for run in group):.2f}"
+                for name in group[0].manifest.scores
+            ]
+            scores[-1] += " bits a token"
         findings.append(f"{label}: {', '.join(scores)}.")
-    parts = [overview.group_table()] * (len(runs) > 1) + [overview.run_table()]
+    parts = [*([overview.group_table()] if len(runs) > 1 else []), overview.run_table()]
     method = "An answer was counted right only if every token was."
     sections = [Section("Accuracy", "", parts)]
     return Chapter(

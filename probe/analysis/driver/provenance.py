@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 from probe.analysis.driver.groups import grouped
 from probe.errors import listing
+from probe.models.adapter.wrapping import Wrapping
 from probe.results.statistics import counted
+from probe.runs.manifest import Manifest
 from probe.runs.run import Run
 
 
@@ -13,22 +15,32 @@ def provenance(runs: Sequence[Run]) -> list[str]:
 
 
 def _networks(group: Sequence[Run]) -> str:
-    manifest = group[0].manifest
-    model, task = manifest.model, manifest.task
-    kind = "encoder-decoder" if task.writes_sequences else "classifier"
-    traits = [f"{counted(model.layers, 'layer')} of {model.hidden} units"]
-    traits += [
-        "one-hot input" if model.one_hot else f"embeddings of {model.embedding or model.hidden}"
-    ]
-    traits += ["bidirectional"] * model.bidirectional + [model.nonlinearity] * (model.cell == "srn")
-    traits += [f"attention: {model.attention}"] * task.writes_sequences
-    settings = (f"{name} = {value}" for name, value in task.identity().items() if value is not None)
-    sizes = (f"{size:,} {split}" for split, (_, size) in manifest.counts.items())
+    run, task = group[0], group[0].task
+    name, traits = _traits(run.manifest)
+    settings = (f"{key} = {value}" for key, value in task.identity().items() if value is not None)
+    sizes = (f"{len(split):,} {key}" for key, split in run.splits.items() if split)
     return (
-        f"We studied {counted(len(group), f'{model.cell.upper()} {kind}')} ({', '.join(traits)}) "
+        f"We studied {counted(len(group), f'{name} {run.manifest.kind}')} ({', '.join(traits)}) "
         f"on the {task.name} task ({', '.join(settings)}), with {', '.join(sizes)} examples"
         f"{' in the first run' if len(group) > 1 else ''}."
     )
+
+
+def _traits(manifest: Manifest) -> tuple[str, list[str]]:
+    model = manifest.model
+    if isinstance(model, Wrapping):
+        return model.module, [counted(model.parameters, "parameter"), "called by its own code"]
+    traits = [
+        f"{counted(model.layers, 'layer')} of {model.hidden} units",
+        "one-hot input" if model.one_hot else f"embeddings of {model.embedding or model.hidden}",
+    ]
+    if model.bidirectional:
+        traits.append("bidirectional")
+    if model.cell == "srn":
+        traits.append(model.nonlinearity)
+    if manifest.task.writes_sequences:
+        traits.append(f"attention: {model.attention}")
+    return model.cell.upper(), traits
 
 
 def _training(group: Sequence[Run]) -> str:
@@ -42,14 +54,17 @@ def _training(group: Sequence[Run]) -> str:
         f"{'Adam' if recipe['optimizer'] == 'adam' else 'SGD'} at {recipe['learning_rate']:g}",
         f"L2 weight decay {recipe['weight_decay']:g}",
         f"batches of at most {recipe['batch_size']}",
-        *[f"gradients clipped at {recipe['clip']:g}"] * bool(recipe["clip"]),
-        *[f"teacher forcing {recipe['teacher_forcing']:g}"] * manifest.task.writes_sequences,
-        f"at most {counted(recipe['epochs'], 'epoch')}",
-        f"patience {recipe['patience']} on {watched}",
     ]
+    if recipe["clip"]:
+        details.append(f"gradients clipped at {recipe['clip']:g}")
+    if manifest.task.writes_sequences:
+        details.append(f"teacher forcing {recipe['teacher_forcing']:g}")
+    details.append(f"at most {counted(recipe['epochs'], 'epoch')}")
+    details.append(f"patience {recipe['patience']} on {watched}")
     kept = f"epoch {epoch}" if epoch else f"the {recipe['keep']} epoch"
+    seeds = listing((run.seed for run in group), 100)
     return (
-        f"Training (seed{'s' * (len(group) > 1)} {listing((run.seed for run in group), 100)}) "
+        f"Training ({'seeds' if len(group) > 1 else 'seed'} {seeds}) "
         f"followed the {recipe['name']} recipe{f', changed to {changes}' if changes else ''}: "
         f"{', '.join(details)}. The weights are those of {kept}."
     )

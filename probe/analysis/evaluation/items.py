@@ -1,66 +1,105 @@
 """Score runs item by item."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from probe.analysis.driver.overview import Overview
+from probe.analysis.evaluation.pairs import pair_rows
+from probe.analysis.evaluation.rows import answer_rows, sentence_rows, surprisal_rows, tag_rows
 from probe.errors import ProbeError, log
+from probe.formats.sheet import Source
+from probe.formats.table import Columns
 from probe.models.compute import computing
 from probe.runs.run import Run
+from probe.runs.stimuli import fresh_examples, read_stimuli
 from probe.tasks.base import Example
 
 
-def evaluate(
-    runs: Sequence[Run], examples_for: Callable[[Run], Sequence[Example]], by: str
-) -> tuple[pd.DataFrame, Overview, list[dict[str, Any]]]:
-    """Every item, and each run's accuracy for each value of the column `by`."""
-    frames, summaries = [], {}
+@dataclass(frozen=True)
+class Stimuli:
+    """What to score: by default, each run's own held-out sets."""
+
+    inputs: Source | None = None
+    complexities: range | None = None
+    pairs: Source | None = None
+    count: int = 200
+    seed: int = 0
+    columns: Columns | None = None
+    targets: Source | None = None
+    tokens: str | None = None
+
+    def __post_init__(self) -> None:
+        given = {"input": self.inputs, "complexity": self.complexities, "pairs": self.pairs}
+        if len(flags := [f"--{name}" for name in given if given[name] is not None]) > 1:
+            raise ProbeError(f"Give {flags[0]} or {flags[1]}, not both.")
+        if self.targets is not None and self.inputs is None:
+            raise ProbeError("--targets needs the inputs too: give --input FILE.")
+
+    def examples(self, run: Run) -> list[Example]:
+        if self.inputs is not None:
+            return read_stimuli(
+                run, self.inputs, self.columns, targets=self.targets, tokens=self.tokens
+            )
+        if self.complexities is not None:
+            fresh = fresh_examples(run, self.complexities, self.count, self.seed)
+            is_language_model = run.network.output == "next-token"
+            return list(filter(run.task.is_sentence, fresh)) if is_language_model else fresh
+        return [each for name, split in run.splits.items() if name != "train" for each in split]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    items: pd.DataFrame
+    tokens: pd.DataFrame
+    """A row for each token of each item, for taggers and language models."""
+    overview: Overview
+    runs: list[dict[str, Any]]
+
+
+def evaluate(runs: Sequence[Run], stimuli: Stimuli) -> Evaluation:
+    by = "complexity" if stimuli.complexities else "split"
+    items, tokens, summaries = [], [], {}
     for run in runs:
-        if not (examples := examples_for(run)):
-            raise ProbeError(
-                f"{run.name} has no such inputs to score. Give some with --input FILE."
-            )
-        if trained := sum(example.split == "train" for example in examples):
-            log.warning(
-                f"{run.name} trained on {trained:,} of these {len(examples):,} inputs; their split "
-                "is `train` in the CSV."
-            )
         with computing():
-            frames.append(items := _items(run, examples))
-        scored = {f"{key}": rows["correct"].dropna() for key, rows in items.groupby(by, sort=False)}
-        counts = {
-            key: [int(right.sum()), len(right)] for key, right in scored.items() if len(right)
-        }
-        accuracy = {key: right / size for key, (right, size) in counts.items()}
-        summaries[run] = {"accuracy": accuracy, "counts": counts}
+            own_items, own_tokens = _frames(run, stimuli)
+        items.append(own_items)
+        tokens.append(own_tokens)
+        summaries[run] = _summary(own_items, own_tokens, by)
         run.release()
-    overview = Overview(summaries, {"accuracy.*": "complexity *" if by == "complexity" else "*"})
-    rows = [{"run": run.path} | summary for run, summary in summaries.items()]
-    return pd.concat(frames), overview, rows
-
-
-def _items(run: Run, examples: Sequence[Example]) -> pd.DataFrame:
-    """A row for each example. Where there is no target, `correct` is missing."""
-    predictions = run.network.predict([example.input for example in examples])
-    targeted = [example for example in examples if example.target]
-    scores = dict(
-        zip(targeted, run.network.target_log_probabilities(targeted).tolist(), strict=True)
+    heading = "complexity *" if by == "complexity" else "*"
+    return Evaluation(
+        items=pd.concat(items, ignore_index=True),
+        tokens=pd.concat(tokens, ignore_index=True),
+        overview=Overview(summaries, {"accuracy.*": heading, "surprisal.*": f"{heading} (bits)"}),
+        runs=[{"run": run.path} | summary for run, summary in summaries.items()],
     )
-    rows = []
-    for example, prediction in zip(examples, predictions, strict=True):
-        row = {
-            "run": str(run.path),
-            "seed": run.seed,
-            "split": example.split,
-            "complexity": run.task.complexity_of(example.input),
-            "input": example.text,
-            "target": " ".join(example.target),
-            "output": " ".join(prediction.output),
-            "correct": prediction.output == example.target if example.target else None,
-            "log_probability": prediction.log_probability,
-            "target_log_probability": scores.get(example),
-        }
-        rows.append(row | {f"{k}_given" if k in row else k: v for k, v in example.columns.items()})
-    return pd.DataFrame(rows).astype({"correct": "boolean"})
+
+
+def _frames(run: Run, stimuli: Stimuli) -> tuple[pd.DataFrame, pd.DataFrame]:
+    if stimuli.pairs is not None:
+        items, examples = pair_rows(run, stimuli.pairs, stimuli.tokens)
+        return items, surprisal_rows(run, examples)
+    if not (examples := stimuli.examples(run)):
+        raise ProbeError(f"{run.name} has no such inputs to score. Give some with --input FILE.")
+    if run.network.output == "next-token":
+        tokens = surprisal_rows(run, examples)
+        return sentence_rows(run, examples, tokens), tokens
+    if trained := sum(example.split == "train" for example in examples):
+        log.warning(
+            f"{run.name} trained on {trained:,} of these {len(examples):,} inputs; their split "
+            "is `train` in the CSV."
+        )
+    is_tagger = run.network.output == "tags"
+    return answer_rows(run, examples), tag_rows(run, examples) if is_tagger else pd.DataFrame()
+
+
+def _summary(items: pd.DataFrame, tokens: pd.DataFrame, by: str) -> dict[str, Any]:
+    if "correct" not in items:
+        means = tokens.groupby(by, sort=False)["surprisal"].mean()
+        return {"accuracy": {}, "counts": {}, "surprisal": {f"{k}": v for k, v in means.items()}}
+    scored = {f"{key}": rows["correct"].dropna() for key, rows in items.groupby(by, sort=False)}
+    counts = {key: [int(right.sum()), len(right)] for key, right in scored.items() if len(right)}
+    return {"accuracy": {k: right / size for k, (right, size) in counts.items()}, "counts": counts}

@@ -11,6 +11,7 @@ import pandas as pd
 from probe.analysis.failure import ladder
 from probe.analysis.failure.ladder import Explanation, Item, Partition
 from probe.analysis.tools.base import Options
+from probe.analysis.tools.classifying import as_classifier
 from probe.analysis.tools.substitution import substituted
 from probe.errors import NotApplicable
 from probe.runs.run import Run
@@ -78,7 +79,7 @@ class Failure:
 
 
 def measure(run: Run, options: FailureOptions) -> Failure:
-    rng = np.random.default_rng(options.seed)
+    run, rng = as_classifier(run), np.random.default_rng(options.seed)
     fitting, scored = _divided(_held_out(run, options.count, rng))
     suffixes = range(1, min(max(scored), LONGEST_SUFFIX + 1))
     explanations = [ladder.constant(fitting), ladder.composition()]

@@ -3,19 +3,29 @@
 from probe.analysis.fsa import measure, views, wording
 from probe.analysis.fsa.verdict import FsaOptions
 from probe.analysis.tools.base import Analysis, a_classifier, finite_weights
+from probe.analysis.tools.classifying import as_classifier
 from probe.results import references
 from probe.runs.run import Run
+from probe.tasks.data import MAX_WORDS_IN_GRAMMAR
+
+
+def an_answer_at_each_step(run: Run) -> str | None:
+    return None if run.network.output == "next-token" else a_classifier(run)
 
 
 def a_grammar(run: Run) -> str | None:
-    if run.task.grammar is None:
-        return "its inputs have too many different words for a machine to have a move for each"
-    return None
+    if run.network.output == "next-token":
+        has_one = len(run.words) <= MAX_WORDS_IN_GRAMMAR
+    else:
+        has_one = as_classifier(run).task.grammar is not None
+    if has_one:
+        return None
+    return "its inputs have too many different words for a machine to have a move for each"
 
 
 ANALYSIS = Analysis(
     options=FsaOptions,
-    needs=(a_classifier, a_grammar, finite_weights),
+    needs=(an_answer_at_each_step, a_grammar, finite_weights),
     measure=measure.measure,
     summary=measure.summary,
     columns={

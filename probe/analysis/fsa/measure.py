@@ -1,6 +1,6 @@
 """Everything that `fsa` finds out about one run."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,9 +10,14 @@ import torch
 from scipy.special import softmax
 
 from probe.analysis.fsa import agreement
+from probe.analysis.fsa.next_token.acceptor import as_acceptor
+from probe.analysis.fsa.next_token.examiner import LanguageExaminer
+from probe.analysis.fsa.next_token.threshold import Expected, Threshold, expected_in, threshold_for
+from probe.analysis.fsa.next_token.views import allowed_next
 from probe.analysis.fsa.search import beam_width
 from probe.analysis.fsa.stepper import Stepper
 from probe.analysis.fsa.verdict import Examiner, FsaOptions, Outcome
+from probe.analysis.tools.classifying import as_classifier
 from probe.analysis.tools.points import (
     Projection,
     Separation,
@@ -45,6 +50,15 @@ class Cloud:
 
 
 @dataclass(frozen=True)
+class Allowing:
+    """How a language model was taken for an acceptor."""
+
+    threshold: Threshold
+    expected: Expected
+    judges_first_word: bool
+
+
+@dataclass(frozen=True)
 class Fsa:
     outcomes: list[Outcome]
     truth: Moore | None
@@ -55,6 +69,7 @@ class Fsa:
     clouds: dict[str, Cloud]
     example: str
     constant_fidelity: float
+    allowing: Allowing | None = None
 
     @property
     def outcome(self) -> Outcome:
@@ -84,6 +99,11 @@ class Fsa:
         return float(beyond[column].iloc[0]) if len(beyond) else np.nan
 
     @property
+    def sees_past_training(self) -> bool:
+        """A model's context may leave no room for that."""
+        return bool(self.agreement["length"].max() > self.trained)
+
+    @property
     def generalises(self) -> bool:
         """One move past training, is agreement nearer 1 than what guessing would give?"""
         guessing = 1 / max(2, len(self.machine.answers) if self.machine else 0)
@@ -100,15 +120,25 @@ class Fsa:
 
 
 def measure(run: Run, options: FsaOptions) -> Fsa:
+    if run.network.output != "next-token":
+        return _measured(as_classifier(run), options, Examiner)
+    expected = expected_in(run, np.random.default_rng(options.seed))
+    threshold = threshold_for(expected, options.threshold)
+    found = _measured(as_acceptor(run, threshold.probability), options, LanguageExaminer)
+    judges_first_word = run.network.first_logits() is not None
+    return replace(found, allowing=Allowing(threshold, expected, judges_first_word))
+
+
+def _measured(run: Run, options: FsaOptions, kind: type[Examiner]) -> Fsa:
     grammar = run.task.grammar
     assert grammar is not None
     with torch.no_grad():
-        examiner = Examiner(run, grammar, options)
+        examiner = kind(run, grammar, options)
         outcomes = [examiner.examine(method) for method in options.methods]
         stepper, trained, first = examiner.stepper, examiner.trained, outcomes[0]
         machine = first.machine
         longer = agreement.long_ones(
-            run.task, stepper, examiner.some_walks(CURVE_WALKS), 2 * trained
+            run.task, stepper, examiner.some_walks(CURVE_WALKS, machine), 2 * trained
         )
         frames = [each.frame(machine) for each in (examiner.fresh, longer) if each.inputs]
         steps = _steps(stepper, machine, first.witness) if machine and first.witness else []
@@ -140,6 +170,12 @@ def summary(found: Fsa) -> dict[str, Any]:
         last = found.witness_steps[-1]
         witness = {"input": " ".join(outcome.witness), "length": len(outcome.witness)}
         witness |= {key: last[key] for key in ("network", "automaton")}
+    of_language_model = {}
+    if found.allowing:
+        of_language_model = {
+            "threshold": asdict(found.allowing.threshold),
+            "allowed_next": machine and allowed_next(machine),
+        }
     return {
         "verdict": outcome.verdict,
         "reason": outcome.reason or None,
@@ -164,6 +200,7 @@ def summary(found: Fsa) -> dict[str, Any]:
             }
             for each in found.outcomes
         },
+        **of_language_model,
     }
 
 

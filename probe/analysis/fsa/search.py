@@ -38,7 +38,7 @@ class Walks:
 
 
 def walk(stepper: Stepper, count: int, length: int, rng: np.random.Generator) -> Walks:
-    moves, endings = _random_moves(stepper, count, length, rng)
+    moves, endings = random_moves(stepper.allowed, stepper.answering, count, length, rng)
     stepper.expect(moves)
     answers, before = np.full(moves.shape, NONE), stepper.start(count)
     for step, (rows, states, places) in enumerate(stepper.prefixes(moves)):
@@ -50,11 +50,11 @@ def walk(stepper: Stepper, count: int, length: int, rng: np.random.Generator) ->
     return Walks(moves, endings, answers)
 
 
-def _random_moves(
-    stepper: Stepper, count: int, length: int, rng: np.random.Generator
+def random_moves(
+    allowed: np.ndarray, answering: np.ndarray, count: int, length: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """A walk's moves and endings. It keeps away from dead ends for as long as it can."""
-    allowed, ends = stepper.allowed, np.append(stepper.answering, False)
+    ends = np.append(answering, False)
     endless = np.append(np.ones(len(allowed), dtype=bool), False)
     for _ in allowed:
         endless[:-1] = endless[allowed].any(axis=1)

@@ -44,6 +44,12 @@ class FsaOptions(Options):
     max_length: int = option(200, "The longest witness sought, in moves.", minimum=1, maximum=600)
     walks: int = option(1000, "Random inputs of that length to try.", minimum=1, maximum=100_000)
     budget: float = option(120.0, "Seconds of CPU that a method may spend extracting.", minimum=0)
+    threshold: float | None = option(
+        None,
+        "For a language model, the probability over which a token is allowed, if not at a gap.",
+        minimum=1e-12,
+        maximum=1,
+    )
 
     @property
     def methods(self) -> list[str]:
@@ -92,13 +98,16 @@ class Examiner:
     def walks(self) -> search.Walks:
         return search.walk(self.stepper, self.options.walks, self.longest, self.rng(2))
 
-    def some_walks(self, count: int) -> search.Walks:
+    def some_walks(self, count: int, machine: Moore | None) -> search.Walks:
         """The search's walks if it came to them, and otherwise only as many as are asked for."""
         if "walks" not in vars(self):
             return search.walk(self.stepper, count, self.longest, self.rng(2))
         return search.Walks(
             self.walks.moves[:count], self.walks.endings[:count], self.walks.answers[:count]
         )
+
+    def departures_on_walks(self, machine: Moore) -> Iterator[Moves]:
+        return search.departures(self.stepper, machine, self.walks)
 
     def examine(self, method: str) -> Outcome:
         started, evidence, options = time.process_time(), self.evidence, self.options
@@ -148,7 +157,7 @@ class Examiner:
             yield search.beam_search(self.stepper, machine, self.longest)
             yield self.fresh.departures(machine)
             yield search.pumped(self.stepper, machine, self.longest, self.rng(4))
-            yield search.departures(self.stepper, machine, self.walks)
+            yield self.departures_on_walks(machine)
 
         tried = (moves for source in suspects() for moves in islice(source, MOST_TO_CONFIRM))
         return next((m for m in tried if search.confirmed(self.stepper, machine, m)), None)
@@ -159,7 +168,8 @@ class Examiner:
         targets = pd.Series([example.target for example in chosen])
         outputs = pd.Series(self.run.network.outputs([example.input for example in chosen]))
         accuracy, constant = (targets == outputs).mean(), targets.value_counts(normalize=True).max()
-        if accuracy >= (1 + constant) / 2:
+        # Where all have one answer, as a language model's strings do, no network can beat it.
+        if accuracy >= ((1 + constant) / 2 if constant < 1 else COMPETENT):
             return ""
         return (
             f"no small machine fits, and the network is too poor to say more, being right on "

@@ -10,6 +10,7 @@ import pandas as pd
 
 from probe.analysis.fsa.candidates import FITS
 from probe.analysis.fsa.measure import Fsa
+from probe.analysis.fsa.next_token import views as next_token
 from probe.automata.moore import Moore
 from probe.results import figures
 from probe.results.parts import Chart, Drawing, Machines, Part, Table
@@ -27,6 +28,10 @@ def parts(found: Fsa) -> list[Part]:
     shown: list[Part] = []
     if found.machine:
         shown.append(machines := _machines(found, found.machine))
+    if found.allowing:
+        if found.machine:
+            shown.append(next_token.table(found.machine))
+        shown.append(next_token.chart(found.allowing.threshold, found.allowing.expected))
     shown.append(_agreement_chart(found))
     if found.machine and found.clouds:
         shown.append(_cloud_chart(found, found.machine))

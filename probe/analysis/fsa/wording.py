@@ -7,11 +7,13 @@ from probe.analysis.fsa.candidates import FITS, INPUTS_PER_STATE, SLACK
 from probe.analysis.fsa.evidence import RANDOM_INPUTS
 from probe.analysis.fsa.measure import DECAYED, Fsa
 from probe.analysis.fsa.merging import TOLERANCES
+from probe.analysis.fsa.next_token import views as next_token
 from probe.analysis.fsa.verdict import FsaOptions
 from probe.errors import listing
 from probe.results.statistics import Estimate, counted
 
 LONGEST_QUOTED = 12
+AT_TRAINED_LENGTHS = " No input was longer than those that it trained on."
 
 EXTRACTION = {
     "merge": (
@@ -30,7 +32,12 @@ def finding(found: Fsa) -> str:
         + (f", {counted(len(each.machine), 'state')}" if each.machine else "")
         for each in found.outcomes[1:]
     ]
-    return _verdict(found) + (f" By other methods, {'; '.join(others)}." if others else "")
+    sentences = [_verdict(found)]
+    if others:
+        sentences.append(f"By other methods, {'; '.join(others)}.")
+    if allowing := found.allowing:
+        sentences.append(next_token.sentence(allowing.threshold, allowing.judges_first_word))
+    return " ".join(sentences)
 
 
 def _verdict(found: Fsa) -> str:
@@ -45,6 +52,7 @@ def _verdict(found: Fsa) -> str:
         return (
             f"Holds: the network follows {_machine(found)}, and a search up to "
             f"{found.bounds['max_length']} moves found no input on which it leaves it."
+            + ("" if found.sees_past_training else AT_TRAINED_LENGTHS)
         )
     last, length = found.witness_steps[-1], len(outcome.witness)
     where = (
@@ -89,7 +97,8 @@ def headline(runs: Sequence[Fsa]) -> str:
     if any(found.truth for found in runs):
         solving = [found for found in runs if found.solves_task]
         reach = Estimate.of_scores(found.at_next_length("network_machine") for found in solving)
-        past = f"; one move past the trained lengths, they agree with it on {reach}" * bool(solving)
+        past = f"; one move past the trained lengths, they agree with it on {reach}"
+        past = past if any(found.sees_past_training for found in solving) else ""
         sentences.insert(
             0, f"{len(solving)} of {len(runs)} networks learned the task's machine{past}."
         )
@@ -97,6 +106,9 @@ def headline(runs: Sequence[Fsa]) -> str:
         sentences.append(f"{fitted} fit it only at the trained lengths.")
     if trivial := sum(bool(found.trivial) for found in runs):
         sentences.append(f"The machine is trivial in {trivial}.")
+    if levels := [found.allowing.threshold.probability for found in runs if found.allowing]:
+        shown = listing(f"{level:g}" for level in levels)
+        sentences.append(f"Tokens count as allowed over probabilities of {shown}.")
     return " ".join(sentences)
 
 

@@ -141,7 +141,7 @@ def _chart(found: Geometry, variable: str) -> Chart:
 def method(options: GeometryOptions) -> str:
     return (
         f"States ({options.part}) from about {options.sample:,} tokens of "
-        f"{options.input or 'the run’s data'}, one for each distinct prefix, were drawn with "
+        f"{options.source}, one for each distinct prefix, were drawn with "
         f"{'UMAP' if options.umap else 'PCA'}. All distances are Euclidean, in the full space. A "
         f"variable forms clusters if its silhouette beats those of {SHUFFLES} shuffles of its "
         f"labels and reaches {SOME_GROUPING} (loose) or {CLEAR_CLUSTERS} (clear). For possessives, "

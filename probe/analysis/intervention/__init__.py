@@ -3,7 +3,13 @@
 import numpy as np
 
 from probe.analysis.intervention import measure, views
-from probe.analysis.tools.base import Analysis, a_running_state, finite_weights, states
+from probe.analysis.tools.base import (
+    Analysis,
+    a_running_state,
+    answers_its_task,
+    finite_weights,
+    states,
+)
 from probe.results import references
 from probe.runs.run import Run
 
@@ -16,7 +22,7 @@ def a_logic_to_follow(run: Run) -> str | None:
 
 ANALYSIS = Analysis(
     options=measure.InterventionOptions,
-    needs=(states, a_running_state, a_logic_to_follow, finite_weights),
+    needs=(answers_its_task, states, a_running_state, a_logic_to_follow, finite_weights),
     measure=measure.measure,
     summary=measure.summary,
     columns={"effects.*.followed": "*", "effects.*.random": "* (random)"},

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from probe.analysis.intervention.bench import Bench, Scores
+from probe.analysis.tools.classifying import as_classifier
 from probe.analysis.tools.linear import LinearReader
 from probe.analysis.tools.points import first_of_each, last_rows, prefixes, side_by_side
 from probe.analysis.tools.variables import StateOptions, variables_in
@@ -61,7 +62,7 @@ class _Target:
 
 
 def measure(run: Run, options: InterventionOptions) -> Intervention:
-    rng = np.random.default_rng(options.seed)
+    run, rng = as_classifier(run), np.random.default_rng(options.seed)
     sites = _state_of(run.network.sites, options.layer)
     names = [site.name for site in sites]
     chosen = options.chosen() or {run.task.state_variable or "": None}

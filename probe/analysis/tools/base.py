@@ -59,6 +59,12 @@ def load_analysis(name: str) -> Analysis[Any, Any]:
 def a_classifier(run: Run) -> str | None:
     if run.network.output == "sequence":
         return "it is an encoder-decoder, which writes a sequence and not one of a few answers"
+    return answers_its_task(run)
+
+
+def answers_its_task(run: Run) -> str | None:
+    if run.network.output == "next-token":
+        return "it is a language model, which predicts the next token and not the task's answer"
     return None
 
 

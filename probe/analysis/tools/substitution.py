@@ -12,6 +12,6 @@ def substituted(run: Run, tokens: Tokens, position: int, rng: np.random.Generato
     """None for a function word. Where the task knows no kinds of word, any word will do."""
     others = run.task.alternatives(tokens, position)
     if others is None:
-        others = [word for word in run.network.vocabulary.inputs if word != tokens[position]]
+        others = [word for word in run.words if word != tokens[position]]
     chosen = rng.permutation(len(others))[:MOST_SUBSTITUTES]
     return [(*tokens[:position], others[index], *tokens[position + 1 :]) for index in chosen]

@@ -1,9 +1,8 @@
 """The inputs and variables of an analysis of states: the task's own, and a user's."""
 
-import runpy
+import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from probe.runs.run import Run
 from probe.runs.stimuli import read_stimuli
 from probe.settings import option
 from probe.tasks.base import Example, Tokens
+from probe.usercode import load_named, names_code
 
 Function = Callable[[Tokens], Any]
 """A user's variable: its value after a prefix, or None if it has none yet."""
@@ -29,12 +29,20 @@ class StateOptions(Options):
     variable: tuple[object, ...] = option(
         (), "A variable by name, or your own function of a prefix as FILE.py:NAME. May be repeated."
     )
-    input: str | None = option(None, "A file of inputs to use; its extra columns are variables.")
+    input: object | None = option(None, "A file of inputs to use; its extra columns are variables.")
     sample: int = option(SAMPLE_TOKENS, "About how many tokens to use.", minimum=10, maximum=10**6)
 
     def examples(self, run: Run) -> list[Example]:
-        splits = {"given": read_stimuli(run, self.input)} if self.input else run.splits
+        given: Any = self.input
+        splits = {"given": read_stimuli(run, given)} if given is not None else run.splits
         return bounded_sample(splits, self.sample)
+
+    @property
+    def source(self) -> str:
+        """Where the inputs come from, in words."""
+        if self.input is None:
+            return "the run’s data"
+        return str(self.input) if isinstance(self.input, str | os.PathLike) else "the given inputs"
 
     def chosen(self) -> dict[str, Function | None]:
         """The variables asked for, each with its function if it is the user's own."""
@@ -46,20 +54,11 @@ def _named(given: object) -> Iterable[tuple[str, Function | None]]:
         return given.items()
     if callable(given):
         return [(getattr(given, "__name__", "variable").strip("<>"), given)]
-    file, _, name = str(given).rpartition(":")
-    if not file.endswith(".py"):
+    if not names_code(str(given)):
         return [(str(given), None)]
-    if not Path(file).is_file():
-        raise ProbeError(f"No file {file}.")
-    try:
-        defined = runpy.run_path(file)
-    except Exception as error:  # the user's own code
-        raise ProbeError(f"{file} failed: {type(error).__name__}: {error}") from error
-    if not callable(defined.get(name)):
-        raise unknown(
-            "function", name, [k for k, v in defined.items() if callable(v)], f" in {file}"
-        )
-    return [(name, defined[name])]
+    if not callable(function := load_named(str(given))):
+        raise ProbeError(f"{given} is not a function.")
+    return [(str(given).rpartition(":")[2], function)]
 
 
 def variables_in(

@@ -57,6 +57,10 @@ class Network(nn.Module, Model):
         return self
 
     @property
+    def description(self) -> Architecture:
+        return self.architecture
+
+    @property
     def device(self) -> torch.device:
         return self.embedding.weight.device
 

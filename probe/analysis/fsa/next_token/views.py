@@ -1,0 +1,73 @@
+"""What a report adds for a language model."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from probe.analysis.fsa.next_token.acceptor import COMPLETE, RULED_OUT
+from probe.analysis.fsa.next_token.threshold import NEAR, Expected, Threshold
+from probe.automata.moore import Moore
+from probe.results import figures
+from probe.results.parts import Chart, Table
+
+END = "(the end)"
+CHOSEN_BY = {
+    "user": "as asked",
+    "gap": "where its probabilities are thinnest",
+    "least-seen": "below every token in the run's strings, as its probabilities have no clear gap",
+}
+
+
+def sentence(threshold: Threshold, judges_first_word: bool) -> str:
+    first = (
+        "" if judges_first_word else " It has no start token, so first words are as in the data."
+    )
+    return (
+        f"A token counts as allowed if the model gives it a probability over "
+        f"{threshold.probability:g} ({CHOSEN_BY[threshold.chosen_by]}). After prefixes of the "
+        f"run's strings that rules out {threshold.ruled_out:.1%} of all tokens and "
+        f"{threshold.seen_ruled_out:.1%} of those that really come next, and "
+        f"{threshold.borderline:.1%} are within a factor of {NEAR} of it.{first}"
+    )
+
+
+def allowed_next(machine: Moore) -> dict[str, list[str]]:
+    """For the shortest input that leads to each state that is not ruled out."""
+    allowed = {}
+    for state, moves in machine.shortest_inputs().items():
+        if machine.outputs[state] != RULED_OUT or not moves:
+            row = machine.transitions[state]
+            words = [word for word in row if machine.outputs[row[word]] != RULED_OUT]
+            can_end = machine.outputs[state] == COMPLETE and moves
+            allowed[" ".join(moves)] = [*words, END] if can_end else words
+    return allowed
+
+
+def table(machine: Moore) -> Table:
+    rows = [
+        (after or "(the start)", ", ".join(words)) for after, words in allowed_next(machine).items()
+    ]
+    frame = pd.DataFrame(rows, columns=["After", "May come"])
+    caption = "A row for each state of the machine, named by the shortest input that leads to it."
+    return Table("next", "What may come next", caption, frame)
+
+
+def chart(threshold: Threshold, expected: Expected) -> Chart:
+    def draw(figure: Any) -> None:
+        axes = figure.subplots()
+        lowest = min(float(np.exp(expected.every[0])), threshold.probability) / NEAR
+        bins = np.geomspace(lowest, 1, 60)
+        series = [
+            (expected.every, figures.CONTROL, "every token"),
+            (expected.seen, figures.NETWORK, "those that really come next"),
+        ]
+        for values, colour, label in series:
+            shares = np.full(len(values), 1 / len(values))
+            axes.hist(np.exp(values), bins, weights=shares, color=colour, alpha=0.6, label=label)
+        axes.axvline(threshold.probability, color=figures.INK, linestyle="--", label="threshold")
+        axes.set(xscale="log", xlabel="probability of a token", ylabel="share of tokens")
+        figures.legend(axes)
+
+    caption = "After prefixes of the run's own strings. --threshold moves the line."
+    return Chart("threshold", "Allowed tokens and the rest", caption, draw, (6.4, 2.5))

@@ -1,0 +1,173 @@
+"""Choose a module's sites, and name them after its submodules."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import torch
+from torch import nn
+
+from probe.errors import ProbeError, unknown
+from probe.models.adapter.hooks import Outlet
+from probe.models.adapter.layout import BY_STEP
+from probe.models.adapter.replay import Replay, stock_cell
+from probe.models.adapter.trials import Trials
+from probe.models.sites import Role, Side, Site
+
+TAKEN_NAMES = ("tokens", "offsets", "outputs", "variables")
+"""A trace has arrays of its own under these."""
+
+
+@dataclass(frozen=True)
+class _Found:
+    outlet: Outlet
+    causal: bool
+    role: Role | None = None
+    """None where nothing says what it is."""
+    is_named: bool = False
+
+
+def discover(trials: Trials, named: Mapping[str, Role]) -> list[Outlet]:
+    """`named` adds submodules to those that are taken by default, or gives them another role."""
+    for name in named:
+        if name not in (submodules := [each for each, _ in trials.module.named_modules() if each]):
+            raise unknown("submodule", name, submodules)
+    chosen = [f for f in _by_default(trials, trials.module, "") if f.outlet.submodule not in named]
+    for name, role in named.items():
+        if role != "attention":
+            chosen += _as_named(trials, name, role)
+    finishing = list(trials.base)
+    chosen.sort(key=lambda found: finishing.index(found.outlet.submodule))
+    outlets = [
+        outlet
+        for side in BY_STEP
+        for outlet in _with_sites(trials, _distinct(trials, chosen, side))
+    ]
+    attending = [name for name, role in named.items() if role == "attention"]
+    return outlets + [_attention(trials, name, outlets) for name in attending]
+
+
+def _aligned(trials: Trials, name: str, role: Role | None = None) -> list[_Found]:
+    """A stock recurrent module has one for each call. Any other has one for each tensor."""
+    outlets = [outlet for outlet in trials.outlets(name) if not trials.averages(outlet)]
+    found = [_Found(*pair, role) for outlet in outlets if (pair := trials.aligned(outlet))]
+    if stock_cell(trials.module.get_submodule(name)):
+        firsts = [each for each in found if each.outlet.index == 0]
+        return [replace(f, outlet=replace(f.outlet, index=None), role="hidden") for f in firsts]
+    for at, each in enumerate(found):
+        if at and each.outlet.call == found[at - 1].outlet.call:
+            found[at] = replace(each, role="activation")
+    return found
+
+
+def _by_default(trials: Trials, parent: nn.Module, path: str) -> Iterator[_Found]:
+    """Recurrent modules, embeddings, the blocks of a list, and the outermost of the rest."""
+    for short_name, child in parent.named_children():
+        name = path + short_name
+        inside = [each for each in child.modules() if each is not child]
+        has_parts = any(stock_cell(m) or isinstance(m, nn.Embedding) for m in inside)
+        is_block = isinstance(parent, nn.ModuleList)
+        if not is_block:
+            has_parts = has_parts or any(isinstance(each, nn.ModuleList) for each in inside)
+        role: Role | None = "hidden" if is_block else None
+        if isinstance(child, nn.Embedding):
+            role = "embedding"
+        found = [] if has_parts and not stock_cell(child) else _aligned(trials, name, role)
+        yield from found or _by_default(trials, child, f"{name}.")
+
+
+def _as_named(trials: Trials, name: str, role: Role) -> list[_Found]:
+    if not (found := _aligned(trials, name, role)):
+        raise ProbeError(
+            f"The submodule {name!r} cannot be a site: it does not return a vector for each token, "
+            "in the order of the input's rows and words."
+        )
+    return [replace(each, is_named=True) for each in found]
+
+
+def _distinct(trials: Trials, chosen: Sequence[_Found], side: Side) -> list[_Found]:
+    """Without the logits, and without a value that is only handed on, as dropout's is."""
+    seen, distinct = [trials.logits], []
+    for found in (each for each in chosen if each.outlet.side == side):
+        values = trials.values(found.outlet)
+        assert values is not None
+        repeats = any(_same_but_for_a_shift(values, other) for other in seen)
+        if found.is_named or found.outlet.index is None or not repeats:
+            seen.append(values)
+            distinct.append(found)
+    return distinct
+
+
+def _same_but_for_a_shift(values: torch.Tensor, other: torch.Tensor) -> bool:
+    """A shift is all that `log_softmax` does. Logits may be had for the last step alone."""
+    values = values[:, -other.shape[1] :] if other.dim() == 3 else values[:, -1]
+    if values.shape != other.shape or values.shape[-1] == 1:
+        return values.equal(other)
+    return values.log_softmax(dim=-1).allclose(other.log_softmax(dim=-1), atol=1e-6)
+
+
+def _with_sites(trials: Trials, chosen: Sequence[_Found]) -> Iterator[Outlet]:
+    """Layers are counted in the order in which they run."""
+    # Where nothing is known to be a layer, each of the rest counts as one.
+    unsaid: Role = "activation" if any(f.role == "hidden" for f in chosen) else "hidden"
+    layers, calls = 0, dict[str, list[int | None]]()
+    for found in chosen:
+        outlet, role = found.outlet, found.role or unsaid
+        own_calls = calls.setdefault(outlet.submodule, [])
+        is_new_call = outlet.call not in own_calls
+        if is_new_call:
+            own_calls.append(outlet.call)
+        name = _site_name(outlet.submodule, len(own_calls))
+        if outlet.index is None:
+            sites = _recurrent_sites(trials, found, name, layers)
+        else:
+            values = trials.values(outlet)
+            assert values is not None
+            layer = layers if role == "hidden" else max(0, layers - 1)
+            name = name if is_new_call else f"{name}[{outlet.index}]"
+            sites = [Site(outlet.side, name, "", role, values.shape[2], layer, causal=found.causal)]
+        layers = max([layers, *(site.layer + 1 for site in sites if site.role == "hidden")])
+        yield replace(outlet, sites=sites)
+
+
+def _site_name(submodule: str, call_number: int = 1) -> str:
+    name = f"{submodule}_" if submodule in TAKEN_NAMES else submodule
+    return name if call_number == 1 else f"{name}#{call_number}"
+
+
+def _recurrent_sites(trials: Trials, found: _Found, name: str, below: int) -> list[Site]:
+    outlet = found.outlet
+    stock: Any = trials.module.get_submodule(outlet.submodule)
+    return [
+        replace(site, layer=below + site.layer, causal=site.causal and found.causal)
+        for site in Replay(stock, outlet.side, f"{name}/").sites()
+    ]
+
+
+def _attention(trials: Trials, name: str, others: Sequence[Outlet]) -> Outlet:
+    for outlet in trials.outlets(name, units=BY_STEP["encoder"]):
+        weights = trials.values(outlet)
+        if outlet.side != "decoder" or weights is None or not trials.aligned(outlet):
+            continue
+        if weights.min() >= 0 and (weights.sum(dim=-1) - 1).abs().max() < 0.02:
+            offset = _source_offset(trials, weights.shape[2], others)
+            is_whole = weights.shape[2] == trials.length and not trials.averages(outlet)
+            site = Site("decoder", _site_name(name), "", "attention", None, editable=is_whole)
+            return replace(outlet, sites=[site], source_offset=offset)
+    raise ProbeError(
+        f"The submodule {name!r} does not return a decoder's attention: for each step written, a "
+        "weight on each word read, which sum to 1. Pass the weights through an nn.Identity, and "
+        "name that."
+    )
+
+
+def _source_offset(trials: Trials, columns: int, outlets: Sequence[Outlet]) -> int:
+    """The columns are taken to be the steps of the encoder's last site that has as many."""
+    for outlet in reversed(outlets):
+        values = trials.values(outlet)
+        if outlet.side == "encoder" and values is not None and values.shape[1] == columns:
+            return outlet.offset
+    raise ProbeError(
+        "The attention's columns cannot be matched to the input's words, as no site of the encoder "
+        "has a step for each column in the order of the words."
+    )

@@ -1,0 +1,102 @@
+"""What a user's module must do before any finding about it can be believed."""
+
+import torch
+from torch import Tensor
+
+from probe.models.adapter.calling import BadForward, ForwardFailed
+from probe.models.adapter.sequences import WrappedSequences
+from probe.models.adapter.wrapped import Wrapped
+from probe.tasks.base import Example
+
+LONGEST_TRIED = 2000
+"""Past any search: 600 moves of three words."""
+SAME = 1e-5
+"""For two passes of one shape, which are rounded alike."""
+
+
+@torch.no_grad()
+def screen(model: Wrapped) -> None:
+    """The untrained twin is tried too, since saturated units can hide a fault."""
+    words, twin = model.some_words(), model.untrained(seed=0)
+    model.logits([Example(model.spelt(words[0]))])
+    for each in (model, twin):
+        _check_it_repeats(each, words)
+        _check_rows_are_apart(each, words)
+        _check_it_cannot_see_ahead(each, words)
+    weights = zip(model.module.parameters(), twin.module.parameters(), strict=True)
+    if not all(a.equal(b) for a, b in weights) and model.trial(words).equal(twin.trial(words)):
+        raise BadForward(
+            "forward does not use the model that it is given, so no state could be seen or "
+            "edited. Write it as `lambda model, ids: model(ids)`, without naming your own variable."
+        )
+    if model.functions.step:
+        _check_steps(model, words)
+
+
+@torch.no_grad()
+def longest_input(model: Wrapped, known: int) -> int | None:
+    """The most words on which `forward` does not fail, given that it takes `known`."""
+
+    def takes(length: int) -> bool:
+        try:
+            model.trial(model.some_words(rows=1, length=length))
+        except BadForward as error:
+            return not isinstance(error, ForwardFailed)
+        return True
+
+    # On a GPU an index that is out of range would spoil the whole process.
+    if model.device.type != "cpu" or takes(LONGEST_TRIED):
+        return None
+    too_many = LONGEST_TRIED
+    while too_many - known > 1:
+        middle = (known + too_many) // 2
+        known, too_many = (middle, too_many) if takes(middle) else (known, middle)
+    return known
+
+
+def _check_it_repeats(model: Wrapped, words: Tensor) -> None:
+    if not model.trial(words).allclose(model.trial(words), SAME, SAME):
+        raise BadForward(
+            "The model answers one input in two ways, even in eval mode. It may draw random "
+            "numbers, as F.dropout does without `training=self.training`, or keep its state "
+            "between calls."
+        )
+
+
+def _check_rows_are_apart(model: Wrapped, words: Tensor) -> None:
+    together, others = model.trial(words), model.some_words(seed=1)
+    for row in (0, len(words) - 1):
+        among_others = others.index_copy(0, torch.tensor([row]), words[row, None])
+        same_among_others = model.trial(among_others)[row].allclose(together[row], SAME, SAME)
+        if not (same_among_others and model.close(model.trial(words[row, None])[0], together[row])):
+            raise BadForward(
+                "The model mixes the rows of a batch: its answer to one input depends on the "
+                "others. It is given [batch, steps]; if it is time-first, give "
+                "`forward=lambda model, ids: model(ids.T)` (--forward)."
+            )
+
+
+def _check_it_cannot_see_ahead(model: Wrapped, words: Tensor) -> None:
+    if isinstance(model, WrappedSequences):
+        if not model.close(model.trial(words, written=4)[:, :2], model.trial(words, written=2)):
+            raise BadForward(
+                "The decoder's logits at a step depend on what is written later. Give it a causal "
+                "mask."
+            )
+    elif model.output == "next-token" and not model.answers_every_prefix:
+        raise BadForward(
+            "A language model's logits at a step must not depend on later tokens, and these do. "
+            'Give it a causal mask, or wrap it with output="tags".'
+        )
+
+
+def _check_steps(model: Wrapped, words: Tensor) -> None:
+    if model.output == "sequence":
+        raise BadForward("`step=` is for a model that gives a label, tags or the next token.")
+    stepping = model.stepping()
+    states = stepping.start(len(words))
+    for length, column in enumerate(words.T.to(model.device), 1):
+        states = stepping.step(states, column)
+        whole = model.logits([Example(model.spelt(row)) for row in words[:, :length]])[:, -1]
+        if not model.close(stepping.read(states).log_softmax(-1), whole.log_softmax(-1)):
+            raise BadForward(f"step and forward give different logits after {length} tokens.")

@@ -1,0 +1,162 @@
+"""Experiments that show which of a module's values belong to which row and token.
+
+Shapes alone cannot: a batch may be sorted or reversed, and a model may add tokens of its own.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from probe.models.adapter.hooks import Outlet
+from probe.models.adapter.layout import BY_STEP, FIXED, Growth, growth, layout_of, tensors_in
+from probe.models.adapter.replay import Replay, stock_cell
+
+ROWS, WORDS, WRITTEN = 5, 6, 3
+NOTICEABLE = 1e-5
+"""As a share of the largest value."""
+
+Pass = Callable[[Tensor, int], Tensor]
+"""Runs the module on words, as numbers from 0 of [rows, steps], with so many steps written."""
+
+
+class Call(NamedTuple):
+    returned: list[Tensor]
+    read: Tensor | None
+    """A stock recurrent module's input, as [rows, steps, features]."""
+
+
+Calls = dict[str, list[Call]]
+"""By submodule, in the order in which they first finished."""
+
+
+class Trials:
+    def __init__(self, module: nn.Module, run: Pass, words: int, context: int | None) -> None:
+        self.module, self._run = module, run
+        self.length = WORDS if context is None else max(1, min(WORDS, context - 1))
+        generator = torch.Generator().manual_seed(0)
+        ids = torch.randint(words, (ROWS + 1, self.length + 1), generator=generator)
+        base = ids[:ROWS, : self.length]
+        self.base, self.logits = self._watched(base)
+        self._larger = [
+            self._watched(ids[:, : self.length])[0],
+            self._watched(ids[:ROWS])[0],
+            self._watched(base, WRITTEN + 1)[0],
+        ]
+
+        def with_other_words(*index: int | slice) -> Calls:
+            changed = base.clone()
+            changed[index] = (changed[index] + 1) % words
+            return self._watched(changed)[0]
+
+        self._by_position = [with_other_words(slice(None), at) for at in range(self.length)]
+        self._by_row = [with_other_words(row) for row in range(ROWS)]
+
+    def outlets(self, submodule: str, units: Growth = FIXED) -> Iterator[Outlet]:
+        """Each tensor that it returns with a vector for each row and step. Offsets are not set."""
+        calls = [each.get(submodule, []) for each in (self.base, *self._larger)]
+        if not all(calls):
+            return
+        grown = growth([len(each) for each in calls])
+        # A loop may follow a call for the whole input, as with an embedding that both sides share.
+        choices: Sequence[int | None] = range(len(calls[0])) if grown == FIXED else (None, 0)
+        for call in choices:
+            tensors = [each[call or 0].returned for each in calls]
+            for index, versions in enumerate(zip(*tensors, strict=False)):
+                shapes = [tensor.shape for tensor in versions]
+                for side in BY_STEP:
+                    layout = layout_of(shapes, grown if call is None else FIXED, side, units)
+                    if layout is not None:
+                        yield Outlet(submodule, call, index, layout, side, offset=0)
+
+    def values(self, outlet: Outlet, calls: Calls | None = None) -> Tensor | None:
+        """[rows, steps, units], or None if the calls of a loop do not fit together."""
+        try:
+            pieces = [call.returned[outlet.index or 0] for call in self._calls(outlet, calls)]
+            return torch.cat([outlet.layout.arranged(piece) for piece in pieces], dim=1).float()
+        except (RuntimeError, IndexError):
+            return None
+
+    def averages(self, outlet: Outlet) -> bool:
+        return outlet.layout.averages(self._calls(outlet)[0].returned[outlet.index or 0])
+
+    def aligned(self, outlet: Outlet) -> tuple[Outlet, bool] | None:
+        """With its offset, and whether it is causal; None if its steps are not the tokens' own."""
+        if (values := self.values(outlet)) is None or not self._keeps_rows(outlet):
+            return None
+        if outlet.side == "decoder":
+            return (outlet, True) if values.shape[1] == WRITTEN else None
+        changes = self._changes(partial(self.values, outlet))
+        offset = _first_to_change(changes)
+        causal = offset is not None
+        if not causal and self._calls(outlet)[0].read is not None:
+            # A recurrent state may change most anywhere, but it stands where its input does.
+            changes = self._changes(partial(self._read_by, outlet))
+            offset = _first_to_change(changes)
+        if offset is None:
+            offset = _most_changed(changes)
+        if offset is None or not 0 <= offset <= values.shape[1] - self.length:
+            return None
+        return replace(outlet, offset=offset), causal
+
+    def _calls(self, outlet: Outlet, calls: Calls | None = None) -> list[Call]:
+        own = (calls or self.base)[outlet.submodule]
+        return own if outlet.call is None else [own[outlet.call]]
+
+    def _read_by(self, outlet: Outlet, calls: Calls | None = None) -> Tensor:
+        return torch.cat([c.read for c in self._calls(outlet, calls) if c.read is not None], dim=1)
+
+    def _changes(self, values: Callable[[Calls], Tensor | None]) -> Tensor:
+        """[position of the changed word, step]: how far each step moves."""
+        before = values(self.base)
+        return torch.stack([_moved(before, values(calls)).sum(0) for calls in self._by_position])
+
+    def _keeps_rows(self, outlet: Outlet) -> bool:
+        before = self.values(outlet)
+        moved = [_moved(before, self.values(outlet, calls)).sum(1) for calls in self._by_row]
+        return not torch.stack(moved).fill_diagonal_(0).any()
+
+    @torch.no_grad()
+    def _watched(self, ids: Tensor, written: int = WRITTEN) -> tuple[Calls, Tensor]:
+        calls: Calls = defaultdict(list)
+
+        def keep(name: str, submodule: Any, args: Any, keywords: Any, returned: Any) -> None:
+            read = Replay(submodule).read(*args, **keywords)[0] if stock_cell(submodule) else None
+            calls[name].append(Call([each.clone() for each in tensors_in(returned)], read))
+
+        with ExitStack() as hooks:
+            for name, submodule in self.module.named_modules():
+                if name and not isinstance(submodule, torch.jit.ScriptModule):
+                    hook = partial(keep, name)
+                    hooks.enter_context(submodule.register_forward_hook(hook, with_kwargs=True))
+            logits = self._run(ids, written)
+        return dict(calls), logits
+
+
+def _moved(before: Tensor | None, after: Tensor | None) -> Tensor:
+    """[rows, steps]. A value whose shape depends on the words counts as having moved everywhere."""
+    assert before is not None
+    if after is None or after.shape != before.shape:
+        return before.new_ones(before.shape[:2])
+    difference = (after - before).abs().nan_to_num(0)
+    noise = NOTICEABLE * before.abs().nan_to_num(0, 0).max()
+    return difference.where(difference > noise, 0).sum(dim=-1)
+
+
+def _first_to_change(changes: Tensor) -> int | None:
+    """The offset, if each word first moves the step that lies that far on from it."""
+    if not changes.any(dim=1).all():
+        return None
+    offsets = {int(row.nonzero()[0]) - position for position, row in enumerate(changes)}
+    return offsets.pop() if len(offsets) == 1 else None
+
+
+def _most_changed(changes: Tensor) -> int | None:
+    """The offset, if nearly every word most moves the step that lies that far on from it."""
+    offsets = Counter(int(row.argmax()) - at for at, row in enumerate(changes) if row.any())
+    return next((offset for offset, n in offsets.items() if n > 0.7 * len(changes)), None)

@@ -1,0 +1,60 @@
+"""A run that has no folder."""
+
+from dataclasses import replace
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+
+import pandas as pd
+
+from probe.errors import ProbeError
+from probe.files import slug
+from probe.models.interface import Model
+from probe.runs.manifest import Manifest
+from probe.runs.run import Run
+from probe.tasks.base import History, Splits
+from probe.usercode import Supplied
+
+_numbers = count(1)
+
+
+class MemoryRun(Run):
+    """Its `path` only names it: nothing is there."""
+
+    def __init__(
+        self,
+        name: str,
+        manifest: Manifest,
+        model: Model,
+        splits: Splits,
+        history: History = (),
+        supplied: Supplied | None = None,
+    ) -> None:
+        self.path = Path("(in memory)", f"{slug(name)}-{next(_numbers)}")
+        self.manifest, self.supplied = manifest, supplied or Supplied()
+        self.epoch, self.device = None, str(model.device)
+        self._model, self._history = model, history
+        self._splits = {k: [replace(each, split=k) for each in v] for k, v in splits.items()}
+
+    @property
+    def epochs(self) -> list[int]:
+        return []
+
+    @cached_property
+    def history(self) -> pd.DataFrame:
+        return pd.DataFrame(self._history or {"epoch": []})
+
+    def at(self, epoch: int) -> Run:
+        raise ProbeError(f"{self.name} is in memory, and has only its last weights.")
+
+    @cached_property
+    def splits(self) -> Splits:
+        return self._splits
+
+    @property
+    def states_path(self) -> None:  # type: ignore[override]
+        return None
+
+    @cached_property
+    def _loaded(self) -> tuple[Model, str]:
+        return self._model, self.manifest.weights_sha256

@@ -1,0 +1,81 @@
+"""From a run's manifest and weights, and any code that it needs, to its model."""
+
+import hashlib
+import io
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+from probe.errors import ProbeError, log
+from probe.models.adapter.adapt import adapted, built
+from probe.models.adapter.wrapped import Wrapped
+from probe.models.adapter.wrapping import Functions, Wrapping
+from probe.models.build import build_network
+from probe.models.interface import Model
+from probe.runs.contents import LOAD_ERRORS
+from probe.runs.manifest import Manifest
+from probe.usercode import Supplied
+
+
+def unloaded(manifest: Manifest, supplied: Supplied, name: str) -> Model:
+    """Without the run's weights. If probe trained it, it has those that it began with."""
+    if not isinstance(manifest.model, Wrapping):
+        return build_network(manifest.model, manifest.vocabulary, manifest.seed)
+    roles = [role for role in ("model", *vars(Functions())) if role in manifest.code]
+    code: dict[str, Any] = {role: supplied.resolve(manifest.code, role, name) for role in roles}
+    module = built(code.pop("model"))
+    return adapted(module, manifest.model, manifest.vocabulary, Functions(**code))
+
+
+def untrained_twin(model: Model, manifest: Manifest, supplied: Supplied, name: str) -> Model:
+    if isinstance(manifest.model, Wrapping):
+        assert isinstance(model, Wrapped)
+        return model.untrained(manifest.seed)
+    twin = unloaded(manifest, supplied, name)
+    twin.module.to(model.device)
+    return twin
+
+
+def load_weights(model: Model, path: Path, manifest: Manifest, is_final: bool) -> str:
+    """Returns their SHA-256."""
+    try:
+        raw = path.read_bytes()
+        weights = torch.load(io.BytesIO(raw), "cpu", weights_only=True)
+        if not isinstance(model, Wrapped):
+            model.module.load_state_dict(weights)
+    except (*LOAD_ERRORS, TypeError) as error:
+        raise ProbeError(
+            f"{path} is missing, damaged, or from another network. Restore it from a copy, "
+            "or train the run again."
+        ) from error
+    if isinstance(model, Wrapped):
+        fit_weights(model.module, weights, path)
+    sha256 = hashlib.sha256(raw).hexdigest()
+    if is_final and sha256 != manifest.weights_sha256:
+        log.warning(f"{path} has changed since the run was made; its stored accuracy is stale.")
+    elif isinstance(model, Wrapped) and not model.has_its_fingerprint():
+        raise ProbeError(
+            f"With the code that was given, the model of {path.parent.name} computes something "
+            "other than when the run was made. Give the code as it was, or make a new run."
+        )
+    return sha256
+
+
+def fit_weights(module: nn.Module, weights: dict[str, Any], source: Path) -> None:
+    """Every weight of a user's module must be given, under one of its names if it has several."""
+    own = module.state_dict(keep_vars=True)
+    for prefix in ("module.", "_orig_mod."):  # as DataParallel and torch.compile save them
+        if weights.keys() != own.keys() and all(name.startswith(prefix) for name in weights):
+            weights = {name.removeprefix(prefix): value for name, value in weights.items()}
+    given = {id(own[name]): value for name, value in weights.items() if name in own}
+    tied = {name: given[id(value)] for name, value in own.items() if id(value) in given}
+    other_state = {name: value for name, value in own.items() if not torch.is_tensor(value)}
+    try:
+        module.load_state_dict(other_state | tied | weights)
+    except RuntimeError as error:
+        cause = " ".join(str(error).partition("\n")[2].split())[:400]
+        raise ProbeError(
+            f"The weights in {source} do not fit {type(module).__name__}: {cause}"
+        ) from error

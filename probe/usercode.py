@@ -1,0 +1,149 @@
+"""Users' own code: named as `FILE.py:NAME`, stored as a name and a hash, and never run unasked."""
+
+import hashlib
+import importlib.util
+import os
+import sys
+import sysconfig
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Self
+
+from probe.errors import ProbeError, log, unknown
+
+
+class NeedsCode(ProbeError):
+    """A run cannot do this without code that it was not given."""
+
+
+def names_code(text: object) -> bool:
+    return isinstance(text, str) and text.rpartition(":")[0].endswith(".py")
+
+
+def load_named(text: str) -> Any:
+    """The object that `FILE.py:NAME` names. This runs the file."""
+    if not names_code(text):
+        raise ProbeError(f"Expected FILE.py:NAME, not {text!r}.")
+    file, _, name = text.rpartition(":")
+    defined = vars(_run(Path(file).expanduser()))
+    if name not in defined:
+        raise unknown("name", name, [k for k in defined if not k.startswith("_")], f" in {file}")
+    return defined[name]
+
+
+@dataclass(frozen=True)
+class Code:
+    """What a run stores of an object that it needs."""
+
+    name: str
+    file: str = ""
+    """Empty if no file of the user's defines it, as in a notebook."""
+    sha256: str = ""
+
+    @classmethod
+    def named(cls, text: str) -> Self:
+        file, _, name = text.rpartition(":")
+        return cls(name, file, _sha256(Path(file).expanduser()))
+
+    @classmethod
+    def of(cls, thing: Any) -> Self:
+        """Of a class or a function."""
+        name = getattr(thing, "__name__", type(thing).__name__)
+        module = sys.modules.get(getattr(thing, "__module__", ""))
+        path = Path(getattr(module, "__file__", None) or "")
+        is_installed = path.is_relative_to(sysconfig.get_path("purelib"))
+        if getattr(module, name, None) is thing and path.is_file() and not is_installed:
+            return cls(name, str(path), _sha256(path))
+        return cls(name)
+
+
+@dataclass(frozen=True)
+class Supplied:
+    """The code that a user has given for opening runs."""
+
+    files: Sequence[str] = ()
+    """Each is `FILE.py`, or `FILE.py:NAME` to name another function that builds the model."""
+    objects: Mapping[str, Any] = field(default_factory=dict)
+    """By role, such as `model` or `forward`; or by their own names."""
+
+    @classmethod
+    def of(cls, code: Any = None, **by_role: Any) -> Self:
+        """`code` is a file, a class or a function, or a list of them."""
+        given = code if isinstance(code, list | tuple) else [] if code is None else [code]
+        files = [os.fspath(each) for each in given if isinstance(each, str | os.PathLike)]
+        named = {Code.of(e).name: e for e in given if not isinstance(e, str | os.PathLike)}
+        return cls(files, named | {role: e for role, e in by_role.items() if e is not None})
+
+    def resolve(self, needed: Mapping[str, Code], role: str, run: str) -> Any:
+        """The object that has this role in a run."""
+        code = needed[role]
+        for key in (role, code.name):
+            if key in self.objects:
+                return self.objects[key]
+        stored_names = {each.name for each in needed.values()}
+        for text in filter(names_code, self.files):
+            if role == "model" and text.rpartition(":")[2] not in stored_names:
+                return load_named(text)
+        for path in self._likeliest_first(code):
+            if code.name in (defined := vars(_run(path))):
+                if code.sha256 and _sha256(path) != code.sha256:
+                    log.warning(f"{path} has changed since {run} was made: its hash differs.")
+                return defined[code.name]
+        raise self._lack(needed, role, run)
+
+    def _likeliest_first(self, code: Code) -> list[Path]:
+        files = (text.rpartition(":")[0] if names_code(text) else text for text in self.files)
+        paths = [Path(file).expanduser() for file in files]
+        name = Path(code.file).name
+        return sorted(paths, key=lambda path: (_sha256(path) != code.sha256, path.name != name))
+
+    def _lack(self, needed: Mapping[str, Code], role: str, run: str) -> NeedsCode:
+        code = needed[role]
+        lack = f"{run} needs your {role}, {code.name}, and opening a run never runs code unasked."
+        if self.files:
+            lack = f"{run} needs your {role}, {code.name}, which is not in {', '.join(self.files)}."
+        if all(each.file for each in needed.values()):
+            files = list(dict.fromkeys(each.file for each in needed.values()))
+            flags = " ".join(f"--code {file}" for file in files)
+            argument = files[0] if len(files) == 1 else files
+            return NeedsCode(f"{lack} Give {flags}, or use probe.load(run, code={argument!r}).")
+        return NeedsCode(
+            f"{lack} It was made from Python with code that has no file of its own, so --code "
+            f"cannot supply it. Open it with probe.load(run, {_arguments(needed)})."
+        )
+
+
+def _arguments(roles: Iterable[str]) -> str:
+    own = ("model", "forward", "step", "generate")
+    return ", ".join(dict.fromkeys(f"{role if role in own else 'code'}=…" for role in roles))
+
+
+def _sha256(path: Path) -> str:
+    if not path.is_file():
+        raise ProbeError(f"No file {path}.")
+    # Git changes line ends on Windows, which is no edit of the user's.
+    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+
+
+def _run(path: Path) -> ModuleType:
+    """Once for each version of the file. It may import the files beside it."""
+    identity = hashlib.sha256(f"{path.resolve()} {_sha256(path)}".encode()).hexdigest()
+    name = f"probe_user_{identity[:16]}"
+    if name in sys.modules:
+        return sys.modules[name]
+    spec = importlib.util.spec_from_file_location(name, path.resolve())
+    if spec is None:
+        raise ProbeError(f"{path} is not a Python file.")
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    sys.path.insert(0, str(path.resolve().parent))
+    try:
+        # Compiled here, as cached bytecode misses an edit that is made within the same second.
+        exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
+    except (Exception, SystemExit) as error:  # the user's own code
+        del sys.modules[name]
+        raise ProbeError(f"{path} failed: {type(error).__name__}: {error}") from error
+    finally:
+        sys.path.remove(str(path.resolve().parent))
+    return module
