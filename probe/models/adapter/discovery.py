@@ -36,8 +36,7 @@ def discover(trials: Trials, named: Mapping[str, Role]) -> list[Outlet]:
     for name, role in named.items():
         if role != "attention":
             chosen += _as_named(trials, name, role)
-    finishing = list(trials.base)
-    chosen.sort(key=lambda found: finishing.index(found.outlet.submodule))
+    chosen.sort(key=lambda found: trials.order(found.outlet))
     outlets = [
         outlet
         for side in BY_STEP

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from typing import Any, NamedTuple
 
 import torch
@@ -29,10 +30,12 @@ class Call(NamedTuple):
     returned: list[Tensor]
     read: Tensor | None
     """A stock recurrent module's input, as [rows, steps, features]."""
+    order: int
+    """How many calls of any submodule finished before it."""
 
 
 Calls = dict[str, list[Call]]
-"""By submodule, in the order in which they first finished."""
+"""By submodule."""
 
 
 class Trials:
@@ -82,6 +85,9 @@ class Trials:
         except (RuntimeError, IndexError):
             return None
 
+    def order(self, outlet: Outlet) -> int:
+        return self._calls(outlet)[0].order
+
     def averages(self, outlet: Outlet) -> bool:
         return outlet.layout.averages(self._calls(outlet)[0].returned[outlet.index or 0])
 
@@ -124,10 +130,12 @@ class Trials:
     @torch.no_grad()
     def _watched(self, ids: Tensor, written: int = WRITTEN) -> tuple[Calls, Tensor]:
         calls: Calls = defaultdict(list)
+        finished = count()
 
         def keep(name: str, submodule: Any, args: Any, keywords: Any, returned: Any) -> None:
             read = Replay(submodule).read(*args, **keywords)[0] if stock_cell(submodule) else None
-            calls[name].append(Call([each.clone() for each in tensors_in(returned)], read))
+            tensors = [each.clone() for each in tensors_in(returned)]
+            calls[name].append(Call(tensors, read, next(finished)))
 
         with ExitStack() as hooks:
             for name, submodule in self.module.named_modules():
