@@ -12,6 +12,7 @@ from probe.importing.names import Names, by_row, id_of, ids_by_name, usual_vocab
 from probe.models.adapter.adapt import adapted
 from probe.models.adapter.calling import CONTRACT, BadForward, are_probabilities
 from probe.models.adapter.copies import private_copy
+from probe.models.adapter.hooks import Outlet
 from probe.models.adapter.screening import longest_input, screen
 from probe.models.adapter.wrapped import Wrapped
 from probe.models.adapter.wrapping import Functions, Wrapping
@@ -80,8 +81,9 @@ def wrapped(module: nn.Module, task: Task, splits: Splits, description: Descript
         model = _changed(model, replace(model.vocabulary, longest_input=limit))
     description.check_room(splits, model.context)
     screen(model)
+    outlets = model.outlets  # a site that is named wrongly is refused here, and not at first use
     if description.inputs is None:
-        _check_every_row_is_named(model)
+        _check_every_row_is_named(model, outlets)
     return _changed(model, model.vocabulary, fingerprint=model.fingerprint())
 
 
@@ -183,9 +185,9 @@ def _class_ids(task: Task, splits: Splits, description: Description, width: int)
     return {name: ids[name] for name in needed} | ids
 
 
-def _check_every_row_is_named(model: Wrapped) -> None:
+def _check_every_row_is_named(model: Wrapped, outlets: Sequence[Outlet]) -> None:
     """With rows to spare, the task's own order is too wild a guess."""
-    for outlet in model.outlets:
+    for outlet in outlets:
         table = model.module.get_submodule(outlet.submodule)
         if isinstance(table, nn.Embedding) and outlet.side == "encoder":
             ids_by_name("inputs", None, model.vocabulary.inputs, table.num_embeddings)

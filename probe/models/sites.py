@@ -71,11 +71,12 @@ class Sites(dict[str, Site]):
         return [site for site in sites if site.carried] or [s for s in sites if s.role == "hidden"]
 
     def find(self, name: str) -> Site | None:
-        """By its full name, by its name on either side, or by its part in the top layer."""
+        """By its full name, by its name on either side, or by its part or role in the top layer."""
         for full in (name, f"encoder/{name}", f"decoder/{name}"):
             if full in self:
                 return self[full]
         top = [site for site in self.states() if site.layer in self.layers()[-1:]]
+        top += self.where("decoder", "attention")[-1:]
         named = [site for site in top if site.part == name]
         return next(iter(named or [site for site in top if site.role == name]), None)
 

@@ -33,7 +33,7 @@ class Tap:
     ) -> None:
         self._inputs, self._edits, self._keep = torch.as_tensor(inputs), edits, keep
         self._rows = torch.arange(len(inputs))
-        self._offset, self._length = 0, sys.maxsize
+        self._offset, self._length, self._backwards = 0, sys.maxsize, False
         self._pieces: dict[str, list[_Piece]] = defaultdict(list)
 
     @property
@@ -52,10 +52,13 @@ class Tap:
         part._rows = self._rows[torch.as_tensor(rows).cpu()]
         return part
 
-    def window(self, offset: int, length: int) -> Self:
-        """For a model with further steps: `length` of them, from `offset`, are the input's."""
+    def window(self, offset: int, length: int, backwards: bool = False) -> Self:
+        """For a model with further steps: `length` of them, from `offset`, are the input's.
+
+        If `backwards`, the first of them is the last word's.
+        """
         part = copy(self)
-        part._offset, part._length = offset, length
+        part._offset, part._length, part._backwards = offset, length, backwards
         return part
 
     def only_editing(self) -> Self:
@@ -96,6 +99,12 @@ class Tap:
         return whole
 
     def _passed(self, values: Mapping[str, Tensor], first: int) -> dict[str, Tensor]:
+        if not self._backwards:
+            return self._in_word_order(values, first)
+        steps = next(iter(values.values())).shape[1]
+        return _flipped(self._in_word_order(_flipped(values), self._length - first - steps))
+
+    def _in_word_order(self, values: Mapping[str, Tensor], first: int) -> dict[str, Tensor]:
         values = dict(values)
         for edit in self._edits:
             if edit.names[0] in values:
@@ -125,6 +134,10 @@ class Tap:
                 f"An edit to {', '.join(edit.names)} was given {list(before.shape)} and gave "
                 f"back {list(after.shape)}."
             ) from error
+
+
+def _flipped(values: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {name: value.flip(1) for name, value in values.items()}
 
 
 def _in_order(rows: Tensor) -> bool:

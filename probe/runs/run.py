@@ -51,7 +51,8 @@ class Run:
             raise ProbeError(f"{self.name} has no weights for epoch {epoch}. {kept}.")
 
     def __repr__(self) -> str:
-        scores = ", ".join(f"{split} {share:.2f}" for split, share in self.accuracy.items())
+        shown = self.accuracy or self.manifest.scores  # a language model has only surprisals
+        scores = ", ".join(f"{name} {score:.2f}" for name, score in shown.items())
         return f"<Run {self.name}: {self.label}, seed {self.seed}; {scores}>"
 
     @property

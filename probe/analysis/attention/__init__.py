@@ -9,8 +9,8 @@ def attention(run: Run) -> str | None:
     if run.network.sites.where("decoder", "attention"):
         return None
     return (
-        "it has no attention; `probe analyze attribution` shows what its output rests on. If a "
-        "decoder of your own does attend to its input, name the submodule that gives the weights: "
+        "it has no attention of a decoder to its input; `probe analyze attribution` shows what its "
+        "output rests on. If a decoder of your own has, name the submodule that gives the weights: "
         '`sites={NAME: "attention"}` (--site NAME=attention)'
     )
 

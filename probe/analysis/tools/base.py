@@ -79,7 +79,7 @@ def states(run: Run) -> str | None:
 
 def a_running_state(run: Run) -> str | None:
     if not run.network.sites.causal:
-        return "it has no running state: as in a bidirectional network, each depends on later words"
+        return "it has no running state: its states depend on later words too"
     return None
 
 

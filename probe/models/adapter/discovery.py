@@ -149,10 +149,10 @@ def _attention(trials: Trials, name: str, others: Sequence[Outlet]) -> Outlet:
         if outlet.side != "decoder" or weights is None or not trials.aligned(outlet):
             continue
         if weights.min() >= 0 and (weights.sum(dim=-1) - 1).abs().max() < 0.02:
-            offset = _source_offset(trials, weights.shape[2], others)
+            source = _source(trials, weights.shape[2], others)
             is_whole = weights.shape[2] == trials.length and not trials.averages(outlet)
             site = Site("decoder", _site_name(name), "", "attention", None, editable=is_whole)
-            return replace(outlet, sites=[site], source_offset=offset)
+            return replace(outlet, sites=[site], source=source)
     raise ProbeError(
         f"The submodule {name!r} does not return a decoder's attention: for each step written, a "
         "weight on each word read, which sum to 1. Pass the weights through an nn.Identity, and "
@@ -160,13 +160,13 @@ def _attention(trials: Trials, name: str, others: Sequence[Outlet]) -> Outlet:
     )
 
 
-def _source_offset(trials: Trials, columns: int, outlets: Sequence[Outlet]) -> int:
+def _source(trials: Trials, columns: int, outlets: Sequence[Outlet]) -> Outlet:
     """The columns are taken to be the steps of the encoder's last site that has as many."""
     for outlet in reversed(outlets):
         values = trials.values(outlet)
         if outlet.side == "encoder" and values is not None and values.shape[1] == columns:
-            return outlet.offset
+            return outlet
     raise ProbeError(
         "The attention's columns cannot be matched to the input's words, as no site of the encoder "
-        "has a step for each column in the order of the words."
+        "has a step for each column."
     )

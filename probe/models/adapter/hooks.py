@@ -26,10 +26,12 @@ class Outlet:
     layout: Layout
     side: Side
     offset: int
-    """How many steps come before the first word's."""
+    """How many steps come before the words'."""
+    backwards: bool = False
+    """Whether the words' steps run from the last to the first."""
     sites: Sequence[Site] = ()
-    source_offset: int = 0
-    """For attention, how many columns come before the first word's."""
+    source: "Outlet | None" = None
+    """For attention, what its columns stand in line with."""
 
 
 @contextmanager
@@ -40,10 +42,8 @@ def tapped(
     with ExitStack() as hooks:
         for outlet in outlets:
             if any(tap.wants(site.name) for site in outlet.sites):
-                submodule, hook = (
-                    module.get_submodule(outlet.submodule),
-                    _Hook(outlet, tap, lengths),
-                )
+                submodule = module.get_submodule(outlet.submodule)
+                hook = _Hook(outlet, tap, lengths)
                 hooks.enter_context(submodule.register_forward_hook(hook, with_kwargs=True))
         yield
 
@@ -58,7 +58,8 @@ class _Hook:
         if outlet.call not in (None, call):
             return None
         steps_done = call if outlet.call is None else 0
-        tap = self._tap.window(outlet.offset - steps_done, self._lengths[outlet.side])
+        length = self._lengths[outlet.side]
+        tap = self._tap.window(outlet.offset - steps_done, length, outlet.backwards)
         if outlet.index is None:
             replay = Replay(submodule, outlet.side, prefix_of(outlet.sites[0]))
             edited = replay.again(tap, *args, **keywords)
@@ -71,9 +72,10 @@ class _Hook:
         outlet, (site,) = self._outlet, self._outlet.sites
         tensor = tensors_in(returned)[index]
         values = outlet.layout.arranged(tensor)
-        if site.role == "attention":
-            values = values[..., outlet.source_offset :][..., : self._lengths["encoder"]]
-        values = tap.along({site.name: values})[site.name]
+        if outlet.source:
+            values = values[..., outlet.source.offset :][..., : self._lengths["encoder"]]
+        turned = [-1] if outlet.source and outlet.source.backwards else []
+        values = tap.along({site.name: values.flip(turned)})[site.name].flip(turned)
         if not tap.edits(site.name):
             return None
         return with_tensor(returned, index, outlet.layout.restored(values, tensor))

@@ -98,17 +98,17 @@ class Trials:
         if outlet.side == "decoder":
             return (outlet, True) if values.shape[1] == WRITTEN else None
         changes = self._changes(partial(self.values, outlet))
-        offset = _first_to_change(changes)
-        causal = offset is not None
-        if not causal and self._calls(outlet)[0].read is not None:
-            # A recurrent state may change most anywhere, but it stands where its input does.
-            changes = self._changes(partial(self._read_by, outlet))
-            offset = _first_to_change(changes)
-        if offset is None:
-            offset = _most_changed(changes)
-        if offset is None or not 0 <= offset <= values.shape[1] - self.length:
-            return None
-        return replace(outlet, offset=offset), causal
+        # A recurrent state may change most anywhere, but it stands where its input does.
+        is_recurrent = self._calls(outlet)[0].read is not None
+        placing = self._changes(partial(self._read_by, outlet)) if is_recurrent else changes
+        signs = [(_first_to_change, changes), (_first_to_change, placing), (_most_changed, placing)]
+        for number, (sign, evidence) in enumerate(signs):
+            for backwards in (False, True):
+                offset = sign(evidence.flip(0) if backwards else evidence)
+                if offset is not None and 0 <= offset <= values.shape[1] - self.length:
+                    causal = number == 0 and not backwards
+                    return replace(outlet, offset=offset, backwards=backwards), causal
+        return None
 
     def _calls(self, outlet: Outlet, calls: Calls | None = None) -> list[Call]:
         own = (calls or self.base)[outlet.submodule]

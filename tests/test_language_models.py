@@ -1,0 +1,140 @@
+"""Language models and taggers whose probabilities are known exactly."""
+
+import math
+from pathlib import Path
+from typing import ClassVar
+
+import modules
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from helpers import analysed
+from modules import made, wrapped
+from torch import nn
+
+import probe
+from probe import ProbeError
+
+ZERO, ONE, START, END = range(4)
+SLIGHT = 1e-4
+SHORT_SEARCH = {"max_length": 24, "walks": 30}
+
+
+def zeros_running(ids):
+    """[batch, steps]: how many zeros end at each step."""
+    places = torch.arange(1, ids.shape[1] + 1)
+    return places - (places * (ids != ZERO)).cummax(dim=1).values
+
+
+class Exact(nn.Module):
+    """0, 1 and the end are alike, but 0 never follows 00 within its first `patience` steps."""
+
+    wrapping = modules.LanguageModel.wrapping
+
+    def __init__(self, patience=1000):
+        super().__init__()
+        self.patience = patience
+
+    def forward(self, ids):
+        weights = torch.tensor([1, 1, 0, 1.0]).repeat(*ids.shape, 1)
+        barred = (zeros_running(ids) >= 2) & (torch.arange(ids.shape[1]) < self.patience)
+        weights[..., ZERO] = torch.where(barred, SLIGHT, 1)
+        return weights.log()
+
+
+def test_each_token_gets_its_surprisal_and_the_end_does_too():
+    tokens = probe.evaluate(wrapped(Exact()), ["0 0 1"], by_token=True)
+    assert list(tokens["token"]) == ["0", "0", "1", "</s>"]
+    third = math.log2(3)
+    np.testing.assert_allclose(tokens["surprisal"], [third, third, 1, third], atol=1e-3)
+
+
+def test_without_a_start_token_the_first_word_is_not_scored(caplog):
+    run = wrapped(Exact(), bos=None, eos=None)
+    surprisals = probe.evaluate(run, ["0 0 1"], by_token=True)["surprisal"]
+    np.testing.assert_allclose(surprisals, [np.nan, math.log2(3), 1], atol=1e-3)
+    scored = probe.evaluate(run, pairs=[("1 0", "0 0"), ("0 0 1", "0 0 0")])
+    assert list(scored["correct"]) == [pd.NA, True] and "first word" in caplog.text
+
+
+def test_minimal_pairs_are_scored_from_a_file_and_a_tie_is_not_right(cli):
+    torch.save({}, "w.pt")
+    Path("pairs.csv").write_text(
+        "sentence_good,sentence_bad,kind\n0 0 1,0 0 0,right\n0 0 0,0 0 1,wrong\n1 0,1 1,tie\n"
+    )
+    wrapped(Exact(), save=True, out="run")
+    reply = cli("evaluate", "run", "--pairs", "pairs.csv", "--code", __file__, "--json")
+    assert reply.json["runs"][0]["counts"] == {"pairs": [1, 3]}
+    items = pd.read_csv(reply.json["csv"])
+    assert list(items["kind"][items["correct"]]) == ["right"]
+    assert len(pd.read_csv(reply.json["tokens_csv"])) == 22
+
+
+def test_the_machine_says_what_may_come_next_and_how_that_was_told():
+    found, sentence = analysed("fsa", wrapped(Exact()), **SHORT_SEARCH)
+    assert (found["verdict"], found["matches_task"]) == ("holds", True)
+    assert found["allowed_next"]["0 0"] == ["1", "(the end)"]
+    threshold = found["threshold"]
+    assert SLIGHT < threshold["probability"] < 1 / 3 and threshold["chosen_by"] == "gap"
+    assert f"probability over {threshold['probability']:g}" in sentence
+
+
+def test_a_late_lapse_is_found_although_random_strings_are_ruled_out_early():
+    found, _ = analysed("fsa", wrapped(Exact(patience=50)), max_length=60, walks=30)
+    witness = found["witness"]
+    assert found["verdict"] == "drifts" and witness["input"].endswith("0 0 0")
+    assert (witness["automaton"], witness["length"]) == ("ruled-out", 51)
+
+
+def test_a_model_that_allows_everything_has_not_learned_the_language():
+    found, sentence = analysed("fsa", wrapped(Exact(patience=0)), **SHORT_SEARCH)
+    assert not found["solves_task"] and "no clear gap" in sentence
+
+
+def test_the_threshold_can_be_set():
+    found, _ = analysed("fsa", wrapped(Exact()), threshold=SLIGHT / 100, **SHORT_SEARCH)
+    assert found["trivial"] == "constant" and found["threshold"]["chosen_by"] == "user"
+
+
+def test_a_language_model_that_sees_ahead_is_refused():
+    def peeking(model, ids):
+        return model(ids.flip(1)).flip(1)
+
+    with pytest.raises(ProbeError, match="causal mask"):
+        wrapped(made(modules.LanguageModel), forward=peeking)
+
+
+def test_a_classifier_cannot_score_pairs(exact):
+    with pytest.raises(ProbeError, match='output="next-token"'):
+        probe.evaluate(exact, pairs=[("ann", "bill")])
+
+
+class ExactTagger(nn.Module):
+    """Says at each step whether there has been no 000, with a probability of 3 in 4."""
+
+    wrapping: ClassVar = {"output": "tags"}
+
+    def forward(self, ids):
+        rejected = (zeros_running(ids) >= 3).cummax(dim=1).values
+        return math.log(3) * torch.stack([rejected, ~rejected], dim=-1)
+
+
+def test_a_tagger_gives_a_tag_for_each_token_and_its_last_is_the_machines():
+    run = wrapped(ExactTagger())
+    assert run.predict("0 0 0 1") == ["True True False False"] and run.accuracy["test"] == 1
+    tokens = probe.evaluate(run, ["0 0 0 1"], by_token=True)
+    assert tokens["correct"].all()
+    np.testing.assert_allclose(tokens["surprisal"], math.log2(4 / 3), atol=1e-5)
+    assert analysed("fsa", run, **SHORT_SEARCH)[0]["matches_task"]
+
+
+def test_a_tagger_may_have_a_target_for_each_token():
+    words = [f"{number:b}"[1:] for number in range(2, 256)]
+    examples = [
+        (" ".join(word), " ".join(str("000" not in word[: at + 1]) for at in range(len(word))))
+        for word in words
+    ]
+    run = wrapped(ExactTagger(), examples)
+    assert set(run.accuracy.values()) == {1}
+    assert analysed("fsa", run, **SHORT_SEARCH)[0]["states"] == 4
