@@ -103,3 +103,29 @@ def test_a_cut_file_is_called_damaged(kept, zipped):
     FILE.write_bytes(whole[: int(kept * len(whole))])
     with pytest.raises(ProbeError, match="truncated or damaged"):
         read_weights(FILE)
+
+
+def test_a_changed_weight_is_called_damaged():
+    torch.save(WEIGHTS, FILE)
+    content = bytearray(FILE.read_bytes())
+    content[content.index(WEIGHTS["bias_hh_l0"].numpy().tobytes())] ^= 1
+    FILE.write_bytes(content)
+    with pytest.raises(ProbeError, match="truncated or damaged"):
+        read_weights(FILE)
+
+
+def test_a_file_saved_without_checksums_is_not_called_damaged():
+    torch.serialization.set_crc32_options(False)
+    try:
+        torch.save(WEIGHTS, FILE)
+    finally:
+        torch.serialization.set_crc32_options(True)
+    assert_reads_the_weights()
+
+
+def test_sparse_weights_are_read_and_weights_without_values_refused():
+    torch.save({name: value.to_sparse() for name, value in WEIGHTS.items()}, FILE)
+    assert_reads_the_weights()
+    torch.save({name: value.to("meta") for name, value in WEIGHTS.items()}, FILE)
+    with pytest.raises(ProbeError, match="has no values"):
+        read_weights(FILE)

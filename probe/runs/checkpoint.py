@@ -10,7 +10,14 @@ from torch import Tensor
 
 from probe.errors import ProbeError, listing, log, unknown
 from probe.files import check_size
-from probe.runs.unpickling import SAVE_WEIGHTS_ALONE, PassedOver, damaged, needs_code, unpickle
+from probe.runs.unpickling import (
+    SAVE_WEIGHTS_ALONE,
+    PassedOver,
+    damaged,
+    fails_its_checksums,
+    needs_code,
+    unpickle,
+)
 
 MAX_BYTES = 2_000_000_000
 MAX_DEPTH = 9
@@ -31,7 +38,13 @@ def read_weights(path: Path, key: str | None = None) -> dict[str, Tensor]:
     for name, value in entries.items():
         if isinstance(value, PassedOver) and PARAMETER.fullmatch(name):
             raise ProbeError(f"In {path}, {name} is not a tensor. {SAVE_WEIGHTS_ALONE}")
-    return {name: value for name, value in entries.items() if isinstance(value, Tensor)}
+        if isinstance(value, Tensor) and value.is_meta:
+            raise ProbeError(f"In {path}, {name} has no values: it was saved on the meta device.")
+    return {
+        name: value.to_dense() if PARAMETER.fullmatch(name) else value
+        for name, value in entries.items()
+        if isinstance(value, Tensor)
+    }
 
 
 def _weights_are_out_of_reach(found: Holders, passed_over: list[str]) -> bool:
@@ -92,6 +105,8 @@ def _check_archive(path: Path) -> None:
         raise ProbeError(f"{path} unpacks to more than {MAX_BYTES / 1e6:,.0f} MB, the limit.")
     if any(item.filename.endswith("/constants.pkl") for item in items):
         raise ProbeError(f"{path} is TorchScript, which is code. Save the model's state_dict.")
+    if fails_its_checksums(path):  # PyTorch does not look at them
+        raise damaged(path)
 
 
 def _holders_of_tensors(content: Any, place: str = "") -> Iterator[tuple[str, dict[str, Any]]]:

@@ -62,6 +62,16 @@ def damaged(path: Path) -> ProbeError:
     return ProbeError(f"{path} is truncated or damaged. Copy or save it again.")
 
 
+def fails_its_checksums(path: Path) -> bool:
+    """Of a zip archive. PyTorch can be told to compute none, and then writes zeros."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            has_checksums = any(item.CRC for item in archive.infolist())
+            return has_checksums and archive.testzip() is not None
+    except Exception:  # each way of compressing has its own errors
+        return True
+
+
 def _unknown_name(error: Exception) -> str | None:
     if not (found := re.search(r"GLOBAL (\S+)", str(error))):
         return None
@@ -84,8 +94,4 @@ def _refusal(path: Path, error: Exception, names: list[str]) -> ProbeError:
 def _is_damaged(path: Path, error: Exception) -> bool:
     if not zipfile.is_zipfile(path):  # cut short, or in the older format, which has no checksums
         return not isinstance(error, UnpicklingError) and "magic number" not in str(error)
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return archive.testzip() is not None
-    except Exception:  # each way of compressing has its own errors
-        return True
+    return fails_its_checksums(path)
