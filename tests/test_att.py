@@ -43,6 +43,8 @@ def test_a_fourth_column_that_is_not_the_input_needs_the_flag():
         ("0 1 <eps>\n1 1 a\n1", "empty string"),
         ("0 1 @0@ @0@\n1", "empty string"),
         ("0 0 @_IDENTITY_SYMBOL_@\n0", "any symbol"),
+        ("0\t1\ta\ta\n1\t0\t \t \n1", "on line 2, the input is a space"),
+        ("0 1 @P.CASE.NOM@\n1", "flag diacritic"),
         ("0 1 a", "no final state"),
         ("", "no transitions"),
     ],

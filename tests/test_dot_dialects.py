@@ -20,6 +20,8 @@ SAME_DFA = {
     "a node with no name": f'"" [shape=none]; "" -> p; {FINAL}; {EDGES}',
     "a bold start": f"p [style=bold]; {FINAL}; {EDGES}",
     "echoed inputs": f'p [style=bold]; {FINAL}; p -> q [label="x:x"]; q -> p [label="y:y"]',
+    "one weight": f'p [style=bold]; {FINAL}; p -> q [label="x/0.5"]; q -> p [label=y]',
+    "weighted echoes": f'p [style=bold]; {FINAL}; p -> q [label="x:x/1"]; q -> p [label="y:y/2"]',
     "a final weight": f'p [style=bold]; {FINAL} [label="q/0.5"]; {EDGES}',
     "one edge backwards": f"{START}; {FINAL}; p -> q [label=x]; p -> q [label=y, dir=back]",
     "all backwards": f"edge [dir=back]; p -> i; {FINAL}; q -> p [label=x]; p -> q [label=y]",
@@ -77,7 +79,9 @@ def test_a_bar_parts_inputs_only_if_the_rest_of_the_file_shows_that():
         read(barred)
 
 
-@pytest.mark.parametrize("empty", ["ε", "ɛ", "ϵ", "λ", "<eps>", "&epsilon;", "epsilon"])
+@pytest.mark.parametrize(
+    "empty", ["ε", "ɛ", "ϵ", "λ", "<eps>", "&epsilon;", "epsilon", "Λ", "\\lambda", "$\\epsilon$"]
+)
 def test_the_empty_string_is_not_taken_for_an_input(empty):
     with pytest.raises(ProbeError, match="stands for the empty string"):
         read(f'{START}; {FINAL}; p -> q [label="{empty}"]; q -> q [label=y]')
@@ -154,3 +158,48 @@ def test_the_flag_reaches_the_reader_and_the_reading_is_said(cli, caplog):
         reply = cli(*command, "--kind", "mealy")
     assert "as a Mealy machine with 2 states (inputs: u; classes: one, two)" in reply.err
     assert probe.load(reply.json["run"]).task.machine.answer("uu") == "two"
+
+
+def test_openfsts_transducers_need_the_flag():
+    body = f'p [style=bold]; {FINAL}; p -> q [label="x:one/0.5"]; q -> p [label="y:two"]'
+    with pytest.raises(ProbeError, match=r"--kind mealy .* --kind dfa"):
+        read(body)
+    assert read(body, "mealy").machine.answer("xy") == "two"
+    assert read(body, "dfa").machine.difference(ALTERNATING) is None
+    assert read(f"{START}; {body}").inputs == ["x:one/0.5", "y:two"]
+
+
+def test_spaces_tell_the_slash_before_an_output_from_one_in_an_input():
+    found = read(f'{START}; p -> q [label="GET /a / 200"]; q -> p [label="GET /b / n/a"]')
+    assert (found.inputs, found.outputs) == (["GET /a", "GET /b"], ["200", "n/a"])
+
+
+def test_the_names_of_a_records_fields_are_no_part_of_an_output():
+    states = 'node [shape=record]; p [label="<f0> p|<f1> on"]; q [label="q|<out> on"]'
+    assert read(f"{states}; {START}; {EDGES}").outputs == ["on"]
+
+
+@pytest.mark.parametrize(
+    ("edges", "message"),
+    [
+        (f'{FINAL}; p -> q [label="x:0.7"]; p -> p [label="x:0.3"]', "have probabilities"),
+        ('p -> q [label="x, y/0, z/1"]; q -> p [label="z/0"]', "hold further inputs"),
+    ],
+)
+def test_labels_that_hold_more_than_they_are_read_as_are_refused(edges, message):
+    with pytest.raises(ProbeError, match=message):
+        read(f"{START}; {edges}")
+
+
+@pytest.mark.parametrize("label", ["x y", "x;y", "x+y", "{x,y}", "Σ", "else", "[a-z]"])
+def test_a_label_that_may_stand_for_several_inputs_is_pointed_out(label, caplog):
+    body = f'{START}; {FINAL}; {EDGES}; q -> r [label=z]; r -> r [label="{label}"]'
+    read(f'{body}; p -> p [label="{label}"]; q -> q [label="{label}"]')
+    assert not caplog.text
+    read(body)
+    assert f"`{label}` is read as one input" in caplog.text
+
+
+def test_states_that_nothing_leads_to_are_pointed_out(caplog):
+    read(f"{START}; {FINAL}; {EDGES}; Q -> p [label=z]")
+    assert "No input leads from the start, p, to Q." in caplog.text

@@ -13,6 +13,9 @@ WEIGHT = r"[-+]?(?:[\d.]+(?:e[-+]?\d+)?|inf|infinity)"
 FINAL = re.compile(rf"\s*\d+(\s+{WEIGHT})?\s*", re.IGNORECASE)
 ARC = re.compile(rf"\s*\d+\s+\d+\s+\S+(\s+\S+(\s+{WEIGHT})?)?\s*", re.IGNORECASE)
 WILDCARDS = ("@_IDENTITY_SYMBOL_@", "@_UNKNOWN_SYMBOL_@")
+FLAG_DIACRITIC = re.compile(r"@[PNRDCUE]\..+@")
+ON_A_SPACE = re.compile(r"\d+\t\d+\t \t.+")
+"""foma writes a space as it is, so this would pass for a final state and its weight."""
 
 
 def is_att(text: str) -> bool:
@@ -28,6 +31,8 @@ def is_att(text: str) -> bool:
 def parse_att(text: str, kind: Kind | None = None) -> MachineFile:
     lines = numbered_lines(text)
     for number, line in lines.items():
+        if ON_A_SPACE.fullmatch(line):
+            raise ProbeError(f"on line {number}, the input is a space. Give it a name, as `_`.")
         if not (ARC.fullmatch(line) or FINAL.fullmatch(line)):
             raise ProbeError(
                 f"line {number} is neither `FROM TO INPUT` nor a final state, as in AT&T's format."
@@ -38,14 +43,16 @@ def parse_att(text: str, kind: Kind | None = None) -> MachineFile:
     finals = {row[0] for row in rows if len(row) <= 2 and "inf" not in row[-1].lower()}
     if not arcs:
         raise ProbeError("the machine has no transitions.")
-    kind = _checked_kind(arcs, finals, kind)
+    kind = acceptor_or_transducer(arcs, finals, kind)
     if wildcard := next((arc.input for arc in arcs if arc.input in WILDCARDS), None):
         raise ProbeError(f"{wildcard} stands for any symbol. List the symbols in its place.")
+    if flag := next((arc.input for arc in arcs if FLAG_DIACRITIC.fullmatch(arc.input)), None):
+        raise ProbeError(f"{flag} is a flag diacritic, and no input. Eliminate the flags first.")
     _warn_of_zero(arcs)
     return Listed(kind, rows[0][0], arcs, accepting=finals).built()
 
 
-def _checked_kind(arcs: list[Transition], finals: set[str], kind: Kind | None) -> Kind:
+def acceptor_or_transducer(arcs: list[Transition], finals: set[str], kind: Kind | None) -> Kind:
     if kind == "moore":
         raise ProbeError("AT&T's format gives states no outputs. Give --kind dfa or --kind mealy.")
     if kind == "mealy":

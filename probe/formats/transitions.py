@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from probe.automata.moore import Moore, TooManyStates
-from probe.errors import ProbeError, listing
+from probe.errors import ProbeError, listing, log
 
 MAX_STATES = 2_000
 MAX_INPUTS = 200
@@ -15,7 +15,7 @@ Kind = Literal["dfa", "moore", "mealy"]
 KINDS: dict[Kind, str] = {"dfa": "a DFA", "moore": "a Moore machine", "mealy": "a Mealy machine"}
 
 EMPTY_INPUTS = ("", "ε", "ɛ", "ϵ", "𝜀", "<eps>", "<epsilon>", "@0@", "@_epsilon_symbol_@")
-PERHAPS_EMPTY_INPUTS = ("λ", "eps", "epsilon", "\\epsilon", "\\varepsilon")
+PERHAPS_EMPTY_INPUTS = ("λ", "eps", "epsilon", "\\epsilon", "\\varepsilon", "\\lambda")
 """These are inputs like any other where every state has them."""
 
 Row = dict[str, tuple[str, str | None]]
@@ -66,6 +66,7 @@ class Listed:
         rows = self._rows()
         states = len(rows)
         self._refuse_empty_inputs(rows)
+        self._warn_of_unreached(rows)
         if self.kind == "dfa":  # by convention, it rejects where it has no transition
             rejecting: Row = dict.fromkeys(inputs, ("", REJECT))
             rows = {name: rejecting | row for name, row in rows.items()} | {"": rejecting}
@@ -101,10 +102,21 @@ class Listed:
             return ACCEPT if state in self.accepting else REJECT
         return self.state_outputs.get(state)
 
+    def _warn_of_unreached(self, rows: Mapping[str, Row]) -> None:
+        """They may be a legend, whose labels would be inputs, or show a misspelt name."""
+        reached, waiting = {self.start}, [self.start]
+        while waiting:
+            new = {head for head, _ in rows[waiting.pop()].values()} - reached
+            reached |= new
+            waiting += new
+        if unreached := sorted({*rows, *self.accepting} - reached):
+            log.warning(f"No input leads from the start, {self.start}, to {listing(unreached)}.")
+
     def _refuse_empty_inputs(self, rows: Mapping[str, Collection[str]]) -> None:
         for tail, head, move, _ in self.transitions:
             if move.lower() in EMPTY_INPUTS or (
-                move in PERHAPS_EMPTY_INPUTS and not all(move in row for row in rows.values())
+                move.strip("$").lower() in PERHAPS_EMPTY_INPUTS
+                and not all(move in row for row in rows.values())
             ):
                 reason = f", as `{move}` stands for the empty string" if move else ""
                 raise ProbeError(

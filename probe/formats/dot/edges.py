@@ -18,9 +18,7 @@ def transitions_of(diagram: Diagram, kind: Kind) -> list[Transition]:
     elif is_mealy_machine(diagram) and not any(HTML_BREAK in e.label for e in diagram.edges):
         found = _with_outputs(diagram.edges)  # the outputs, or weights, are passed over
     else:
-        found = _without_outputs(diagram.edges)
-    if "bold" in diagram.states[diagram.start].style:
-        found = _without_echoes(found)
+        found = transitions_without_outputs(diagram.edges)
     return [each._replace(input=plain(each.input)) for each in _cut_at_bars(found)]
 
 
@@ -36,7 +34,7 @@ def is_mealy_machine(diagram: Diagram) -> bool:
     return deterministic and all(each.input and each.output for each in found)
 
 
-def _without_outputs(edges: list[Edge]) -> list[Transition]:
+def transitions_without_outputs(edges: list[Edge]) -> list[Transition]:
     return [
         Transition(edge.tail, edge.head, move.strip())
         for edge in edges
@@ -46,29 +44,31 @@ def _without_outputs(edges: list[Edge]) -> list[Transition]:
 
 
 def _with_outputs(edges: list[Edge]) -> list[Transition]:
+    slash = _slash_before_outputs(edges)
     return [
         Transition(edge.tail, edge.head, move.strip(), plain(output) or None)
         for edge in edges
         for line in lines_of(edge.label.replace(HTML_BREAK, "/")) or [""]
-        for moves, output in _pairs(line)
+        for moves, output in _pairs(line, slash)
         for move in items(moves)
     ]
 
 
-def _pairs(line: str) -> list[tuple[str, str]]:
+def _slash_before_outputs(edges: list[Edge]) -> str:
+    """Where all are like `GET /a / 200`, a slash without its spaces is part of a name."""
+    pieces = [item for edge in edges for line in lines_of(edge.label) for item in items(line)]
+    is_spaced = all(" / " in edge.label for edge in edges) and all(
+        len(parts(piece, " / ")) > 1 for piece in pieces if "/" in piece
+    )
+    return " / " if is_spaced else "/"
+
+
+def _pairs(line: str, slash: str) -> list[tuple[str, str]]:
     """`a/x, b/y` is two pairs, and `a, b / x, y` is one."""
-    cut = [parts(item, "/") for item in items(line)]
+    cut = [parts(item, slash) for item in items(line)]
     if any(len(each) < 2 for each in cut):
-        cut = [parts(line, "/")]
-    return [(moves, "/".join(output)) for moves, *output in cut]
-
-
-def _without_echoes(found: list[Transition]) -> list[Transition]:
-    """Unless told that a machine is an acceptor, OpenFst draws each input as `a:a`."""
-    sides = [each.input.split(":") for each in found]
-    if any(len(pair) != 2 or pair[0] != pair[1] for pair in sides):
-        return found
-    return [each._replace(input=pair[0]) for each, pair in zip(found, sides, strict=True)]
+        cut = [parts(line, slash)]
+    return [(moves, slash.join(output)) for moves, *output in cut]
 
 
 def _cut_at_bars(found: list[Transition]) -> list[Transition]:

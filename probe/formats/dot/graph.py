@@ -21,6 +21,8 @@ OPENING = re.compile(
     rf"(?:\s|{COMMENT})*+(strict\s+)?digraph\b\s*({QUOTED}|[\w.]*)\s*\{{",
     re.DOTALL | re.MULTILINE | re.IGNORECASE,
 )
+PORT = re.compile(r"(^|(?<!\\)[{|])\s*<\w+>(?=\s*[^\s|}])")
+"""The name of a record's field, which is not drawn."""
 HTML_BREAK = "\ue000"
 """Stands for `<br/>`, which parts an input from its output, or one line from the next."""
 
@@ -104,6 +106,8 @@ def _node(node: Any) -> Node:
     label, *others = ((node.attr.get(key) or "").strip() for key in Node._fields)
     # A layout gives every node the label `\N`, which stands for its name.
     label = "" if label == "\\N" else label.replace(HTML_BREAK, "\n")
+    if "record" in (node.attr.get("shape") or ""):
+        label = PORT.sub(r"\1", label)
     return Node(label, *(value.lower() for value in others))
 
 

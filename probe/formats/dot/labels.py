@@ -3,7 +3,7 @@
 import html
 import re
 
-LINE_BREAK = r"\\[nlr]|\n"
+LINE_BREAK = r"\\(?!lambda)[nlr]|\n"
 BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|⟨[^⟨⟩]*⟩|(?<![^\s,])<\w[^<>]*\w>")
 BRACKETS_AS_INPUTS = re.compile(r".\s*[,/|].*|.*[,|]\s+.", re.DOTALL)
 """As in `(, )` or `(/push, )/pop`, where nothing is enclosed."""
@@ -16,8 +16,8 @@ def lines_of(label: str) -> list[str]:
 def parts(text: str, separator: str) -> list[str]:
     """`text` cut at each `separator` that is neither in brackets nor escaped."""
     places = [found.start() for found in re.finditer(re.escape(separator), _masked(text))]
-    bounds = zip([-1, *places], [*places, len(text)], strict=True)
-    return [text[start + 1 : end] for start, end in bounds]
+    starts = [0, *(place + len(separator) for place in places)]
+    return [text[start:end] for start, end in zip(starts, [*places, len(text)], strict=True)]
 
 
 def items(text: str, separator: str = ",") -> list[str]:

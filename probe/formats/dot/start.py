@@ -14,6 +14,8 @@ class Diagram:
     start: str
     states: dict[str, Node]
     edges: list[Edge]
+    starts_by_boldness: bool
+    """Nothing else marks the start in OpenFst's drawings."""
 
     @property
     def accepting(self) -> set[str]:
@@ -32,24 +34,24 @@ def diagram_of(nodes: Mapping[str, Node], edges: list[Edge]) -> Diagram:
         and not edge.tail.startswith("__start")
         and nodes[edge.tail].shape not in MARKER_SHAPES
     }
-    start = _start(nodes, [edge for edge in edges if edge.tail not in states])
+    marked = {edge.head for edge in edges if edge.tail not in states}
+    marked |= {name for name, node in nodes.items() if node.initial == "true"}
+    start = _only_start(marked or {name for name, node in nodes.items() if "bold" in node.style})
     # An invisible edge with no label only steers the layout.
     edges = [edge for edge in edges if edge.tail in states and (edge.label or not edge.invisible)]
     if not edges:
         raise ProbeError("the machine has no transitions.")
     names = [start, *(name for edge in edges for name in (edge.tail, edge.head))]
-    return Diagram(start, {name: nodes[name] for name in names}, edges)
+    return Diagram(
+        start, {name: nodes[name] for name in names}, edges, starts_by_boldness=not marked
+    )
 
 
-def _start(nodes: Mapping[str, Node], arrows_from_outside: list[Edge]) -> str:
-    starts = {edge.head for edge in arrows_from_outside}
-    starts |= {name for name, node in nodes.items() if node.initial == "true"}
-    if not starts:  # as OpenFst draws it
-        starts = {name for name, node in nodes.items() if "bold" in node.style}
+def _only_start(starts: set[str]) -> str:
     if not starts:
         raise ProbeError(
             "the machine has no start state. Mark it with an edge `__start0 -> STATE`."
         )
     if len(starts) > 1:
         raise ProbeError(f"the machine has several start states ({listing(sorted(starts))}).")
-    return starts.pop()
+    return next(iter(starts))
