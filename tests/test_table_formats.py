@@ -197,3 +197,48 @@ def test_the_keys_of_studies_stay_as_they_were_released():
         "49b94fb7a1fb",
         "e1c0082f526f",
     ]
+
+
+def test_rs_row_names_are_left_out_beside_an_empty_column_or_a_single_one():
+    rows = (f'"{n}"\t"{text}"\t"{target}"\t' for n, (text, target) in enumerate(PAIRS, 1))
+    assert pairs(written("d.tsv", ['"input"\t"target"\t"note"', *rows])) == PAIRS
+    numbered = (f"{n},{text},{target}," for n, (text, target) in enumerate(PAIRS, 1))
+    assert pairs(written("d.csv", ["id,input,target", *numbered])) == PAIRS
+    single = written("d.txt", ['"x"', '"1" "0 1"', '"2" "1 1"'])
+    assert pairs(single, targets_needed=False) == [("0 1", ""), ("1 1", "")]
+
+
+@pytest.mark.parametrize(
+    ("lines", "warning"),
+    [
+        (["V1,V2", "a b,1"], "`V1 → V2` is an example"),
+        (["0,1", "a b,1"], "`0 → 1` is an example"),
+        (["0,1", "1 0,1"], None),
+        (["input,target", "1.01101E+15,1"], "line 2: `1.01101E+15` looks like a string of digits"),
+        (["input,target", "\"['a', 'b']\",1"], "looks like a Python list"),
+        (["input,target", "[ a ],1"], None),
+        (["input\ttarget", '"a', 'b"\t1'], "line 2: a quote opens here"),
+        (["input\ttarget", '" a\t1', 'b "\t1', '"a"\t"b"'], None),
+    ],
+)
+def test_what_an_export_has_changed_is_pointed_out(lines, warning, caplog):
+    pairs(written("d.txt", lines), targets_needed=False)
+    assert warning in caplog.text if warning else not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("value", "warning"),
+    [
+        (10110110101101101011, "A3 is a number, of which Excel keeps only 15 digits"),
+        ('=A2&" b"', "A3 is a formula with no saved value"),
+        ("#NAME?", "A3 holds one of Excel's errors"),
+        ("10110110101101101011", None),
+    ],
+)
+def test_a_cell_that_is_not_what_was_typed_is_pointed_out(value, warning, caplog):
+    book = openpyxl.Workbook()
+    for cell in ("input", "a_x000D_\nb", value):
+        book.active.append([cell])
+    book.save("d.xlsx")
+    assert pairs("d.xlsx", targets_needed=False)[0] == ("a b", "")
+    assert warning in caplog.text if warning else not caplog.text

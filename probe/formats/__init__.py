@@ -2,5 +2,6 @@
 
 - `sheet.read_sheet` gives the header and rows of any table, in a file or in memory.
 - `table.read_table` finds the inputs and targets in such a table.
+- `pairs.read_pairs` finds minimal pairs in one.
 - `machine.read_machine` reads DOT and AT&T's format.
 """

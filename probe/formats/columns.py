@@ -56,8 +56,7 @@ class Roles:
 
 
 def find_roles(sheet: Sheet, columns: Columns) -> Roles:
-    width = len(sheet.rows[0].cells)
-    filled = [at for at in range(width) if any(row.cells[at] for row in sheet.rows)]
+    filled = sheet.filled()
     source = _named(sheet, "input", columns.input)
     target = _named(sheet, "target", columns.target)
     others = [at for at in filled if at not in (source, target)]
@@ -72,7 +71,7 @@ def find_roles(sheet: Sheet, columns: Columns) -> Roles:
         raise ProbeError(f"In {sheet.origin}, the input and the target cannot be the same column.")
     if target is None and others and not sheet.header:
         target = others[0] if len(others) == 1 else _only_possible_target(sheet, others)
-    return Roles(source, target, _variable_names(sheet, [at for at in others if at != target]))
+    return Roles(source, target, variable_names(sheet, [at for at in others if at != target]))
 
 
 def _named(sheet: Sheet, role: str, given: str | None) -> int | None:
@@ -111,7 +110,7 @@ def _only_possible_target(sheet: Sheet, candidates: list[int]) -> int:
     )
 
 
-def _variable_names(sheet: Sheet, places: list[int]) -> dict[int, str]:
+def variable_names(sheet: Sheet, places: list[int]) -> dict[int, str]:
     """A slash would start a group in HDF5, and a lone dot names the group itself."""
     header = sheet.header
     given = {at: header[at].replace("/", "-").strip(".") if header else "" for at in places}

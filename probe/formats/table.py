@@ -7,6 +7,7 @@ from typing import NamedTuple
 from probe.errors import ProbeError, listing, log, unknown
 from probe.formats.columns import Columns as Columns
 from probe.formats.columns import Roles, find_roles
+from probe.formats.exports import warn_if_changed_by_export
 from probe.formats.limits import MAX_TOKENS
 from probe.formats.parallel import parallel_sheet
 from probe.formats.rows.base import Sheet
@@ -105,6 +106,7 @@ def read_table(
         if (size := max(len(entry.input), len(entry.target))) > MAX_TOKENS:
             raise origin.error(line, f"it has {size:,} tokens; the limit is {MAX_TOKENS:,}.")
         entries.append(entry)
+    warn_if_changed_by_export(sheet, roles.input)
     if not sheet.header and could_be_names(sheet.rows):
         log.warning(
             f"No header was found in {origin}, so `{' → '.join(sheet.rows[0].cells)}` is an "

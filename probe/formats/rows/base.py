@@ -30,6 +30,11 @@ class Sheet:
     target_origin: Origin | None = None
     """Where the targets came from, if not from `origin`."""
 
+    def filled(self) -> list[int]:
+        """The places of the columns that hold anything, once all rows are as wide."""
+        width = len(self.rows[0].cells)
+        return [at for at in range(width) if any(row.cells[at] for row in self.rows)]
+
 
 def tidy(rows: Iterable[Row], origin: Origin) -> list[Row]:
     """The rows that are not blank, without stray spaces."""

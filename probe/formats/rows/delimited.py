@@ -17,17 +17,35 @@ QUOTED_CELL = re.compile(r'\s*"((?:[^"]|"")*+)"\s*')
 EXCEL_DECLARATION = re.compile(r'"?sep=(.)"?[ \t,;]*\n')
 R_HEADER = re.compile(r'"[\w.]+"( "[\w.]+")+ *')
 """R's `write.table` quotes the names, and puts only a space between them."""
+R_ROW = re.compile(r'"\d+" ".*')
+CELL_OVER_LINES = re.compile(r'(?<![^\t\n])"(?:[^"\t\n]|"")*+\n(?:[^"\t]|"")*+"(?![^\t\n])')
 SOURCE_SUFFIXES = (".src", ".source")
 
 
 def delimited_sheet(
     origin: Origin, text: str, first_lines: list[str], is_header: IsHeader
 ) -> Sheet:
+    if _is_one_column_of_r(first_lines):
+        (_, header), *rows = tidy(_rows(origin, text, " "), origin)
+        return Sheet(origin, [Row(line, cells[1:]) for line, cells in rows], header)
     if declared := EXCEL_DECLARATION.match(text):
         text, delimiter = "\n" + text[declared.end() :], declared[1]
     else:
         delimiter = _by_header(first_lines, is_header) or _by_regularity(origin, first_lines)
+    if delimiter == "\t" and (cell := CELL_OVER_LINES.search(text)):
+        number = text.count("\n", 0, cell.start()) + 1
+        log.warning(
+            f"{origin.at(number)}: a quote opens here and closes on a later line, but each line is "
+            "read as a row. If that is one cell, remove its line break."
+        )
     return Sheet(origin, tidy(_rows(origin, text, delimiter), origin))
+
+
+def _is_one_column_of_r(lines: list[str]) -> bool:
+    """A quoted name, and below it each value after its row's number."""
+    if len(lines) < 2 or not QUOTED_CELL.fullmatch(lines[0]):
+        return False
+    return all(map(R_ROW.fullmatch, lines[1:]))
 
 
 def _by_header(lines: list[str], is_header: IsHeader) -> str | None:

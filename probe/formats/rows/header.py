@@ -22,7 +22,7 @@ def with_header(sheet: Sheet, names: Collection[str]) -> Sheet:
     if repeats := [row.line for row in rows if row.cells == header]:
         log.warning(f"{origin}: the header comes again on {origin.unit} {listing(repeats)}.")
     rows = [row for row in rows if row.cells != header]
-    if _has_row_names(header, rows):
+    if _has_row_names(header, rows, names):
         rows = [Row(line, cells[1:]) for line, cells in rows]
     return replace(sheet, header=header, rows=rows)
 
@@ -31,7 +31,9 @@ def could_be_names(rows: list[Row]) -> bool:
     """Whether the first row is of words, one a cell, that no other row has."""
     first, *others = (row.cells for row in rows[:ROWS_TO_JUDGE_BY])
     used = {word for cells in others for cell in cells for word in cell.split()}
-    return len(first) > 1 and all(cell.isalpha() and cell not in used for cell in first)
+    if first == [str(number) for number in range(len(first))]:  # as pandas names columns
+        return bool(others) and not any("0" in cells[0] for cells in others)
+    return len(first) > 1 and all(cell.isidentifier() and cell not in used for cell in first)
 
 
 def _place_of_header(rows: list[Row], names: Collection[str]) -> int | None:
@@ -84,13 +86,16 @@ def _stands_out(rows: list[Row]) -> bool:
     return first and not any(others) and all(cell[:1].isalpha() for cell in rows[0].cells)
 
 
-def _has_row_names(header: list[str], rows: list[Row]) -> bool:
+def _has_row_names(header: list[str], rows: list[Row], names: Collection[str]) -> bool:
     """R numbers each row in a column that the header leaves out."""
-    if not any(width_of(row.cells) > width_of(header) for row in rows):
-        return False
     numbers = [row.cells[0] for row in rows]
+    counts_rows = numbers == [str(number) for number in range(1, len(rows) + 1)]
+    if not any(width_of(row.cells) > width_of(header) for row in rows):
+        # The last column may be empty throughout, but inputs would not be 1, 2, 3 and so on.
+        one_more = all(len(row.cells) == len(header) + 1 for row in rows)
+        return one_more and counts_rows and header[0].casefold() in names
     if not header[-1]:  # padded by a spreadsheet, unless the last column just has no name
-        return numbers == [str(number) for number in range(1, len(rows) + 1)]
+        return counts_rows
     return (
         len(set(numbers)) == len(rows)
         and all(number.isdecimal() and not number.startswith("0") for number in numbers)

@@ -11,8 +11,13 @@ from probe.formats.rows.base import INPUT_AND_TARGET, Sheet, too_many_rows
 from probe.formats.rows.records import column_sheet, plain, record_sheet, value_sheet
 
 
-def memory_sheet(given: object, name: str | None = None, pairs: bool | None = None) -> Sheet:
-    """`pairs` says if an item of two is an input and its target; by default, only a tuple is."""
+def memory_sheet(
+    given: object,
+    name: str | None = None,
+    pairs: bool | None = None,
+    parts: tuple[str, str] = INPUT_AND_TARGET,
+) -> Sheet:
+    """`pairs` says if an item of two is a pair of these `parts`; by default, only a tuple is."""
     if hasattr(given, "itertuples"):
         return _frame_sheet(Origin(name or "the DataFrame", "row"), given)
     origin = Origin(name or "the list", "item")
@@ -23,7 +28,7 @@ def memory_sheet(given: object, name: str | None = None, pairs: bool | None = No
         return record_sheet(origin, items)
     if all(_is_pair(item, pairs) for item in items.values()):
         values = {number: list(pair) for number, pair in items.items()}
-        return value_sheet(origin, values, list(INPUT_AND_TARGET))
+        return value_sheet(origin, values, list(parts))
     _refuse_a_mixture(origin, items)
     return value_sheet(origin, {number: [item] for number, item in items.items()}, ["input"])
 
