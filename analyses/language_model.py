@@ -1,9 +1,9 @@
 """What does a GPT-2 that has read a regular language think may come next?
 
-The language is Tomita's fourth: strings of 0 and 1 without 000. This needs `transformers`.
-"""
+The language is Tomita's fourth: strings of 0 and 1 without 000. It needs `transformers`.
 
-import sys
+python analyses/language_model.py
+"""
 
 import torch
 from transformers import GPT2Config, GPT2LMHeadModel
@@ -12,7 +12,6 @@ import probe
 
 WORDS = ["0", "1", "<s>"]
 CONTEXT = 32
-STEPS = int(sys.argv[1]) if len(sys.argv) > 1 else 600
 
 
 def strings(count: int) -> torch.Tensor:
@@ -28,16 +27,17 @@ torch.manual_seed(0)
 sizes = {"n_positions": CONTEXT, "n_embd": 32, "n_layer": 2, "n_head": 2}
 model = GPT2LMHeadModel(GPT2Config(vocab_size=3, bos_token_id=2, eos_token_id=None, **sizes))
 optimiser = torch.optim.AdamW(model.parameters(), lr=0.003)
-for _ in range(STEPS):
+for _ in range(400):
     batch = strings(32)
     optimiser.zero_grad()
-    model(batch, labels=batch).loss.backward()
+    logits = model(batch[:, :-1]).logits
+    torch.nn.functional.cross_entropy(logits.transpose(1, 2), batch[:, 1:]).backward()
     optimiser.step()
 
 run = probe.wrap(
     model, "tomita-4", inputs=WORDS, bos="<s>", output="next-token", context=CONTEXT, save=False
 )
 result = probe.analyze("fsa", run)
-print(*result.findings, sep="\n")
-print(probe.evaluate(run, pairs=[("0 0 1 0", "0 0 0 1")]).iloc[0, 3:])
+print(*result.findings, result.runs[0]["allowed_next"], sep="\n")
+print(probe.evaluate(run, ["1 0 0 0"], by_token=True)[["token", "surprisal"]])
 print(result.save("reports/language-model"))

@@ -136,3 +136,32 @@ def test_a_file_past_the_limit_is_refused_unread():
         file.truncate(checkpoint.MAX_BYTES + 1)
     with pytest.raises(ProbeError, match="the limit is 2,000 MB"):
         checkpoint.read_weights(Path("big.pt"))
+
+
+class Unbiased(nn.Module):
+    """Its embedding and its read-out have one shape, and sorting their names swaps them."""
+
+    def __init__(self):
+        super().__init__()
+        self.words, self.rnn = nn.Embedding(2, 5), nn.GRU(5, 5)
+        self.classify = nn.Linear(5, 2, bias=False)
+
+    def forward(self, text):
+        ids = torch.tensor([int(word) for word in text.split()])
+        return self.classify(self.rnn(self.words(ids))[1][0])
+
+
+@pytest.mark.parametrize("save", [torch.save, save_file])
+def test_a_read_out_without_a_bias_is_not_taken_for_the_embedding(save, cli):
+    model = Unbiased()
+    save(model.state_dict(), "w.bin")
+    reply = cli("import", "w.bin", "--task", "tomita-4", "--max-length", 4, "--json")
+    assert_same_answers(model, probe.load(reply.json["run"]))
+
+
+def test_where_nothing_tells_the_two_apart_the_file_is_refused(cli):
+    state = Unbiased().state_dict()
+    state["b.weight"], state["a.weight"] = state.pop("words.weight"), state.pop("classify.weight")
+    save_file(state, "w.bin")
+    reply = cli("import", "w.bin", "--task", "tomita-4", "--max-length", 4, status=2)
+    assert "could be the embedding or the read-out" in reply.err
