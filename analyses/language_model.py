@@ -11,7 +11,8 @@ from transformers import GPT2Config, GPT2LMHeadModel
 import probe
 
 WORDS = ["0", "1", "<s>"]
-CONTEXT = 32
+CONTEXT = 24
+STEPS = 800
 
 
 def strings(count: int) -> torch.Tensor:
@@ -24,15 +25,17 @@ def strings(count: int) -> torch.Tensor:
 
 
 torch.manual_seed(0)
-sizes = {"n_positions": CONTEXT, "n_embd": 32, "n_layer": 2, "n_head": 2}
+sizes = {"n_positions": CONTEXT, "n_embd": 32, "n_layer": 2, "n_head": 4}
 model = GPT2LMHeadModel(GPT2Config(vocab_size=3, bos_token_id=2, eos_token_id=None, **sizes))
-optimiser = torch.optim.AdamW(model.parameters(), lr=0.003)
-for _ in range(400):
+optimiser = torch.optim.AdamW(model.parameters())
+schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.01, total_steps=STEPS)
+for _ in range(STEPS):
     batch = strings(32)
     optimiser.zero_grad()
     logits = model(batch[:, :-1]).logits
     torch.nn.functional.cross_entropy(logits.transpose(1, 2), batch[:, 1:]).backward()
     optimiser.step()
+    schedule.step()
 
 run = probe.wrap(
     model, "tomita-4", inputs=WORDS, bos="<s>", output="next-token", context=CONTEXT, save=False

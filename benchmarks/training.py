@@ -20,6 +20,7 @@ from plain_pytorch import Step, classifier_step, encoder_decoder_step
 from probe.models.compute import computing
 from probe.tasks import TASKS
 from probe.tasks.base import Example
+from probe.training.fast import deferred
 from probe.training.fast.traced import TRACE_AFTER
 from probe.training.loop import Trainer, batches
 from probe.training.plan import Plan
@@ -30,9 +31,11 @@ STEPS = {"possessive": 150, "reflexive": 30}
 @cache
 def prepared(side: str, task: str, cell: str) -> tuple[Step, list[list[Example]]]:
     torch.set_num_threads(1)
+    if side == "undeferred":
+        deferred.FEW_EXAMPLES = 0
     plan, rng = Plan.of(TASKS[task](), {"cell": cell}), np.random.default_rng(0)
     work = list(islice(cycle(batches(plan.splits["train"], plan.recipe, rng)), STEPS[task]))
-    if side == "probe":
+    if side != "plain":
         trainer = Trainer(plan)
         with computing():  # as a run does within its first epoch
             trainer.learn(islice(cycle(work), 2 * TRACE_AFTER), rng)
@@ -42,17 +45,17 @@ def prepared(side: str, task: str, cell: str) -> tuple[Step, list[list[Example]]
 
 def milliseconds_a_step(side: str, task: str, cell: str) -> float:
     step, work = prepared(side, task, cell)
-    with computing() if side == "probe" else nullcontext():
+    with computing() if side != "plain" else nullcontext():
         started = time.perf_counter()
         for batch in work:
             step(batch)
         return 1000 * (time.perf_counter() - started) / len(work)
 
 
-def compare(task: str, cell: str, rounds: int) -> str:
+def compare(task: str, cell: str, rival: str, rounds: int) -> str:
     pool = partial(ProcessPoolExecutor, 1, get_context("spawn"))
-    with pool() as plain, pool() as ours:
-        sides = {"plain": plain, "probe": ours}
+    with pool() as other, pool() as ours:
+        sides = {rival: other, "probe": ours}
         turns = [
             [
                 each.submit(milliseconds_a_step, side, task, cell).result()
@@ -73,8 +76,15 @@ if __name__ == "__main__":
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--task", nargs="+", default=list(STEPS))
     parser.add_argument("--cell", nargs="+", default=["lstm", "gru", "srn"])
+    parser.add_argument(
+        "--rival",
+        choices=["plain", "undeferred"],
+        default="plain",
+        help="plain PyTorch, or probe without its deferred gradients",
+    )
     arguments = parser.parse_args()
-    print("| Task | Cell | Plain (ms) | probe (ms) | Ratio (range) |\n" + "| --- " * 5 + "|")
+    print(f"| Task | Cell | {arguments.rival.title()} (ms) | probe (ms) | Ratio (range) |")
+    print("| --- " * 5 + "|")
     for task in arguments.task:
         for cell in arguments.cell:
-            print(compare(task, cell, arguments.rounds), flush=True)
+            print(compare(task, cell, arguments.rival, arguments.rounds), flush=True)
