@@ -11,8 +11,8 @@ from transformers import GPT2Config, GPT2LMHeadModel
 import probe
 
 WORDS = ["0", "1", "<s>"]
-CONTEXT = 24
-STEPS = 800
+CONTEXT = 16
+STEPS = 600
 
 
 def strings(count: int) -> torch.Tensor:
@@ -28,7 +28,7 @@ torch.manual_seed(0)
 sizes = {"n_positions": CONTEXT, "n_embd": 32, "n_layer": 2, "n_head": 4}
 model = GPT2LMHeadModel(GPT2Config(vocab_size=3, bos_token_id=2, eos_token_id=None, **sizes))
 optimiser = torch.optim.AdamW(model.parameters())
-schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.01, total_steps=STEPS)
+schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.005, total_steps=STEPS)
 for _ in range(STEPS):
     batch = strings(32)
     optimiser.zero_grad()

@@ -9,18 +9,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from probe.errors import ProbeError
-from probe.files import StrPath
+from probe.files import StrPath, user_path
 from probe.formats.sheet import Source
 from probe.formats.table import Columns
 from probe.models.adapter.wrapping import Functions
 from probe.models.architecture import Output
 from probe.models.sites import Role
 from probe.runs.find import find_run, find_runs
+from probe.runs.in_memory import MemoryRun
 from probe.runs.run import Run
 from probe.tasks import Possessive, Task
 from probe.tasks.naming import as_task
 from probe.training.plan import Plan
-from probe.usercode import Code, Supplied
+from probe.usercode import Code, Supplied, arguments_for
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -228,7 +229,7 @@ def _with_roles(sites: Sequence[str] | Mapping[str, Role]) -> Mapping[str, Role]
 
 
 def _folder(out: StrPath | None) -> Path | None:
-    return Path(out).expanduser() if out else None
+    return user_path(out) if out else None
 
 
 def _opened(runs: Runs, epoch: int | None) -> list[Run]:
@@ -242,7 +243,14 @@ def _opened(runs: Runs, epoch: int | None) -> list[Run]:
 
 
 def _paths(runs: Sequence[Run]) -> str:
-    return repr([str(run.path) for run in runs])
+    return f"[{', '.join(map(_reopening, runs))}]"
+
+
+def _reopening(run: Run) -> str:
+    if isinstance(run, MemoryRun):
+        return f"<{run.name}, which was not saved>"
+    path = repr(str(run.path))
+    return f"probe.load({path}, {arguments_for(run.manifest.code)})" if run.manifest.code else path
 
 
 def _call(function: str, arguments: Sequence[str], keywords: Mapping[str, Any]) -> str:

@@ -16,6 +16,11 @@ from probe.errors import ProbeError
 StrPath = str | os.PathLike[str]
 
 
+def user_path(path: StrPath) -> Path:
+    """With `~` expanded. `Path.expanduser` would raise on a name such as `~draft.csv`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def check_size(path: Path, limit: int) -> None:
     if not path.is_file():
         raise ProbeError(

@@ -3,15 +3,17 @@
 import hashlib
 import importlib.util
 import os
+import shlex
 import sys
 import sysconfig
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Self
 
 from probe.errors import ProbeError, log, unknown
+from probe.files import user_path
 
 
 class NeedsCode(ProbeError):
@@ -27,7 +29,7 @@ def load_named(text: str) -> Any:
     if not names_code(text):
         raise ProbeError(f"Expected FILE.py:NAME, not {text!r}.")
     file, _, name = text.rpartition(":")
-    defined = vars(_run(Path(file).expanduser()))
+    defined = vars(_run(user_path(file)))
     if name not in defined:
         raise unknown("name", name, [k for k in defined if not k.startswith("_")], f" in {file}")
     return defined[name]
@@ -45,7 +47,7 @@ class Code:
     @classmethod
     def named(cls, text: str) -> Self:
         file, _, name = text.rpartition(":")
-        return cls(name, file, _sha256(Path(file).expanduser()))
+        return cls(name, file, _sha256(user_path(file)))
 
     @classmethod
     def of(cls, thing: Any) -> Self:
@@ -95,7 +97,7 @@ class Supplied:
 
     def _likeliest_first(self, code: Code) -> list[Path]:
         files = (text.rpartition(":")[0] if names_code(text) else text for text in self.files)
-        paths = [Path(file).expanduser() for file in files]
+        paths = [user_path(file) for file in files]
         name = Path(code.file).name
         return sorted(paths, key=lambda path: (_sha256(path) != code.sha256, path.name != name))
 
@@ -104,20 +106,28 @@ class Supplied:
         lack = f"{run} needs your {role}, {code.name}, and opening a run never runs code unasked."
         if self.files:
             lack = f"{run} needs your {role}, {code.name}, which is not in {', '.join(self.files)}."
-        if all(each.file for each in needed.values()):
-            files = list(dict.fromkeys(each.file for each in needed.values()))
-            flags = " ".join(f"--code {file}" for file in files)
-            argument = files[0] if len(files) == 1 else files
-            return NeedsCode(f"{lack} Give {flags}, or use probe.load(run, code={argument!r}).")
+        loading = f"probe.load(run, {arguments_for(needed)})"
+        if files := _files_of(needed):
+            flags = shlex.join(word for file in files for word in ("--code", file))
+            return NeedsCode(f"{lack} Give {flags}, or use {loading}.")
         return NeedsCode(
             f"{lack} It was made from Python with code that has no file of its own, so --code "
-            f"cannot supply it. Open it with probe.load(run, {_arguments(needed)})."
+            f"cannot supply it. Open it with {loading}."
         )
 
 
-def _arguments(roles: Iterable[str]) -> str:
+def arguments_for(needed: Mapping[str, Code]) -> str:
+    """What `probe.load` must be given."""
+    if files := _files_of(needed):
+        return f"code={files[0] if len(files) == 1 else files!r}"
     own = ("model", "forward", "step", "generate")
-    return ", ".join(dict.fromkeys(f"{role if role in own else 'code'}=…" for role in roles))
+    return ", ".join(dict.fromkeys(f"{role if role in own else 'code'}=…" for role in needed))
+
+
+def _files_of(needed: Mapping[str, Code]) -> list[str]:
+    """None, unless all of it is in files."""
+    files = list(dict.fromkeys(each.file for each in needed.values()))
+    return files if all(files) else []
 
 
 def _sha256(path: Path) -> str:

@@ -138,3 +138,13 @@ def test_a_tagger_may_have_a_target_for_each_token():
     run = wrapped(ExactTagger(), examples)
     assert set(run.accuracy.values()) == {1}
     assert analysed("fsa", run, **SHORT_SEARCH)[0]["states"] == 4
+
+
+def test_an_earlier_tokens_file_does_not_stay_beside_new_items_but_a_users_does(cli, exact):
+    wrapped(Exact(), save=True, out="run")
+    for is_edited in (False, True):
+        cli("evaluate", "run", "--code", __file__, "--out", "scores")
+        if is_edited:
+            Path("scores/tokens.csv").write_text("mine")
+        cli("evaluate", exact.path, "--out", "scores")
+        assert Path("scores/tokens.csv").exists() == is_edited

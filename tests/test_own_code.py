@@ -1,5 +1,6 @@
 """A run that needs the user's code never runs it unasked."""
 
+import html
 import json
 from pathlib import Path
 
@@ -95,3 +96,22 @@ def test_a_stock_module_imported_with_its_code_needs_none(cli):
 def test_a_mistake_in_naming_code_is_named(flags, message, module, cli):
     assert message in cli(*IMPORT[:-1], "other", *flags, status=2).err
     assert not Path("other").exists()
+
+
+def test_a_report_says_how_to_open_the_run_again(module):
+    page = probe.analyze("failure", probe.load("run", code="mine.py")).save("out").read_text()
+    assert f"probe.load({str(Path('run').absolute())!r}, code='mine.py')" in html.unescape(page)
+
+
+@pytest.mark.parametrize(
+    ("part", "change", "message"),
+    [
+        ("model", {"input_ids": []}, "an id for each word"),
+        ("model", {"output_ids": [0, 5]}, "an id for each word"),
+        ("vocabulary", {"inputs": ["0", "2"]}, "which the vocabulary in its run.json lacks"),
+    ],
+)
+def test_a_manifest_that_contradicts_itself_is_refused(part, change, message, module, cli):
+    stored = json.loads(Path("run/run.json").read_text())
+    Path("run/run.json").write_text(json.dumps(stored | {part: stored[part] | change}))
+    assert message in cli("evaluate", "run", "--code", "mine.py", status=2).err

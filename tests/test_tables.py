@@ -167,3 +167,9 @@ def test_a_vocabulary_past_the_limit_is_refused():
     Path("d.tsv").write_text("\n".join(rows))
     with pytest.raises(ProbeError, match="51,000 different words"):
         probe.train(probe.Data(file="d.tsv"))
+
+
+def test_a_name_that_begins_with_a_tilde_need_not_be_a_home_folder(cli):
+    assert (
+        "No file ~nobody-at-all/x.csv" in cli("train", "data", "~nobody-at-all/x.csv", status=2).err
+    )

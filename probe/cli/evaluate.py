@@ -91,7 +91,8 @@ def evaluate_command(
     frames = {path: found.items} | (
         {} if found.tokens.empty else {_tokens_beside(path): found.tokens}
     )
-    write_outputs(path.parent, {each.name: as_csv(frames[each]) for each in frames}, is_items)
+    contents = {each.name: as_csv(frames[each]) for each in frames}
+    write_outputs(path.parent, contents, is_items, lambda: _if_ours(_tokens_beside(path)))
     if as_json:
         paths = dict(zip(("csv", "tokens_csv"), frames, strict=False))
         common.emit(paths | {"runs": found.runs, "groups": found.overview.groups()})
@@ -109,6 +110,14 @@ def _tokens_beside(items: Path) -> Path:
     return items.with_name(
         "tokens.csv" if items.name == "items.csv" else f"{items.stem}-tokens.csv"
     )
+
+
+def _if_ours(path: Path) -> list[str]:
+    try:
+        check_outputs(path.parent, [path.name])
+    except NotOurs:
+        return []
+    return [path.name]
 
 
 def _csv_in(out: Path) -> Path:

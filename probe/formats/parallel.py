@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from probe.errors import ProbeError
+from probe.files import user_path
 from probe.formats.limits import MAX_EXAMPLES
 from probe.formats.origin import Origin
 from probe.formats.rows.base import INPUT_AND_TARGET, Row, Sheet, too_many_rows
@@ -43,7 +44,7 @@ def parallel_sheet(inputs: Source, targets: Source) -> Sheet:
 
 def targets_beside(file: Path, inputs: Path, targets: Path) -> Path | None:
     """The file that is to `file` as `targets` is to `inputs`, if there is one."""
-    file, inputs, targets = (path.expanduser().absolute() for path in (file, inputs, targets))
+    file, inputs, targets = (user_path(path).absolute() for path in (file, inputs, targets))
     candidates = [_renamed(file, inputs, targets), _renamed(targets, inputs, file)]
     others = (path for path in candidates if path and path not in (file, targets))
     return targets if file == inputs else next(filter(Path.is_file, others), None)
@@ -63,7 +64,7 @@ def _renamed(path: Path, before: Path, after: Path) -> Path | None:
 
 def _lines(source: Source) -> tuple[Origin, list[str]]:
     if isinstance(source, str | os.PathLike):
-        path = Path(source).expanduser()
+        path = user_path(source)
         lines = text.split("\n") if (text := read_text(path).rstrip()) else []
         if len(lines) > 2 * MAX_EXAMPLES:
             raise too_many_rows(Origin(str(path)))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from probe.errors import ProbeError
-from probe.files import StrPath
+from probe.files import StrPath, user_path
 from probe.formats.limits import MAX_EXAMPLES
 from probe.formats.origin import Origin
 from probe.formats.rows.abbadingo import abbadingo_sheet, is_abbadingo
@@ -39,7 +39,7 @@ def read_sheet(source: Source, names: Collection[str]) -> Sheet:
         return len(found) > 1 or not found.isdisjoint(INPUT_AND_TARGET)
 
     if isinstance(source, str | os.PathLike):
-        path = Path(source).expanduser()
+        path = user_path(source)
         is_workbook = path.suffix.lower() in SUFFIXES
         sheet = workbook_sheet(path, known) if is_workbook else _text_sheet(path, is_header)
     else:

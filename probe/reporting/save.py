@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from probe.automata.dot_writer import exchange_dot
-from probe.files import numbered, slug
+from probe.files import numbered, slug, user_path
 from probe.ownership.rule import check_outputs, write_outputs
 from probe.ownership.signatures import exports_in, is_report_file
 from probe.reporting import exports
@@ -21,14 +21,14 @@ PAGE, DATA = "report.html", "result.json"
 
 def check_report_folder(folder: Path, tables: Iterable[str]) -> None:
     """Refuse before the work, as far as the names of the report's files are known by then."""
-    folder = folder.expanduser()
+    folder = user_path(folder)
     exported = [f"tables/{slug(name)}.{suffix}" for name in tables for suffix in ("csv", "tex")]
     check_outputs(folder, [PAGE, DATA, *exported, *sorted(exports_in(folder))], is_report_file)
 
 
 def save_document(document: Document, folder: Path) -> dict[str, Any]:
     """Returns what `--json` prints."""
-    folder = folder.expanduser().absolute()
+    folder = user_path(folder).absolute()
     files: dict[str, str | bytes] = {}
     links: dict[int, dict[str, str]] = defaultdict(dict)
     svgs = {}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from probe.errors import ProbeError, log, unknown
-from probe.files import StrPath
+from probe.files import StrPath, user_path
 from probe.runs.belongings import is_unfinished
 from probe.runs.contents import WEIGHTS
 from probe.runs.manifest import MANIFEST
@@ -71,7 +71,7 @@ def find_run(
 
 
 def _folders_named(name: Path) -> list[Path]:
-    places = [name.expanduser().absolute(), (CHECKPOINTS / name).absolute()]
+    places = [user_path(name).absolute(), (CHECKPOINTS / name).absolute()]
     for place in places:
         if folders := list(run_folders(place)):
             return folders

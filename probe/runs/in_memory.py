@@ -1,19 +1,24 @@
 """A run that has no folder."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from probe.errors import ProbeError
 from probe.files import slug
-from probe.models.interface import Model
 from probe.runs.manifest import Manifest
 from probe.runs.run import Run
 from probe.tasks.base import History, Splits
 from probe.usercode import Supplied
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from probe.models.interface import Model
 
 _numbers = count(1)
 
@@ -42,6 +47,8 @@ class MemoryRun(Run):
 
     @cached_property
     def history(self) -> pd.DataFrame:
+        import pandas as pd
+
         return pd.DataFrame(self._history or {"epoch": []})
 
     def at(self, epoch: int) -> Run:

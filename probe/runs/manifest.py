@@ -133,6 +133,11 @@ class Manifest:
             is_count = len(count) == 2 and 0 <= count[0] <= count[1] and count[1] > 0
             if not is_count or split not in self.splits:
                 raise Misfit(["counts", split], "should be the right answers and size of a split")
+        if isinstance(self.model, Wrapping):
+            if not self.model.fits(self.vocabulary):
+                raise Misfit(["model"], "should have an id for each word of the vocabulary")
+            if "model" not in self.code:
+                raise Misfit(["code", "model"], "is missing")
 
     def write(self, folder: Path) -> None:
         task = {"name": self.task.name} | self.task.to_data()

@@ -136,7 +136,18 @@ class Run:
                     f"data/{name}.tsv in {self.path} has {len(splits[name])} examples, but the "
                     f"run was made with {size}. Restore it, or train the run again."
                 )
+        self._check_words([example for split in splits.values() for example in split])
         return splits
+
+    def _check_words(self, examples: Sequence[Example]) -> None:
+        vocabulary = self.manifest.vocabulary
+        strange = {word for each in examples for word in each.input} - {*vocabulary.inputs}
+        strange |= {word for each in examples for word in each.target} - {*vocabulary.outputs}
+        if strange:
+            raise ProbeError(
+                f"The data in {self.path} has {listing(sorted(strange))}, which the vocabulary in "
+                "its run.json lacks. Restore them, or train the run again."
+            )
 
     @cached_property
     def counts(self) -> dict[str, list[int]]:

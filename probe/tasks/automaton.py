@@ -13,7 +13,7 @@ import numpy as np
 from probe.automata.moore import Moore
 from probe.automata.sampling import sample
 from probe.errors import ProbeError, unknown
-from probe.files import StrPath, digest
+from probe.files import StrPath, digest, user_path
 from probe.formats.machine import holds_a_machine, read_machine
 from probe.formats.transitions import ACCEPT, KINDS, REJECT, Kind
 from probe.settings import option
@@ -53,7 +53,7 @@ class Automaton(Task):
     def loaded(self) -> Self:
         if self.inputs:
             return self
-        path = Path(self.file).expanduser()
+        path = user_path(self.file)
         if path.is_file():
             machine, inputs, outputs, *_ = read_machine(path, cast(Kind | None, self.kind))
             definition = Moore(  # an input or output is one token, even if the file has two words
@@ -176,7 +176,7 @@ class Automaton(Task):
 
 def names_a_machine(file: StrPath) -> bool:
     """Whether this is a built-in language or a machine's file, rather than a file of examples."""
-    path = Path(file).expanduser()
+    path = user_path(file)
     return holds_a_machine(path) or (built_in(str(file)) is not None and not path.exists())
 
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from probe.errors import ProbeError, listing, log
-from probe.files import digest, slug
+from probe.files import digest, slug, user_path
 from probe.formats.characters import (
     targets_are_strings,
     warn_if_spaces_are_lost,
@@ -172,7 +172,7 @@ class Data(Task):
             return None
         if found := targets_beside(Path(file), Path(self.file), Path(self.targets)):
             return str(found)
-        if Path(file).suffix == Path(self.file).suffix and Path(file).expanduser().is_file():
+        if Path(file).suffix == Path(self.file).suffix and user_path(file).is_file():
             raise ProbeError(
                 f"No targets were found for {file}. Put them in a file whose name is to {file} "
                 f"as {self.targets} is to {self.file}."

@@ -35,6 +35,10 @@ class Stimuli:
         given = {"input": self.inputs, "complexity": self.complexities, "pairs": self.pairs}
         if len(flags := [f"--{name}" for name in given if given[name] is not None]) > 1:
             raise ProbeError(f"Give {flags[0]} or {flags[1]}, not both.")
+        if self.pairs is not None and self.columns not in (None, Columns()):
+            raise ProbeError(
+                "The columns of minimal pairs are found by name: call them good and bad."
+            )
         if self.targets is not None and self.inputs is None:
             raise ProbeError("--targets needs the inputs too: give --input FILE.")
 

@@ -129,7 +129,8 @@ def method(options: FsaOptions) -> str:
         "survived the whole search. The search for a witness used a beam that follows the "
         "smallest logit margins, fresh inputs up to twice the trained length, long runs of one "
         f"move and then another, and every prefix of {options.walks:,} random inputs, up to "
-        f"{options.max_length} moves (seed {options.seed}). A witness was shortened, and confirmed "
-        "by a plain forward pass. Finding none does not prove that network and machine are "
-        f"equivalent. The machine was compared with the task's exactly.{compared if others else ''}"
+        f"{options.max_length} moves or any lower limit of the model's (seed {options.seed}). A "
+        "witness was shortened, and confirmed by a plain forward pass. Finding none does not prove "
+        "that network and machine are equivalent. "
+        f"The machine was compared with the task's exactly.{compared if others else ''}"
     )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from probe.models.architecture import Output
+from probe.models.architecture import Output, Vocabulary
 from probe.models.sites import Role
 
 
@@ -29,6 +29,15 @@ class Wrapping:
     parameters: int = 0
     fingerprint: list[float] = field(default_factory=list)
     """A few of its logits, by which to tell that the code given later is the same function."""
+
+    def fits(self, vocabulary: Vocabulary) -> bool:
+        outputs = len(vocabulary.outputs) + (self.output == "sequence")
+        predicts_end = self.eos is not None and self.output in ("next-token", "sequence")
+        return (
+            0 < self.task_words <= len(self.input_ids) == len(vocabulary.inputs)
+            and sorted(self.output_ids) == list(range(outputs))
+            and (not predicts_end or self.eos in self.output_ids)
+        )
 
     @property
     def label(self) -> str:

@@ -49,7 +49,9 @@ def table(machine: Moore) -> Table:
         (after or "(the start)", ", ".join(words)) for after, words in allowed_next(machine).items()
     ]
     frame = pd.DataFrame(rows, columns=["After", "May come"])
-    caption = "A row for each state of the machine, named by the shortest input that leads to it."
+    caption = (
+        "A row for each live state of the machine, named by the shortest input that leads to it."
+    )
     return Table("next", "What may come next", caption, frame)
 
 
@@ -63,10 +65,14 @@ def chart(threshold: Threshold, expected: Expected) -> Chart:
             (expected.seen, figures.NETWORK, "those that really come next"),
         ]
         for values, colour, label in series:
-            shares = np.full(len(values), 1 / len(values))
-            axes.hist(np.exp(values), bins, weights=shares, color=colour, alpha=0.6, label=label)
+            shares = np.histogram(np.exp(values), bins)[0] / len(values)
+            axes.bar(
+                bins[:-1], shares, np.diff(bins), align="edge", color=colour, alpha=0.6, label=label
+            )
         axes.axvline(threshold.probability, color=figures.INK, linestyle="--", label="threshold")
         axes.set(xscale="log", xlabel="probability of a token", ylabel="share of tokens")
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.minorticks_off()
         figures.legend(axes)
 
     caption = "After prefixes of the run's own strings. --threshold moves the line."
