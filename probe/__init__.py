@@ -10,27 +10,43 @@ from typing import TYPE_CHECKING, Any
 from probe.version import __version__
 
 if TYPE_CHECKING:
-    from probe.api import analyze, evaluate, load, record, report, train, wrap
+    from probe.analysis.tools.base import Analysis, Options
+    from probe.api import analyze, check, evaluate, load, record, report, train, wrap
     from probe.errors import ProbeError
+    from probe.models.family import Family
+    from probe.models.recurrent.cells import Cell
     from probe.models.sites import Edit, Site
     from probe.reporting.result import Result
+    from probe.results.parts import Chart, Table
     from probe.runs.run import Run
+    from probe.settings import option
     from probe.tasks import Automaton, Data, Possessive, Reflexive
+    from probe.tasks.base import Example, Task
 
 __all__ = [
+    "Analysis",
     "Automaton",
+    "Cell",
+    "Chart",
     "Data",
     "Edit",
+    "Example",
+    "Family",
+    "Options",
     "Possessive",
     "ProbeError",
     "Reflexive",
     "Result",
     "Run",
     "Site",
+    "Table",
+    "Task",
     "__version__",
     "analyze",
+    "check",
     "evaluate",
     "load",
+    "option",
     "record",
     "report",
     "train",
@@ -39,6 +55,13 @@ __all__ = [
 
 _MODULES = {
     **dict.fromkeys(("analyze", "evaluate", "load", "record", "report", "train", "wrap"), "api"),
+    **dict.fromkeys(("Analysis", "Options"), "analysis.tools.base"),
+    **dict.fromkeys(("Chart", "Table"), "results.parts"),
+    **dict.fromkeys(("Example", "Task"), "tasks.base"),
+    "check": "api",
+    "option": "settings",
+    "Cell": "models.recurrent.cells",
+    "Family": "models.family",
     **dict.fromkeys(("Automaton", "Data", "Possessive", "Reflexive"), "tasks"),
     **dict.fromkeys(("Edit", "Site"), "models.sites"),
     "ProbeError": "errors",

@@ -14,19 +14,22 @@ from probe.formats.sheet import Source
 from probe.formats.table import Columns
 from probe.models.adapter.wrapping import Functions
 from probe.models.architecture import Output
-from probe.models.sites import Role
+from probe.models.designs import is_built_in
+from probe.models.sites import Role, with_roles
+from probe.plugins import registered
 from probe.runs.find import find_run, find_runs
 from probe.runs.in_memory import MemoryRun
 from probe.runs.run import Run
 from probe.tasks import Possessive, Task
-from probe.tasks.naming import as_task
+from probe.tasks.naming import as_task, as_tried_task
 from probe.training.plan import Plan
-from probe.usercode import Code, Supplied, arguments_for
+from probe.usercode import Code, Supplied, arguments_for, names_code
 
 if TYPE_CHECKING:
     import pandas as pd
     from torch import nn
 
+    from probe.analysis.tools.base import Analysis
     from probe.recording.recorder import Recorder
     from probe.reporting.result import Result
 
@@ -34,8 +37,9 @@ Runs = Run | StrPath | Iterable[Run | StrPath]
 
 
 def train(
-    task: Task | Source | None = None,
+    task: Task | type[Task] | Source | None = None,
     *,
+    save: bool = True,
     out: StrPath | None = None,
     force: bool = False,
     resume: bool = False,
@@ -43,12 +47,19 @@ def train(
 ) -> Run:
     """Train a network, by default on `Possessive()`, and save it as a run.
 
-    `settings` are the flags of `probe train`, with underscores: `cell="gru"`, `weight_decay=0`.
+    Args:
+        task: A task or its class, a built-in language's name, a machine's file, or examples as
+            for `probe.Data`.
+        save: False keeps the run in memory.
+        settings: The flags of `probe train`, with underscores: `cell="gru"`, `weight_decay=0`.
+            `cell` may also be a `probe.Cell`, a `probe.Family`, or a module's class.
     """
-    from probe.training.train import train
+    from probe.training.train import train, train_in_memory
 
+    if not save and (out or resume):
+        raise ProbeError("`out=` and `resume=` need a folder, and `save=False` makes none.")
     plan = Plan.of(as_task(Possessive() if task is None else task), settings)
-    return train(plan, _folder(out), force=force, resume=resume)
+    return train(plan, _folder(out), force=force, resume=resume) if save else train_in_memory(plan)
 
 
 def load(
@@ -119,20 +130,25 @@ def evaluate(
 
 
 def analyze(
-    name: str,
+    name: str | Analysis[Any, Any],
     runs: Runs = (),
     *,
     epoch: int | None = None,
     details: int = 6,
     **options: Any,
 ) -> Result:
-    """Put one analysis to some runs. `options` are the flags of `probe analyze NAME`."""
+    """Put one analysis to some runs. `options` are the flags of `probe analyze NAME`.
+
+    `name` may also be your own `probe.Analysis`, or name it as `FILE.py:NAME`.
+    """
     from probe.analysis.driver.documents import one_analysis
+    from probe.analysis.tools.naming import load_analysis
     from probe.reporting.result import Result
 
-    opened = _opened(runs, epoch)
-    command = _call("analyze", [repr(name), _paths(opened)], {"epoch": opened[0].epoch} | options)
-    return Result(one_analysis(name, opened, options, details, command))
+    analysis, opened = load_analysis(name), _opened(runs, epoch)
+    named = repr(name) if isinstance(name, str) else Code.defining(name).name
+    command = _call("analyze", [named, _paths(opened)], {"epoch": opened[0].epoch} | options)
+    return Result(one_analysis(analysis, opened, options, details, command))
 
 
 def report(
@@ -149,7 +165,7 @@ def report(
 
 def wrap(
     model: nn.Module,
-    task: Task | Source,
+    task: Task | type[Task] | Source,
     *,
     inputs: Sequence[str] | Mapping[str, int] | None = None,
     classes: Sequence[str] | Mapping[str, int] | None = None,
@@ -202,12 +218,14 @@ def wrap(
         bos=bos,
         eos=eos,
         context=context,
-        sites=_with_roles(sites),
+        sites=with_roles(sites),
         functions=functions,
     )
     code = {role: Code.of(f) for role, f in {"model": type(model), **functions.given()}.items()}
     destination = Destination(type(model).__name__, _folder(out), force, save)
-    return import_module(model, as_task(task, **task_settings), description, destination, code)
+    return import_module(
+        model, as_tried_task(task, **task_settings), description, destination, code
+    )
 
 
 def record(
@@ -222,10 +240,46 @@ def record(
     return recording(model, path, inputs)
 
 
-def _with_roles(sites: Sequence[str] | Mapping[str, Role]) -> Mapping[str, Role]:
-    if isinstance(sites, Mapping):
-        return sites
-    return dict.fromkeys([sites] if isinstance(sites, str) else sites, "hidden")
+def check(
+    subject: Any, task: Task | type[Task] | Source | None = None, **settings: Any
+) -> list[str]:
+    """Test a run, a family or a cell against all that the analyses take for granted.
+
+    One input has one answer; tracing changes no answer; padding and the rest of a batch change
+    nothing; stepping equals the forward pass; and an edit to each site has its effect. A
+    `ProbeError` names the check that fails.
+
+    Args:
+        task, settings: As in `probe.train`, to build a family or a cell. The default task is a
+            small one for a classifier.
+
+    Returns:
+        The sites that do not reach the answer, at which an edit rightly has no effect.
+    """
+    from probe.models.checks import check_model, varied, without_effect
+    from probe.models.compute import computing
+    from probe.training.untrained import untrained
+
+    with computing():
+        if _is_run(subject):
+            if task is not None or settings:
+                raise ProbeError("A run has its task and settings already.")
+            run = subject if isinstance(subject, Run) else find_run(subject)
+            # In a trained network, saturated units can hide a fault.
+            models, examples = [run.network, run.twin], varied(run.splits["train"])
+        else:
+            described = as_task("tomita-4", examples=200) if task is None else as_task(task)
+            plan = Plan.of(described, settings | {"cell": subject})
+            models, examples = [untrained(plan)], varied(plan.splits["train"])
+        for model in models:
+            check_model(model, examples)
+        return without_effect(models[0], examples)
+
+
+def _is_run(subject: object) -> bool:
+    if isinstance(subject, str):
+        return not (is_built_in(subject) or names_code(subject) or subject in registered())
+    return isinstance(subject, Run | os.PathLike)
 
 
 def _folder(out: StrPath | None) -> Path | None:
@@ -250,7 +304,8 @@ def _reopening(run: Run) -> str:
     if isinstance(run, MemoryRun):
         return f"<{run.name}, which was not saved>"
     path = repr(str(run.path))
-    return f"probe.load({path}, {arguments_for(run.manifest.code)})" if run.manifest.code else path
+    needed = {role: code for role, code in run.manifest.code.items() if not code.plugin}
+    return f"probe.load({path}, {arguments_for(needed)})" if needed else path
 
 
 def _call(function: str, arguments: Sequence[str], keywords: Mapping[str, Any]) -> str:

@@ -13,6 +13,8 @@ from typing import Any
 
 from probe.errors import ProbeError, unknown
 
+KINDS = (bool, int, float, str, object)
+
 
 @dataclass(frozen=True)
 class Option:
@@ -63,22 +65,33 @@ class Option:
 
 
 def option(default: Any, help: str, **limits: Any) -> Any:
-    """Declare a field that users may set. `limits` are the fields of `Option`."""
+    """Declare a field of a task, or of an analysis's options, as a flag, a keyword and a study key.
+
+    Annotate it as `int`, `float`, `str` or `bool`, perhaps `| None`; or as `tuple[…, ...]` for a
+    flag that may be repeated. `limits` are any of `choices`, `minimum` and `maximum`.
+    """
     return dataclasses.field(default=default, metadata={"option": Option(help, **limits)})
 
 
 def _options_of(cls: type) -> dict[str, Option]:
+    if any(isinstance(value, dataclasses.Field) for value in vars(cls).values()):
+        raise ProbeError(f"{cls.__name__} has options, so put @dataclass(frozen=True) above it.")
     hints = typing.get_type_hints(cls)
     options = {}
     for field in dataclasses.fields(cls):
         if "option" in field.metadata:
             hint = hints[field.name]
             repeats = typing.get_origin(hint) is tuple
-            wrapped = repeats or isinstance(hint, types.UnionType)
+            wrapped = repeats or typing.get_origin(hint) in (types.UnionType, typing.Union)
+            if (kind := typing.get_args(hint)[0] if wrapped else hint) not in KINDS:
+                raise ProbeError(
+                    f"The option {field.name} of {cls.__name__} must be an int, a float, a str, a "
+                    "bool, or a tuple of one of them."
+                )
             options[field.name] = dataclasses.replace(
                 field.metadata["option"],
                 name=field.name,
-                kind=typing.get_args(hint)[0] if wrapped else hint,
+                kind=kind,
                 repeats=repeats,
                 default=field.default,
             )
@@ -111,6 +124,13 @@ def deal(given: Mapping[str, Any], *classes: type) -> list[dict[str, Any]]:
         if name not in known:
             raise unknown("setting", name, known)
     return [{name: given[name] for name in options_of(cls) if name in given} for cls in classes]
+
+
+def refuse_taken_names(cls: type, taken: Collection[str]) -> None:
+    """A user's option would otherwise share its flag with one of probe's."""
+    for name in options_of(cls):
+        if name in taken:
+            raise ProbeError(f"probe has its own {flag(name)}. Rename that of {cls.__name__}.")
 
 
 def flag(name: str) -> str:

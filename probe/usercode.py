@@ -6,14 +6,22 @@ import os
 import shlex
 import sys
 import sysconfig
-from collections.abc import Mapping, Sequence
+import traceback
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Self
 
+from probe.definitions import definition_sha256
 from probe.errors import ProbeError, log, unknown
 from probe.files import user_path
+from probe.plugins import entry_of, load_plugin, registered
+
+LOADED = "probe_user_"
+"""How the module of a file that probe has run is named."""
 
 
 class NeedsCode(ProbeError):
@@ -35,6 +43,36 @@ def load_named(text: str) -> Any:
     return defined[name]
 
 
+def load_own(text: str) -> Any:
+    """The object that `FILE.py:NAME` or a plugin's name stands for, or else None."""
+    if names_code(text):
+        return load_named(text)
+    return load_plugin(text) if text in registered() else None
+
+
+@contextmanager
+def blamed_on(culprit: str) -> Iterator[None]:
+    """Turn an error in a user's code into a message with its last line there."""
+    try:
+        yield
+    except ProbeError:
+        raise
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        theirs = [frame for frame in frames if is_users(Path(frame.filename))]
+        line = f" at line {theirs[-1].lineno} of {Path(theirs[-1].filename).name}" if theirs else ""
+        raise ProbeError(f"{culprit} failed{line}: {type(error).__name__}: {error}") from error
+
+
+def is_users(file: Path) -> bool:
+    """Whether a file is no part of probe, of Python or of an installed package."""
+    libraries = Path(__file__).parent, Path(sysconfig.get_path("stdlib"))
+    is_installed = {"site-packages", "dist-packages"}.intersection(file.parts)
+    return not (
+        is_installed or file.name.startswith("<") or any(map(file.is_relative_to, libraries))
+    )
+
+
 @dataclass(frozen=True)
 class Code:
     """What a run stores of an object that it needs."""
@@ -43,6 +81,23 @@ class Code:
     file: str = ""
     """Empty if no file of the user's defines it, as in a notebook."""
     sha256: str = ""
+    plugin: str = ""
+    """The name under which an installed package registers it."""
+    definition: str = ""
+    """For what a script or a notebook defines: a hash of it alone, and not of all around it."""
+
+    @property
+    def version(self) -> str:
+        """Runs are seeds of one condition only if they share this."""
+        return (self.definition or self.sha256)[:12]
+
+    @property
+    def reference(self) -> str:
+        """What names it in a command."""
+        file = Path(self.file)
+        if file.is_relative_to(Path.cwd()):
+            file = file.relative_to(Path.cwd())
+        return self.plugin or (f"{file}:{self.name}" if self.file else self.name)
 
     @classmethod
     def named(cls, text: str) -> Self:
@@ -60,6 +115,22 @@ class Code:
             return cls(name, str(path), _sha256(path))
         return cls(name)
 
+    @classmethod
+    def defining(cls, thing: Any) -> Self:
+        """Of a task's class, or of a cell, a family or an analysis, which are mostly instances."""
+        if entry := entry_of(thing):
+            file = Path(sys.modules[entry.module].__file__ or "")
+            return cls(entry.attr, sha256=_sha256(file), plugin=entry.name)
+        core = _core_of(thing)
+        home = getattr(core, "__module__", "")
+        definition = definition_sha256(thing, home)
+        for module in [home, *(name for name in list(sys.modules) if name.startswith(LOADED))]:
+            file = Path(getattr(sys.modules.get(module), "__file__", None) or "")
+            if file.is_file() and is_users(file) and (name := _name_in(module, thing)):
+                own_hash = definition if module == "__main__" else ""
+                return cls(name, str(file), _sha256(file), definition=own_hash)
+        return cls(getattr(core, "__name__", type(core).__name__), definition=definition)
+
 
 @dataclass(frozen=True)
 class Supplied:
@@ -75,15 +146,17 @@ class Supplied:
         """`code` is a file, a class or a function, or a list of them."""
         given = code if isinstance(code, list | tuple) else [] if code is None else [code]
         files = [os.fspath(each) for each in given if isinstance(each, str | os.PathLike)]
-        named = {Code.of(e).name: e for e in given if not isinstance(e, str | os.PathLike)}
+        objects = [each for each in given if not isinstance(each, str | os.PathLike)]
+        named = {code(each).name: each for each in objects for code in (Code.defining, Code.of)}
         return cls(files, named | {role: e for role, e in by_role.items() if e is not None})
 
     def resolve(self, needed: Mapping[str, Code], role: str, run: str) -> Any:
         """The object that has this role in a run."""
         code = needed[role]
-        for key in (role, code.name):
-            if key in self.objects:
-                return self.objects[key]
+        if role in self.objects:
+            return self.objects[role]
+        if code.name in self.objects:
+            return _compared(self.objects[code.name], code, run)
         stored_names = {each.name for each in needed.values()}
         for text in filter(names_code, self.files):
             if role == "model" and text.rpartition(":")[2] not in stored_names:
@@ -93,6 +166,8 @@ class Supplied:
                 if code.sha256 and _sha256(path) != code.sha256:
                     log.warning(f"{path} has changed since {run} was made: its hash differs.")
                 return defined[code.name]
+        if code.plugin in registered():  # to install a package is to ask for its code
+            return _compared(load_plugin(code.plugin), code, run)
         raise self._lack(needed, role, run)
 
     def _likeliest_first(self, code: Code) -> list[Path]:
@@ -103,6 +178,8 @@ class Supplied:
 
     def _lack(self, needed: Mapping[str, Code], role: str, run: str) -> NeedsCode:
         code = needed[role]
+        if code.plugin:
+            return NeedsCode(f"{run} needs the plugin {code.plugin} as its {role}. Install it.")
         lack = f"{run} needs your {role}, {code.name}, and opening a run never runs code unasked."
         if self.files:
             lack = f"{run} needs your {role}, {code.name}, which is not in {', '.join(self.files)}."
@@ -116,6 +193,29 @@ class Supplied:
         )
 
 
+def versions(code: Mapping[str, Code]) -> dict[str, str]:
+    """As settings, so that runs from before and after an edit are never averaged as seeds."""
+    return {f"{role}_code": code[role].version for role in ("task", "cell") if role in code}
+
+
+def _compared(thing: Any, code: Code, run: str) -> Any:
+    if code.version and Code.defining(thing).version != code.version:
+        log.warning(f"{code.name} has changed since {run} was made: its hash differs.")
+    return thing
+
+
+def _core_of(thing: Any) -> Any:
+    """A class or a function itself, and of any other object the first function that it holds."""
+    if hasattr(thing, "__name__"):
+        return thing
+    held = (thing.func,) if isinstance(thing, partial) else getattr(thing, "__dict__", {}).values()
+    return next((_core_of(each) for each in held if callable(each)), thing)
+
+
+def _name_in(module: str, thing: object) -> str | None:
+    return next((name for name, v in vars(sys.modules[module]).items() if v is thing), None)
+
+
 def arguments_for(needed: Mapping[str, Code]) -> str:
     """What `probe.load` must be given."""
     if files := _files_of(needed):
@@ -126,7 +226,7 @@ def arguments_for(needed: Mapping[str, Code]) -> str:
 
 def _files_of(needed: Mapping[str, Code]) -> list[str]:
     """None, unless all of it is in files."""
-    files = list(dict.fromkeys(each.file for each in needed.values()))
+    files = list(dict.fromkeys(each.file for each in needed.values() if not each.plugin))
     return files if all(files) else []
 
 
@@ -140,7 +240,7 @@ def _sha256(path: Path) -> str:
 def _run(path: Path) -> ModuleType:
     """Once for each version of the file. It may import the files beside it."""
     identity = hashlib.sha256(f"{path.resolve()} {_sha256(path)}".encode()).hexdigest()
-    name = f"probe_user_{identity[:16]}"
+    name = LOADED + identity[:16]
     if name in sys.modules:
         return sys.modules[name]
     spec = importlib.util.spec_from_file_location(name, path.resolve())

@@ -1,4 +1,8 @@
+import shutil
+import sys
 import time
+from pathlib import Path
+from types import ModuleType
 
 import handbuilt
 import torch
@@ -43,3 +47,24 @@ def hostile_run(folder):
     (folder / "m.dot").write_text(exchange_dot(Moore(rows, HOSTILE)))
     task = probe.Automaton(file=folder / "m.dot", max_length=4, examples=200)
     return handbuilt.of_machine(folder, task)
+
+
+def notebook(source):
+    """A module that has no file, as a notebook's has none."""
+    module = sys.modules["notebook"] = ModuleType("notebook")
+    exec(source.replace("from __future__ import annotations", ""), vars(module))
+    del sys.modules["notebook"]
+    return module
+
+
+def install_plugins(monkeypatch, **names):
+    """As if a package were installed that registers these objects of `own_code`."""
+    folder = Path("site-packages").absolute()
+    (info := folder / "mine-1.0.dist-info").mkdir(parents=True)
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: mine\nVersion: 1.0\n")
+    entries = [f"{name} = installed_code:{target}" for name, target in names.items()]
+    (info / "entry_points.txt").write_text("\n".join(["[probe.plugins]", *entries]))
+    shutil.copy(Path(__file__).with_name("own_code.py"), folder / "installed_code.py")
+    sys.modules.pop("installed_code", None)
+    monkeypatch.syspath_prepend(folder)
+    return folder

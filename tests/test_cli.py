@@ -62,7 +62,7 @@ def test_help_loads_no_heavy_library():
         ("train --hidden 0", "at least 1"),
         ("train --hidden 8000 --layers 9", "the limit is"),
         ("train --learning-rate nan", "must be a number"),
-        ("train --cell rnn", "'lstm', 'gru', 'srn'"),
+        ("train --cell rnn", "lstm, gru, srn"),
         ("train --brnching left", "--branching"),
         ("train --attention dot", "needs a decoder"),
         ("train --device cuda:99", "Use --device cpu"),

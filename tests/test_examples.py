@@ -2,15 +2,13 @@
 
 import re
 import runpy
+import shlex
 import sys
 from pathlib import Path
 
 import pytest
 
 import probe
-from probe.analysis import ANALYSES
-from probe.models.recurrent.cells import CELLS
-from probe.tasks import TASKS
 
 ROOT = Path(__file__).parents[1]
 PRINTS = {
@@ -33,18 +31,17 @@ def test_the_tutorial_goes_from_training_to_a_finding(capsys):
     assert Path("reports/tutorial/report.html").exists()
 
 
-def test_the_guide_adds_a_task_a_cell_and_an_analysis(monkeypatch, tmp_path):
-    (tmp_path / "extension.py").write_text(python_in("docs/extending.md"))
-    monkeypatch.syspath_prepend(tmp_path)
-    import extension
-
-    monkeypatch.setitem(TASKS, "palindrome", extension.Palindrome)
-    monkeypatch.setitem(CELLS, "gated", extension.SINGLY_GATED)
-    monkeypatch.setitem(ANALYSES, "saturation", ("extension", "How saturated are the units?"))
-    run = probe.train(extension.Palindrome(), cell="gated", hidden=8, epochs=2)
-    assert run.trace("a b")["forget_gate"].shape == (2, 8)
-    result = probe.analyze("saturation", run, threshold=0)
-    assert result.runs[0]["saturated"] == 1 and result.save("out").exists()
+def test_the_guides_code_and_commands_run(cli):
+    page = (ROOT / "docs/extending.md").read_text()
+    *definitions, usage = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    Path("mine.py").write_text("\n".join(definitions))
+    commands = [shlex.split(line) for line in re.findall(r"^probe (.*)", page, re.MULTILINE)]
+    for words in commands:
+        cli(*words, *(["--epochs", 2] if words[0] == "train" else []))
+    assert len(commands) > 4 and len(list(Path("reports").glob("*/report.html"))) == 2
+    notebook = {"__name__": "notebook"}
+    exec("\n".join([*definitions, usage]), notebook)
+    assert 0 < notebook["result"].runs[0]["saturated"] < 1
 
 
 @pytest.mark.parametrize("script", sorted(path.name for path in ROOT.glob("analyses/*.py")))

@@ -35,11 +35,11 @@ def _report_options(command: Any) -> Any:
 
 
 def _analysis_command(name: str) -> click.Command:
-    from probe.analysis.tools.base import load_analysis
+    from probe.analysis.tools.naming import load_analysis
 
-    @click.command(
-        name, params=common.flags_of(load_analysis(name).options), help=ANALYSES[name][1]
-    )
+    analysis = load_analysis(name)
+
+    @click.command(name, params=common.flags_of(analysis.options), help=analysis.question)
     @_report_options
     def command(
         runs: tuple[str, ...],
@@ -57,17 +57,25 @@ def _analysis_command(name: str) -> click.Command:
         _check(out, tables=["runs"])
         with common.progress() as show:
             line = _command_line(runs, opened)
-            document = one_analysis(name, opened, common.given(options), details, line, show)
-        _deliver(document, out or _default_folder(name, opened), as_json)
+            document = one_analysis(analysis, opened, common.given(options), details, line, show)
+        _deliver(document, out or _default_folder(analysis.name, opened), as_json)
 
     return command
+
+
+def _installed() -> dict[str, str]:
+    from probe.analysis.tools.naming import known_analyses, load_analysis
+
+    return {name: load_analysis(name).question for name in known_analyses() if name not in ANALYSES}
 
 
 analyze_command = common.LazyGroup(
     "analyze",
     {name: question for name, (_, question) in ANALYSES.items()},
     _analysis_command,
+    plugins=_installed,
     help="Put one question to some runs (by default, the latest), and write a report.",
+    epilog="Your own analysis is named as FILE.py:NAME.",
 )
 
 

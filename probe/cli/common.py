@@ -12,8 +12,9 @@ from typing import Any
 import click
 
 from probe.errors import unknown
+from probe.plugins import registered
 from probe.settings import flag, options_of
-from probe.usercode import Supplied
+from probe.usercode import Supplied, names_code
 
 SECONDS_BETWEEN_LOG_LINES = 10
 REPORTS = Path("reports")
@@ -46,7 +47,10 @@ def column_options(command: Any) -> Any:
 
 
 class LazyGroup(click.Group):
-    """Lists its commands without loading them. `default` is taken when none is named."""
+    """Lists its commands without loading them. `default` is taken when none is named.
+
+    A group with `plugins`, which gives their summaries, also takes those and `FILE.py:NAME`.
+    """
 
     def __init__(
         self,
@@ -54,10 +58,12 @@ class LazyGroup(click.Group):
         summaries: Mapping[str, str],
         load: Callable[[str], click.Command],
         default: str | None = None,
+        plugins: Callable[[], Mapping[str, str]] | None = None,
         **keywords: Any,
     ) -> None:
         super().__init__(name, **keywords)
         self._summaries, self._load, self._default = summaries, load, default
+        self._plugins = plugins
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if self._default and (not args or args[0].startswith("-")):
@@ -65,17 +71,21 @@ class LazyGroup(click.Group):
         return super().parse_args(ctx, args)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self._summaries)
+        return list(self._listed())
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        if cmd_name not in self._summaries:
+        is_own = self._plugins and (names_code(cmd_name) or cmd_name in registered())
+        if cmd_name not in self._summaries and not is_own:
             kind = {"train": "task", "analyze": "analysis"}.get(self.name or "", "command")
-            raise unknown(kind, cmd_name, self._summaries)
+            raise unknown(kind, cmd_name, self._listed())
         return self._load(cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl(list(self._summaries.items()))
+            formatter.write_dl(list(self._listed().items()))
+
+    def _listed(self) -> dict[str, str]:
+        return {**self._summaries, **(self._plugins() if self._plugins and registered() else {})}
 
 
 def flags_of(cls: type, defaults: Mapping[str, Any] | None = None) -> list[click.Parameter]:
@@ -87,7 +97,7 @@ def flags_of(cls: type, defaults: Mapping[str, Any] | None = None) -> list[click
             continue
         kind = str if option.kind is object else option.kind
         default = (defaults or {}).get(name, option.default)
-        shown = ", ".join(default) if option.repeats else default
+        shown = ", ".join(map(str, default)) if option.repeats else default
         parameters.append(
             click.Option(
                 [f"{flag(name)}/{flag('no-' + name)}" if option.kind is bool else flag(name)],

@@ -10,7 +10,7 @@ from probe.cli import common
 from probe.cli.train import print_run
 from probe.errors import ProbeError
 from probe.models.architecture import Output
-from probe.tasks.naming import as_task
+from probe.tasks.naming import as_tried_task
 from probe.usercode import Code, load_named
 
 FUNCTIONS = ("forward", "step", "generate")
@@ -35,7 +35,7 @@ def _sites(
 
 @click.command("import")
 @click.argument("weights", type=common.FILE)
-@click.option("--task", required=True, help="A machine, a data file or a built-in language.")
+@click.option("--task", required=True, help="A machine, a data file, a language or FILE.py:NAME.")
 @click.option("--kind", help="dfa, moore or mealy, for a machine that can be read in two ways.")
 @click.option("--inputs", callback=_names, help="The inputs in order: a,b,…  [as in the task file]")
 @click.option("--classes", callback=_names, help="The classes in order: x,y,…  [sorted]")
@@ -97,7 +97,7 @@ def import_command(
     if of_module and not model:
         flag = next(iter(of_module)).replace("sites", "site")
         raise ProbeError(f"--{flag} needs the model's code: give --model FILE.py:build.")
-    described = as_task(task, **common.given(settings))
+    described = as_tried_task(task, **common.given(settings))
     from probe.importing.describing import Description
     from probe.importing.modules import import_module
     from probe.importing.weights import import_weights

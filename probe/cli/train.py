@@ -10,21 +10,24 @@ from probe.errors import log
 from probe.models.architecture import Architecture
 from probe.results.statistics import counted
 from probe.runs.run import Run
+from probe.settings import refuse_taken_names
 from probe.tasks import TASKS
-from probe.training.plan import Plan
+from probe.tasks.naming import known_tasks, task_named
+from probe.training.plan import TAKEN_NAMES, Plan
 from probe.training.recipes import Procedure, Recipe
 
 
 def _task_command(name: str) -> click.Command:
-    task = TASKS[name]
+    task = task_named(name)
+    refuse_taken_names(type(task), TAKEN_NAMES)
     by_recipe = dict.fromkeys(Recipe().settings(), "from the recipe")
     flags = [
-        *common.flags_of(task),
+        *common.flags_of(type(task), task.settings()),
         *common.flags_of(Architecture, task.defaults),
         *common.flags_of(Procedure, task.defaults),
         *common.flags_of(Recipe, by_recipe),
     ]
-    others = ", ".join(other for other in TASKS if other != name)
+    others = ", ".join(other for other in [*TASKS, "FILE.py:NAME"] if other != name)
 
     @click.command(name, params=flags, help=task.__doc__, epilog=f"Other tasks: {others}.")
     @click.option(
@@ -36,7 +39,7 @@ def _task_command(name: str) -> click.Command:
     def command(
         out: Path | None, resume: bool, force: bool, as_json: bool, **settings: Any
     ) -> None:
-        plan = Plan.of(task(), common.given(settings))
+        plan = Plan.of(task, common.given(settings))
         from probe.training.loop import Trainer
         from probe.training.train import train
 
@@ -79,5 +82,9 @@ def print_run(run: Run, as_json: bool) -> None:
 
 
 train_command = common.LazyGroup(
-    "train", {name: task.__doc__ or "" for name, task in TASKS.items()}, _task_command, "possessive"
+    "train",
+    {name: task.__doc__ or "" for name, task in TASKS.items()},
+    _task_command,
+    default="possessive",
+    plugins=lambda: {name: task.__doc__ or "" for name, task in known_tasks().items()},
 )

@@ -14,7 +14,8 @@ from probe.runs.find import find_run, readable_runs
 from probe.runs.run import Run
 from probe.runs.staging import CHECKPOINTS, PARTIAL
 from probe.runs.stimuli import read_stimuli
-from probe.usercode import Supplied
+from probe.tasks.base import Tokens
+from probe.usercode import NeedsCode, Supplied
 
 
 @click.command("predict")
@@ -41,7 +42,7 @@ def predict_command(
     inputs, rows = opened.read(texts), []
     for tokens, prediction in zip(inputs, opened.network.predict(inputs), strict=True):
         text, output = " ".join(tokens), " ".join(prediction.output)
-        if opened.task.knows_answers and not opened.task.answer(tokens):
+        if _is_outside_the_task(opened, tokens):
             log.warning(f"“{text}” is outside the task's language, so any answer is arbitrary.")
         rows.append(
             {"input": text, "output": output, "log_probability": prediction.log_probability}
@@ -50,6 +51,13 @@ def predict_command(
         common.emit({"run": opened.path, "predictions": rows})
     else:
         print("\n".join("{input} → {output}".format(**row) for row in rows))
+
+
+def _is_outside_the_task(run: Run, tokens: Tokens) -> bool:
+    try:
+        return run.task.knows_answers and not run.task.answer(tokens)
+    except NeedsCode:  # an answer needs only the network
+        return False
 
 
 @click.command("record")

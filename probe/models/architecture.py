@@ -17,7 +17,7 @@ Output = Literal["label", "tags", "next-token", "sequence"]
 
 @dataclass(frozen=True)
 class Architecture(Settings):
-    cell: str = option("lstm", "The recurrent cell.", choices=CELLS)
+    cell: str = option("lstm", f"{', '.join(CELLS)}, or your own cell or family as FILE.py:NAME.")
     hidden: int = option(256, "Units in each layer.", minimum=1, maximum=8192)
     embedding: int | None = option(
         None, "Size of a word's embedding, if not that of a layer.", minimum=1, maximum=8192
@@ -34,6 +34,9 @@ class Architecture(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.cell.lower() not in CELLS:  # a user's own
+            return
+        object.__setattr__(self, "cell", self.cell.lower())
         if self.nonlinearity != "tanh" and self.cell != "srn":
             raise ProbeError(f"Only an SRN has a choice of nonlinearity; this is a {self.cell}.")
         weights = 2 * self.equations.blocks * self.hidden**2 * self.layers * self.directions

@@ -1,14 +1,63 @@
 """Make the kind of network that a vocabulary calls for."""
 
+from dataclasses import replace
+
+from torch import nn
+
+from probe.errors import ProbeError
+from probe.models.adapter.adapt import adapted
+from probe.models.adapter.wrapped import Wrapped
+from probe.models.adapter.wrapping import Functions, Wrapping
 from probe.models.architecture import Architecture, Vocabulary
 from probe.models.compute import seeded
+from probe.models.designs import Design
+from probe.models.family import Family
+from probe.models.interface import Model
+from probe.models.recurrent.cells import Cell
 from probe.models.recurrent.classifier import Classifier
 from probe.models.recurrent.encoder_decoder import EncoderDecoder
 from probe.models.recurrent.network import Network
+from probe.models.sites import with_roles
+from probe.usercode import blamed_on
 
 
-def build_network(architecture: Architecture, vocabulary: Vocabulary, seed: int) -> Network:
+def build_model(
+    architecture: Architecture, vocabulary: Vocabulary, seed: int, design: Design | None
+) -> Model:
+    """Untrained. `design` is the user's own, if the architecture's cell is not built in."""
+    if isinstance(design, Family):
+        return _member_of(design, architecture, vocabulary, seed)
+    return build_network(architecture, vocabulary, seed, design)
+
+
+def build_network(
+    architecture: Architecture, vocabulary: Vocabulary, seed: int, cell: Cell | None = None
+) -> Network:
     """An untrained network. The caller's random state is left as it was."""
     kind = Classifier if vocabulary.longest_output is None else EncoderDecoder
     with seeded(seed):
-        return kind(architecture, vocabulary, architecture.equations)
+        return kind(architecture, vocabulary, cell or architecture.equations)
+
+
+def _member_of(
+    family: Family, architecture: Architecture, vocabulary: Vocabulary, seed: int
+) -> Wrapped:
+    with seeded(seed), blamed_on(f"Building {architecture.cell}"):
+        module = family.build(**family.arguments(architecture, vocabulary))
+    if not isinstance(module, nn.Module):
+        raise ProbeError(f"{architecture.cell} built a {type(module).__name__}, not an nn.Module.")
+    words, classes = len(vocabulary.inputs), len(vocabulary.outputs)
+    wrapping = Wrapping(
+        module=architecture.cell,
+        output="label",
+        input_ids=list(range(words)),
+        task_words=words,
+        output_ids=list(range(classes)),
+        sites=dict(with_roles(family.sites)),
+    )
+    if vocabulary.longest_output is not None:
+        columns = list(range(classes + 1))
+        wrapping = replace(
+            wrapping, output="sequence", output_ids=columns, bos=classes, eos=classes
+        )
+    return adapted(module.eval(), wrapping, vocabulary, Functions(family.forward, family.step))

@@ -91,6 +91,13 @@ class Sites(dict[str, Site]):
         return all(site.causal for site in self.states())
 
 
+def with_roles(sites: Sequence[str] | Mapping[str, Role]) -> Mapping[str, Role]:
+    """A submodule that a user names without a role is `hidden`."""
+    if isinstance(sites, Mapping):
+        return sites
+    return dict.fromkeys([sites] if isinstance(sites, str) else sites, "hidden")
+
+
 class At(NamedTuple):
     """For each vector that an edit is given: which input it is of, and at which position."""
 

@@ -87,6 +87,9 @@ class Tap:
             for name, whole in values.items()
         }
 
+    def has_kept(self, name: str) -> bool:
+        return bool(self._pieces.get(name))
+
     def kept(self, name: str) -> Tensor:
         """[batch, steps, width] on the CPU, with zeros where nothing was shown."""
         pieces = self._pieces[name]

@@ -23,6 +23,8 @@ class Part:
 
 @dataclass(frozen=True)
 class Table(Part):
+    """A DataFrame in a report, which is exported as CSV and LaTeX too."""
+
     frame: pd.DataFrame
     folded: bool = False
     """Shown only when the reader opens it."""
@@ -30,6 +32,8 @@ class Table(Part):
 
 @dataclass(frozen=True)
 class Chart(Part):
+    """A figure in a report. `draw` is given an empty matplotlib figure of `size` inches."""
+
     draw: Callable[[Figure], None]
     """Called only if the chart is shown."""
     size: tuple[float, float] = (6.4, 3.2)

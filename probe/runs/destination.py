@@ -42,6 +42,7 @@ class Destination:
     ) -> Run:
         """`details` are further fields of the manifest."""
         run: Run
+        supplied = Supplied(objects={"task": type(task), **(supplied.objects if supplied else {})})
         if self.save:
             folder = self.out.resolve() if self.out else reserve(slug(self.name))
             with staging(folder, self.force, splits) as partial:

@@ -14,12 +14,14 @@ from probe.errors import ProbeError, unknown
 from probe.files import too_new, write_whole
 from probe.models.adapter.wrapping import Wrapping
 from probe.models.architecture import Architecture, Vocabulary
+from probe.models.recurrent.cells import CELLS
 from probe.runs.format_1 import in_oldest_format
 from probe.runs.recipe import Recipe
 from probe.schema import Misfit, read_by, structured
 from probe.tasks import TASKS
 from probe.tasks.base import Task
-from probe.usercode import Code
+from probe.tasks.own import StoredTask
+from probe.usercode import Code, versions
 from probe.version import __version__
 
 FORMAT_VERSION = 2
@@ -61,8 +63,10 @@ class _Training:
     record_every: int | None
 
 
-def _task(data: Any) -> Task:
+def _task(data: Any) -> Task | StoredTask:
     name = structured(_Named, data, "ignore").name
+    if "fields" in data:
+        return structured(StoredTask, data)
     if name not in TASKS:
         raise unknown("task", name, TASKS)
     return TASKS[name].from_data({key: value for key, value in data.items() if key != "name"})
@@ -102,7 +106,7 @@ def _time(data: Any) -> str:
 class Manifest:
     """To store more, add a field with a default, here or in a dataclass below this one."""
 
-    task: Annotated[Task, read_by(_task)]
+    task: Annotated[Task | StoredTask, read_by(_task)]
     model: Annotated[Architecture | Wrapping, read_by(_model)]
     vocabulary: Vocabulary
     seed: int
@@ -126,9 +130,14 @@ class Manifest:
         default_factory=lambda: datetime.now(UTC).isoformat()
     )
     code: dict[str, Code] = field(default_factory=dict)
-    """What the run needs of the user's, by role: `model`, `forward`, `step` or `generate`."""
+    """What the run needs of the user's, by role, such as `task`, `cell`, `model` or `forward`."""
 
     def __post_init__(self) -> None:
+        if isinstance(self.task, StoredTask) != ("task" in self.code):
+            raise Misfit(["code", "task"], "should be given for a user's own task, and no other")
+        is_built_in = isinstance(self.model, Architecture) and "cell" not in self.code
+        if is_built_in and self.model.label not in CELLS:
+            raise unknown("cell", self.model.label, CELLS)
         for split, count in self.counts.items():
             is_count = len(count) == 2 and 0 <= count[0] <= count[1] and count[1] > 0
             if not is_count or split not in self.splits:
@@ -173,4 +182,5 @@ class Manifest:
         """Every setting but the seed. Runs that share these form a group."""
         recipe = {name: value for name, value in self.recipe.items() if name != "name"}
         task = {"task": self.task.name} | self.task.identity()
-        return task | self.model.settings() | {"recipe": self.recipe["name"]} | recipe
+        model = self.model.settings()
+        return task | model | {"recipe": self.recipe["name"]} | recipe | versions(self.code)

@@ -12,7 +12,8 @@ from probe.errors import ProbeError, log
 from probe.models.adapter.adapt import adapted, built
 from probe.models.adapter.wrapped import Wrapped
 from probe.models.adapter.wrapping import Functions, Wrapping
-from probe.models.build import build_network
+from probe.models.build import build_model
+from probe.models.designs import as_design
 from probe.models.interface import Model
 from probe.runs.contents import LOAD_ERRORS
 from probe.runs.manifest import Manifest
@@ -22,7 +23,10 @@ from probe.usercode import Supplied
 def unloaded(manifest: Manifest, supplied: Supplied, name: str) -> Model:
     """Without the run's weights. If probe trained it, it has those that it began with."""
     if not isinstance(manifest.model, Wrapping):
-        return build_network(manifest.model, manifest.vocabulary, manifest.seed)
+        design = None
+        if "cell" in manifest.code:
+            design = as_design(supplied.resolve(manifest.code, "cell", name))
+        return build_model(manifest.model, manifest.vocabulary, manifest.seed, design)
     roles = [role for role in ("model", *vars(Functions())) if role in manifest.code]
     code: dict[str, Any] = {role: supplied.resolve(manifest.code, role, name) for role in roles}
     module = built(code.pop("model"))
@@ -40,17 +44,18 @@ def untrained_twin(model: Model, manifest: Manifest, supplied: Supplied, name: s
 
 def load_weights(model: Model, path: Path, manifest: Manifest, is_final: bool) -> str:
     """Returns their SHA-256."""
+    is_users = isinstance(model, Wrapped) or "cell" in manifest.code
     try:
         raw = path.read_bytes()
         weights = torch.load(io.BytesIO(raw), "cpu", weights_only=True)
-        if not isinstance(model, Wrapped):
+        if not is_users:
             model.module.load_state_dict(weights)
     except (*LOAD_ERRORS, TypeError) as error:
         raise ProbeError(
             f"{path} is missing, damaged, or from another network. Restore it from a copy, "
             "or train the run again."
         ) from error
-    if isinstance(model, Wrapped):
+    if is_users:
         fit_weights(model.module, weights, path)
     sha256 = hashlib.sha256(raw).hexdigest()
     if is_final and sha256 != manifest.weights_sha256:

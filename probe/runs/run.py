@@ -16,6 +16,7 @@ from probe.models.architecture import END
 from probe.runs.contents import STATES, WEIGHTS, read_history, read_split
 from probe.runs.manifest import Manifest
 from probe.tasks.base import Example, Splits, Task, Tokens
+from probe.tasks.own import StoredTask
 from probe.tasks.typed import Tokenizer
 from probe.usercode import Supplied
 
@@ -61,7 +62,8 @@ class Run:
 
     @property
     def task(self) -> Task:
-        return self.manifest.task
+        """A user's own is made from its code, which the run must have been given."""
+        return self._opened_task
 
     @property
     def seed(self) -> int:
@@ -77,7 +79,9 @@ class Run:
         """The task, cell and recipe, with every departure from the recipe."""
         manifest = self.manifest
         changes = [f"{name}={value}" for name, value in manifest.overrides.items()]
-        return " ".join([self.task.label, manifest.model.label, manifest.recipe["name"], *changes])
+        return " ".join(
+            [manifest.task.label, manifest.model.label, manifest.recipe["name"], *changes]
+        )
 
     @property
     def epochs(self) -> list[int]:
@@ -121,14 +125,17 @@ class Run:
         vocabulary = self.manifest.vocabulary
         return [*vocabulary.outputs, *([] if vocabulary.longest_output is None else [END])]
 
-    def trace(self, inputs: Inputs) -> Trace:
-        """Hidden and cell states, every gate, and any attention weights, by name."""
-        return self.states([self.task.example(tokens) for tokens in self.read(inputs)])
+    def trace(self, inputs: Inputs, untrained: bool = False) -> Trace:
+        """Hidden and cell states, every gate, and any attention weights, by name.
 
-    # The rest is internal.
+        `untrained` gives those of the same network before training, as a control.
+        """
+        examples = [self.task.example(tokens) for tokens in self.read(inputs)]
+        return self.states(examples, untrained=untrained)
 
     @cached_property
     def splits(self) -> Splits:
+        """The run's data: a list of `probe.Example` for each split."""
         splits = {name: read_split(self.path, name) for name in self.manifest.splits}
         for name, (_, size) in self.manifest.counts.items():
             if len(splits[name]) != size:
@@ -138,6 +145,8 @@ class Run:
                 )
         self._check_words([example for split in splits.values() for example in split])
         return splits
+
+    # The rest is internal.
 
     def _check_words(self, examples: Sequence[Example]) -> None:
         vocabulary = self.manifest.vocabulary
@@ -233,10 +242,19 @@ class Run:
         stored = self.states_path, self.weights_sha256
         return cached_states(*stored, self.network, self.task, examples, keep)
 
+    def code_for(self, role: str) -> object:
+        return self.supplied.resolve(self.manifest.code, role, self.name)
+
     def release(self) -> None:
         """Let go of the weights and data, which are read again when needed."""
         for name in ("_loaded", "twin", "splits"):
             self.__dict__.pop(name, None)
+
+    @cached_property
+    def _opened_task(self) -> Task:
+        if isinstance(stored := self.manifest.task, StoredTask):
+            return stored.opened(self.code_for("task"))
+        return stored
 
     @property
     def _folder(self) -> Path:

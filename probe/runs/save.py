@@ -1,16 +1,20 @@
 """Score a model and write it out as a run."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from probe.models.architecture import Architecture
 from probe.models.interface import Model, is_right
 from probe.models.surprisal import mean_surprisal
 from probe.recording.record import bounded_sample, record
 from probe.runs.contents import STATES, weights_as_bytes, write_history, write_splits, write_weights
 from probe.runs.manifest import Manifest
 from probe.tasks.base import History, Splits, Task
+from probe.tasks.own import StoredTask, is_own
+from probe.usercode import Code
 
 
 def save_snapshot(
@@ -49,12 +53,19 @@ def manifest_of(
     seed: int = 0,
     history: History = (),
     weights_sha256: str = "",
+    description: Architecture | None = None,
+    code: Mapping[str, Code] | None = None,
     **details: Any,
 ) -> Manifest:
+    """`description` is given for a family's member, which is built again from its settings."""
+    code = dict(code or {})
+    if is_own(task) and "task" not in code:
+        code["task"] = Code.defining(type(task))
     counts, scores = _scored(model, task, splits, history)
     return Manifest(
-        task=task,
-        model=model.description,
+        task=StoredTask.of(task) if is_own(task) else task,
+        model=description or model.description,
+        code=code,
         vocabulary=model.vocabulary,
         seed=seed,
         splits=list(splits),

@@ -46,7 +46,7 @@ def trained(plan: Plan, runs: Path, hooks: Sequence["EpochHook"] = ()) -> Outcom
 
 def analysed(plan: Plan, analyses: Sequence[str], runs: Path) -> Outcome:
     try:
-        return _rows(plan, analyses, Run(runs / plan.key))
+        return _rows(plan, analyses, Run(runs / plan.key, supplied=plan.supplied))
     except Exception as error:
         return failed(plan, error)
 
@@ -63,6 +63,7 @@ def work_remotely(plan: Plan, analyses: Sequence[str]) -> Outcome:
 
 def _rows(plan: Plan, analyses: Sequence[str], run: Run) -> Outcome:
     from probe.analysis.driver.chapter import summary_of
+    from probe.analysis.tools.naming import load_analysis
 
     manifest = run.manifest
     result = _identity(plan) | {"status": "ok", "analyses": " ".join(analyses)}
@@ -70,7 +71,10 @@ def _rows(plan: Plan, analyses: Sequence[str], run: Run) -> Outcome:
     result |= {"epochs_run": manifest.training["epochs"]} | manifest.scores | run.task.facts()
     result |= {name: manifest.training[name] for name in ("steps", "complexity_seen", "device")}
     for name in analyses:
-        result |= {f"{name}_{k.replace('.', '_')}": v for k, v in summary_of(name, run).items()}
+        result |= {
+            f"{name}_{k.replace('.', '_')}": v
+            for k, v in summary_of(load_analysis(name), run).items()
+        }
     curve = run.history.drop(columns="seconds").round(4).assign(key=plan.key)
     return Outcome(result, curve.to_dict("records"))
 

@@ -95,7 +95,7 @@ class Automaton(Task):
 
     def identity(self) -> dict[str, Any]:
         content = self.definition and [self.definition.transitions, self.definition.outputs]
-        settings = self.settings()
+        settings = super().identity()
         del settings["kind"]  # the digest tells two readings apart
         return settings | {"file": Path(self.file).name, "digest": digest(content)}
 

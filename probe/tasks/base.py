@@ -1,9 +1,9 @@
 """What every task gives, and what it may give besides."""
 
-import dataclasses
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -27,6 +27,8 @@ MAX_VOCABULARY = 50_000
 
 @dataclass(frozen=True)
 class Example:
+    """An input and its target, each a tuple of tokens. `columns` are variables, as text."""
+
     input: Tokens
     target: Tokens = ()
     """One token for a classifier, and none if the answer is not known."""
@@ -48,15 +50,23 @@ class Task(Settings, ABC):
 
     Only `build` is required. The other methods say what else is known about the language,
     and each one that a task overrides opens more analyses to it.
+
+    A subclass is a frozen dataclass. Its settings are declared with `probe.option`, and what
+    `build` draws is kept in fields with `repr=False`.
     """
 
     name: ClassVar[str]
+    """By default the class's, as in `even-pairs`."""
     defaults: ClassVar[Mapping[str, Any]] = {}
     """Settings of the model or recipe that suit this task."""
     citation: ClassVar[str | None] = None
     """The work that reports cite for it."""
     answers_are_names: ClassVar[bool] = False
     """Whether each answer is itself an input, which means the same as those that it answers."""
+
+    def __init_subclass__(cls) -> None:
+        if "name" not in vars(cls):  # never its parent's
+            cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", cls.__name__).lower()
 
     @abstractmethod
     def build(self, seed: int) -> tuple[Self, Splits]:
@@ -72,11 +82,12 @@ class Task(Settings, ABC):
         return structured(cls, data)
 
     def to_data(self) -> dict[str, Any]:
-        return dataclasses.asdict(self)
+        return asdict(self)
 
     def identity(self) -> dict[str, Any]:
         """What two runs must share to count as seeds of one condition."""
-        return self.settings()
+        shown = {each.name: getattr(self, each.name) for each in fields(self) if each.repr}
+        return {name: asdict(v) if is_dataclass(type(v)) else v for name, v in shown.items()}
 
     @property
     def label(self) -> str:

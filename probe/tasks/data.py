@@ -17,7 +17,7 @@ from probe.formats.characters import (
 )
 from probe.formats.parallel import targets_beside
 from probe.formats.table import TOKENS, Columns, UserTable, read_table
-from probe.settings import option
+from probe.settings import option, options_of
 from probe.tasks.base import MAX_VOCABULARY, Example, Splits, Task, Tokens
 from probe.tasks.given import set_aside, source_named
 from probe.tasks.grammar import Grammar
@@ -108,10 +108,12 @@ class Data(Task):
 
     def to_data(self) -> dict[str, Any]:
         word_order = self.word_order and asdict(self.word_order)
-        return self.settings() | {"digest": self.digest, "word_order": word_order}
+        return super().identity() | {"digest": self.digest, "word_order": word_order}
 
     def identity(self) -> dict[str, Any]:
-        return {"file": Path(self.file).name, "model": self.model, "digest": self.digest}
+        # The digest stands for the settings that say how to read, but not for a subclass's own.
+        added = {k: v for k, v in super().identity().items() if k not in options_of(Data)}
+        return {"file": Path(self.file).name, "model": self.model, "digest": self.digest} | added
 
     @property
     def label(self) -> str:

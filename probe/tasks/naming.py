@@ -5,9 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from probe.settings import deal
+from probe.errors import ProbeError, unknown
+from probe.plugins import plugins_that, registered
+from probe.settings import deal, options_of
 from probe.tasks import TASKS, Automaton, Data, Task
 from probe.tasks.automaton import names_a_machine
+from probe.tasks.own import built, is_own
+from probe.usercode import blamed_on, load_own, names_code
 
 
 def as_task(given: Any, **settings: Any) -> Task:
@@ -17,13 +21,43 @@ def as_task(given: Any, **settings: Any) -> Task:
     return replace(task, **known) if known else task
 
 
+def as_tried_task(given: Any, **settings: Any) -> Task:
+    """For a model that is trained already: a fault in a user's task shows before it is adapted."""
+    task = as_task(given, **settings)
+    if is_own(task):
+        built(task.loaded(), seed=0)
+    return task
+
+
+def task_named(name: str) -> Task:
+    """A built-in task, a plugin or `FILE.py:NAME`, with its default settings."""
+    if name in TASKS:
+        return TASKS[name]()
+    if (found := load_own(name)) is None:
+        raise unknown("task", name, known_tasks())
+    if not _is_task(found):
+        raise ProbeError(f"{name} is not a task: it must be a subclass of probe.Task.")
+    return _described(found)
+
+
+def known_tasks() -> dict[str, Any]:
+    plugins = plugins_that(_is_task)
+    return TASKS | {name: plugin for name, plugin in plugins.items() if name not in TASKS}
+
+
+def _is_task(given: object) -> bool:
+    return isinstance(given, type) and issubclass(given, Task)
+
+
 def _described(given: Any) -> Task:
     if isinstance(given, Task):
         return given
-    if isinstance(given, type) and issubclass(given, Task):
-        return given()
+    if _is_task(given):
+        options_of(given)  # says more than the constructor would of a faulty declaration
+        with blamed_on(f"{given.__name__}()"):
+            return given()
     if not isinstance(given, str | os.PathLike):
         return Data(file=given)
-    if given in TASKS and not Path(given).is_file():
-        return TASKS[str(given)]()
+    if names_code(given) or (given in (*TASKS, *registered()) and not Path(given).is_file()):
+        return task_named(str(given))
     return Automaton(file=str(given)) if names_a_machine(given) else Data(file=str(given))

@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 from functools import cached_property
 from statistics import fmean
@@ -12,14 +13,15 @@ import numpy as np
 import torch
 
 from probe.errors import ProbeError
-from probe.models.build import build_network
-from probe.models.compute import find_device
+from probe.models.compute import find_device, seeded
+from probe.models.family import Family
 from probe.tasks.base import Example, Splits
 from probe.training.descent import Descent, Lesson
 from probe.training.fast import fastest_descent
 from probe.training.plan import Plan
 from probe.training.recipes import Recipe
 from probe.training.stopping import Stopper
+from probe.training.untrained import untrained
 
 OPTIMIZERS = {"adam": torch.optim.Adam, "sgd": torch.optim.SGD}
 
@@ -33,7 +35,7 @@ class Trainer:
 
     def __init__(self, plan: Plan) -> None:
         self.plan, self.recipe = plan, plan.recipe
-        self.network = build_network(plan.architecture, plan.vocabulary, plan.procedure.seed)
+        self.network = untrained(plan)
         self.network.module.to(find_device(plan.procedure.device))
         self.optimizer = OPTIMIZERS[self.recipe.optimizer](
             self.network.module.parameters(),
@@ -54,7 +56,9 @@ class Trainer:
     def learn(self, cut: Iterable[Sequence[Example]], rng: np.random.Generator) -> list[float]:
         """Take a step on each batch, and give the losses."""
         lessons = (self._lesson(examples, rng) for examples in cut)
-        return [self._finite(loss) for loss in self.descent.losses(lessons)]
+        is_module = isinstance(self.plan.design, Family)
+        with self._in_training_mode(rng) if is_module else nullcontext():
+            return [self._finite(loss) for loss in self.descent.losses(lessons)]
 
     def run_epoch(self) -> None:
         started, epoch = time.perf_counter(), len(self.history)
@@ -96,6 +100,16 @@ class Trainer:
         self.optimizer.load_state_dict(state["optimizer"])
         self.stopper = Stopper(**state["stopper"])
         self.history, self.kept = state["history"], state["kept"]
+
+    @contextmanager
+    def _in_training_mode(self, rng: np.random.Generator) -> Iterator[None]:
+        """For a user's module. Its dropout draws from the epoch's stream, as all else does."""
+        with seeded(int(rng.integers(2**32))):
+            self.network.module.train()
+            try:
+                yield
+            finally:
+                self.network.module.eval()
 
     def _lesson(self, examples: Sequence[Example], rng: np.random.Generator) -> Lesson:
         if self.recipe.teacher_forcing == 1:

@@ -2,16 +2,25 @@
 
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
 from probe.errors import ProbeError
 from probe.files import digest, slug
 from probe.models.architecture import Architecture, Vocabulary
-from probe.settings import deal, flag
+from probe.models.designs import Design, is_built_in, name_of, own_design
+from probe.models.family import SHAPE, Family
+from probe.settings import deal, flag, options_of, refuse_taken_names
 from probe.tasks.base import Splits, Task
+from probe.tasks.own import built, full_label, is_own
 from probe.training.recipes import RECIPES, Procedure, Recipe
+from probe.usercode import Code, Supplied, versions
+
+TAKEN_NAMES = (
+    *(name for cls in (Architecture, Recipe, Procedure) for name in options_of(cls)),
+    *("task", "out", "force", "resume", "save", "json", "help", "key", "status"),
+)
 
 
 @dataclass(frozen=True)
@@ -21,23 +30,34 @@ class Plan:
     architecture: Architecture
     recipe: Recipe
     procedure: Procedure
+    design: Design | None = None
+    """The user's own cell or family."""
+    code: Mapping[str, Code] = field(default_factory=dict)
+    """What is the user's own, by role: `task` or `cell`."""
 
     @classmethod
     def of(cls, task: Task, settings: Mapping[str, Any]) -> Self:
         """`settings` is flat, and may hold those of the task, the model and the recipe."""
+        refuse_taken_names(type(task), TAKEN_NAMES)
+        code = {"task": Code.defining(type(task))} if is_own(task) else {}
+        chosen, design = {**task.defaults, **settings}, None
+        if not is_built_in(cell := chosen.get("cell", "lstm")):
+            design, code["cell"] = own_design(cell)
+            chosen = _fitted_to(design, name_of(code["cell"]), task.defaults, settings)
         for_task, for_model, for_recipe, for_procedure = deal(
-            {**task.defaults, **settings}, type(task), Architecture, Recipe, Procedure
+            chosen, type(task), Architecture, Recipe, Procedure
         )
         architecture, procedure = Architecture(**for_model), Procedure(**for_procedure)
         task = replace(task, **for_task).loaded()
         recipe = replace(RECIPES[procedure.recipe][task.writes_sequences], **for_recipe)
-        if architecture.attention != "none" and not task.writes_sequences:
+        attends = architecture.attention != "none" and not isinstance(design, Family)
+        if attends and not task.writes_sequences:
             raise ProbeError("Attention needs a decoder, and this task trains a classifier.")
-        return cls(task, architecture, recipe, procedure)
+        return cls(task, architecture, recipe, procedure, design, code)
 
     @cached_property
     def _built(self) -> tuple[Task, Splits]:
-        task, splits = self.description.build(self.procedure.seed)
+        task, splits = built(self.description, self.procedure.seed)
         if not splits["train"]:
             raise ProbeError("These settings leave no examples to train on.")
         return task, splits
@@ -50,6 +70,12 @@ class Plan:
     def splits(self) -> Splits:
         return self._built[1]
 
+    @property
+    def supplied(self) -> Supplied:
+        """The code that its run needs."""
+        objects = {"task": type(self.description), "cell": self.design}
+        return Supplied(objects={role: objects[role] for role in self.code})
+
     def seeded(self, seed: int) -> Self:
         return replace(self, procedure=replace(self.procedure, seed=seed))
 
@@ -58,7 +84,8 @@ class Plan:
         """Every setting that decides the weights."""
         task = {"task": self.description.name} | self.description.identity()
         procedure = {"recipe": self.procedure.recipe, "seed": self.procedure.seed}
-        return task | self.architecture.settings() | procedure | self.recipe.settings()
+        model = self.architecture.settings()
+        return task | model | procedure | self.recipe.settings() | versions(self.code)
 
     @property
     def overrides(self) -> dict[str, Any]:
@@ -78,11 +105,8 @@ class Plan:
             if procedure.recipe == self.description.defaults.get("recipe")
             else [procedure.recipe]
         )
-        return slug(
-            " ".join(
-                [self.description.label, self.architecture.cell, *recipe, f"seed{procedure.seed}"]
-            )
-        )
+        subject = full_label(self.description), self.architecture.cell
+        return slug(" ".join([*subject, *recipe, f"seed{procedure.seed}"]))
 
     @property
     def command(self) -> str:
@@ -90,12 +114,18 @@ class Plan:
         task, procedure = self.description, self.procedure
         chosen = task.differences() | self.architecture.differences() | self.overrides
         chosen |= {name: self.settings[name] for name in task.defaults}
+        if isinstance(self.design, Family):
+            chosen = {name: value for name, value in chosen.items() if name not in SHAPE}
+            sizes = {name: self.settings[name] for name in self.design.takes}
+            chosen |= {name: value for name, value in sizes.items() if value is not None}
+        if "cell" in self.code:
+            chosen["cell"] = self.code["cell"].reference
         chosen |= {k: v for k, v in procedure.differences().items() if k != "record"}
-        words = ["probe", "train", task.name]
+        words = ["probe", "train", self.code["task"].reference if is_own(task) else task.name]
         for name, value in (chosen | {"recipe": procedure.recipe, "seed": procedure.seed}).items():
             if isinstance(value, bool):
                 words.append(flag(name if value else f"no_{name}"))
-            elif name == "file":
+            elif name in options_of(type(task)) and options_of(type(task))[name].positional:
                 words.append(str(value))
             else:
                 values = value if isinstance(value, tuple) else [value]
@@ -116,8 +146,21 @@ class Plan:
             self.overrides,
             self.procedure.seed,
         ]
-        return digest(settings)
+        return digest([*settings, versions(self.code)] if self.code else settings)
 
     @property
     def _usual(self) -> set[str]:
         return self.description.settings().keys() - self.description.differences().keys()
+
+
+def _fitted_to(
+    design: Design, name: str, defaults: Mapping[str, Any], given: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The settings for a user's design. One that it would ignore must not go on record."""
+    ignored, own = {"nonlinearity"}, {}
+    if isinstance(design, Family):
+        ignored, own = set(SHAPE) - set(design.takes), design.defaults
+    if refused := ignored & given.keys():
+        raise ProbeError(f"{name} takes no {min(refused)}, so {flag(min(refused))} has no effect.")
+    usual = {setting: value for setting, value in defaults.items() if setting not in ignored}
+    return usual | own | dict(given) | {"cell": name}

@@ -9,13 +9,15 @@ import torch
 
 from probe.errors import ProbeError, log
 from probe.files import write_whole
+from probe.models.adapter.calling import BadForward
 from probe.models.compute import computing, find_device
 from probe.ownership.signatures import is_manifest, is_plan, json_object
 from probe.runs.belongings import PLAN, PROGRESS
 from probe.runs.contents import LOAD_ERRORS
+from probe.runs.in_memory import MemoryRun
 from probe.runs.manifest import MANIFEST
 from probe.runs.run import Run
-from probe.runs.save import save_run
+from probe.runs.save import manifest_of, save_run
 from probe.runs.staging import CHECKPOINTS, PARTIAL, clear, reserve, staging
 from probe.training.hooks import EpochHook, recording_every, saving_progress
 from probe.training.loop import Diverged, Trainer
@@ -31,9 +33,9 @@ def train(
     hooks: Sequence[EpochHook] = (),
 ) -> Run:
     find_device(plan.procedure.device)
-    folder = out.resolve() if out else (resume and _unfinished(plan)) or reserve(plan.name)
+    folder = out.resolve() if out else _new_or_unfinished(plan, resume)
     if resume and not force and is_manifest(folder / MANIFEST):
-        run = Run(folder)
+        run = Run(folder, supplied=plan.supplied)
         if run.manifest.training.get("key") == plan.key:
             log.info(f"{folder} has already finished.")
             return run
@@ -42,25 +44,54 @@ def train(
         write_whole(partial / PLAN, json.dumps({"key": plan.key, "command": plan.command}))
         every = plan.procedure.record_every
         recording = [recording_every(every, partial)] if every else []
-        hooks = [*recording, saving_progress(partial / PROGRESS), *hooks]
         try:
-            while not trainer.stopper.stopped:
-                trainer.run_epoch()
-                for hook in hooks:
-                    hook(trainer)
+            _run_epochs(trainer, [*recording, saving_progress(partial / PROGRESS), *hooks])
         except Diverged:
             clear(partial)
             raise
-        finally:
-            trainer.descent.close()
-        _finish(trainer, partial)
-    return Run(folder, device=plan.procedure.device)
+        details = _finish(trainer)
+        states = plan.procedure.record
+        save_run(partial, trainer.network, plan.task, plan.splits, states=states, **details)
+    return Run(folder, device=plan.procedure.device, supplied=plan.supplied)
+
+
+def train_in_memory(plan: Plan) -> Run:
+    if plan.procedure.record_every:
+        raise ProbeError("`record_every` keeps epochs in the run's folder, so it needs save=True.")
+    with computing(plan.procedure.threads):
+        trainer = Trainer(plan)
+        _run_epochs(trainer)
+        details = _finish(trainer)
+        manifest = manifest_of(trainer.network, plan.task, plan.splits, **details)
+    return MemoryRun(
+        plan.name, manifest, trainer.network, plan.splits, trainer.history, plan.supplied
+    )
+
+
+def _run_epochs(trainer: Trainer, hooks: Sequence[EpochHook] = ()) -> None:
+    try:
+        while not trainer.stopper.stopped:
+            trainer.run_epoch()
+            for hook in hooks:
+                hook(trainer)
+    except BadForward as error:  # it did work before training, so the weights are the likely cause
+        raise ProbeError(
+            f"Training failed in epoch {len(trainer.history) + 1}; if it diverged, lower "
+            f"--learning-rate or set --clip. {error}"
+        ) from error
+    finally:
+        trainer.descent.close()
 
 
 def _stored_plan(partial: Path) -> dict[str, Any]:
     """What an earlier attempt was training, if it got far enough to be resumed."""
     resumable = is_plan(partial / PLAN) and (partial / PROGRESS).exists()
     return json_object(partial / PLAN) if resumable else {}
+
+
+def _new_or_unfinished(plan: Plan, resume: bool) -> Path:
+    plan.splits  # noqa: B018  (a task that fails should leave no folder behind)
+    return (resume and _unfinished(plan)) or reserve(plan.name)
 
 
 def _unfinished(plan: Plan) -> Path | None:
@@ -91,7 +122,8 @@ def _trainer(plan: Plan, partial: Path, force: bool, resume: bool) -> Trainer:
     return trainer
 
 
-def _finish(trainer: Trainer, folder: Path) -> None:
+def _finish(trainer: Trainer) -> dict[str, Any]:
+    """Put the kept weights in the network, and give what its run stores of the training."""
     plan, history, kept_epoch = trainer.plan, trainer.history, trainer.stopper.kept_epoch
     trainer.network.module.load_state_dict(trainer.kept)
     seen, top = history[kept_epoch - 1]["complexity"], max(trainer.complexities)
@@ -105,28 +137,23 @@ def _finish(trainer: Trainer, folder: Path) -> None:
         )
     if not plan.splits["dev"]:
         warnings.append("There is no dev set, so stopping watched the training set.")
-    save_run(
-        folder,
-        trainer.network,
-        plan.task,
-        plan.splits,
-        seed=plan.procedure.seed,
-        history=history,
-        states=plan.procedure.record,
-        recipe={"name": plan.procedure.recipe} | plan.recipe.settings(),
-        overrides=plan.overrides,
-        training={
+    procedure = plan.procedure
+    return {
+        "description": plan.architecture,
+        "code": dict(plan.code),
+        "seed": procedure.seed,
+        "history": history,
+        "recipe": {"name": procedure.recipe} | plan.recipe.settings(),
+        "overrides": plan.overrides,
+        "training": {
             "key": plan.key,
             "epochs": len(history),
             "kept_epoch": kept_epoch,
             "complexity_seen": seen,
             "steps": sum(row["steps"] for row in history),
             "seconds": round(sum(row["seconds"] for row in history), 3),
-            **{
-                name: getattr(plan.procedure, name)
-                for name in ("device", "threads", "record_every")
-            },
+            **{name: getattr(procedure, name) for name in ("device", "threads", "record_every")},
         },
-        warnings=warnings,
-        command=plan.command,
-    )
+        "warnings": warnings,
+        "command": plan.command,
+    }

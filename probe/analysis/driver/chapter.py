@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Any
 
-from probe.analysis import ANALYSES
 from probe.analysis.driver.groups import grouped, run_names
 from probe.analysis.driver.overview import Overview
-from probe.analysis.tools.base import Analysis, Options, load_analysis
+from probe.analysis.tools.base import Options
+from probe.analysis.tools.naming import AnyAnalysis, known_analyses, load_analysis
 from probe.errors import NotApplicable
 from probe.models.compute import computing
 from probe.results.document import Chapter
@@ -22,8 +22,7 @@ Progress = Callable[[str, int, int], None]
 
 @dataclass(frozen=True)
 class Measured:
-    name: str
-    analysis: Analysis[Any, Any]
+    analysis: AnyAnalysis
     options: Options
     runs: Sequence[Run]
     measures: Mapping[Run, Any]
@@ -36,12 +35,12 @@ class Measured:
 
 
 def measure_runs(
-    name: str, runs: Sequence[Run], options: Options, progress: Progress | None = None
+    analysis: AnyAnalysis, runs: Sequence[Run], options: Options, progress: Progress | None = None
 ) -> Measured:
-    analysis, measures, refusals = load_analysis(name), {}, {}
+    measures, refusals = {}, {}
     for done, run in enumerate(runs):
         if progress:
-            progress(name, done, len(runs))
+            progress(analysis.name, done, len(runs))
         try:
             with computing():
                 if objection := analysis.objection(run):
@@ -50,17 +49,17 @@ def measure_runs(
         except NotApplicable as refusal:
             refusals[run] = str(refusal)
         run.release()
-    return Measured(name, analysis, options, runs, measures, refusals)
+    return Measured(analysis, options, runs, measures, refusals)
 
 
-def summary_of(name: str, run: Run) -> dict[str, Any]:
+def summary_of(analysis: AnyAnalysis, run: Run) -> dict[str, Any]:
     """What a table of runs shows for this one, at the default options."""
-    measured = measure_runs(name, [run], load_analysis(name).options())
+    measured = measure_runs(analysis, [run], analysis.options())
     return measured.overview.row(run) if measured.measures else {"skipped": measured.refusals[run]}
 
 
 def applicable(run: Run) -> list[str]:
-    return [name for name in ANALYSES if not load_analysis(name).objection(run)]
+    return [name for name in known_analyses() if not load_analysis(name).objection(run)]
 
 
 def rows_of(measured: Measured) -> list[dict[str, Any]]:
@@ -82,8 +81,7 @@ def chapter_of(measured: Measured, details: int = DETAILED_RUNS) -> Chapter:
     names, groups = run_names(measured.runs), grouped(list(measures))
     by_group = {label: [measures[run] for run in runs] for label, runs in groups.items()}
     findings = [
-        (f"{label}: " if len(groups) > 1 else "")
-        + (analysis.headline(found) if len(found) > 1 else analysis.finding(found[0]))
+        (f"{label}: " if len(groups) > 1 else "") + analysis.in_words(found)
         for label, found in by_group.items()
     ]
     # The first seeds of each condition in turn, so that no run is shown for how it came out.
@@ -93,7 +91,7 @@ def chapter_of(measured: Measured, details: int = DETAILED_RUNS) -> Chapter:
     sections = [
         Section(
             f"{names[run]} (seed {run.seed})" if several else names[run],
-            analysis.finding(measures[run]),
+            analysis.in_words([measures[run]]),
             _prefixed(analysis.parts(measures[run]), names[run] if several else ""),
             run.manifest.warnings if run.epoch is None else (),
         )
@@ -118,15 +116,14 @@ def chapter_of(measured: Measured, details: int = DETAILED_RUNS) -> Chapter:
         table = replace(overview.run_table(names), title="In figures", folded=True)
         sections[0] = replace(sections[0], parts=[*sections[0].parts, table])
     method = analysis.method(measured.options)
-    title, rows = ANALYSES[measured.name][1], rows_of(measured)
     return Chapter(
-        measured.name,
-        title,
+        analysis.name,
+        analysis.question,
         findings,
         sections,
         method,
         analysis.references,
-        rows,
+        rows_of(measured),
         overview.groups(),
     )
 

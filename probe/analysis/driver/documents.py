@@ -6,12 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from probe.analysis import ANALYSES
 from probe.analysis.driver.chapter import Progress, applicable, chapter_of, measure_runs
 from probe.analysis.driver.groups import check_comparable, grouped
 from probe.analysis.driver.overview import Overview
 from probe.analysis.driver.provenance import provenance
-from probe.analysis.tools.base import load_analysis
+from probe.analysis.tools.naming import AnyAnalysis, known_analyses, load_analysis
 from probe.errors import NotApplicable, listing
 from probe.results.document import Chapter, Document
 from probe.results.parts import Section, Table
@@ -22,15 +21,15 @@ from probe.settings import deal
 
 
 def one_analysis(
-    name: str,
+    analysis: AnyAnalysis,
     runs: Sequence[Run],
     options: Mapping[str, Any],
     details: int,
     command: str,
     progress: Progress | None = None,
 ) -> Document:
-    kind = load_analysis(name).options
-    measured = measure_runs(name, runs, kind(**deal(options, kind)[0]), progress)
+    name, kind = analysis.name, analysis.options
+    measured = measure_runs(analysis, runs, kind(**deal(options, kind)[0]), progress)
     if not measured.measures:
         others = [other for other in applicable(runs[0]) if other != name]
         raise NotApplicable(
@@ -52,8 +51,9 @@ def every_analysis(
     if setting:
         check_comparable(runs, setting)  # a mistake here should not wait for the analyses
     chapters, skipped, overviews = [], {}, {"accuracy": accuracy_overview(runs)}
-    for name in ANALYSES:
-        measured = measure_runs(name, runs, load_analysis(name).options(), progress)
+    for name in known_analyses():
+        analysis = load_analysis(name)
+        measured = measure_runs(analysis, runs, analysis.options(), progress)
         if measured.measures:
             chapters.append(chapter_of(measured, details))
             overviews[name] = measured.overview

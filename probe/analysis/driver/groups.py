@@ -7,8 +7,10 @@ from typing import Any
 from probe.errors import ProbeError, unknown
 from probe.files import digest
 from probe.runs.run import Run
+from probe.tasks.own import StoredTask
 
 IN_LABEL = ("task", "cell", "recipe", "branching", "complexity", "experiment", "file")
+ALWAYS_TOLD = ("digest", "epoch", "task_code", "cell_code")
 
 
 def run_names(runs: Sequence[Run]) -> dict[Run, str]:
@@ -35,17 +37,24 @@ def grouped(runs: Sequence[Run]) -> dict[str, list[Run]]:
         run, own = group[0], condition_of(group[0])
         rivals = [condition_of(other[0]) for other in members if other[0].label == run.label]
         said = {*IN_LABEL, *run.manifest.recipe}
-        unusual = run.task.differences() | run.manifest.model.differences()
+        unusual = _unusual(run)
         differing = [
             f"{name}={value}"
             for name, value in own.items()
             if name not in said
             and any(rival.get(name) != value for rival in rivals)
-            and (name in unusual or name in ("digest", "epoch"))
+            and (name in unusual or name in ALWAYS_TOLD)
         ]
         label = " ".join([run.label, *differing])
         labelled[f"{label} ({len(labelled) + 1})" if label in labelled else label] = group
     return labelled
+
+
+def _unusual(run: Run) -> dict[str, Any]:
+    """The settings that are off their defaults. A user's task may have fields with no flag."""
+    task = run.manifest.task
+    of_task = task.identity() if isinstance(task, StoredTask) else task.differences()
+    return of_task | run.manifest.model.differences()
 
 
 def contrasts(runs: Sequence[Run], setting: str) -> list[tuple[str, str]]:
@@ -58,7 +67,8 @@ def contrasts(runs: Sequence[Run], setting: str) -> list[tuple[str, str]]:
         # A recipe's name brings its settings along; only overrides are further differences.
         manifest = groups[label][0].manifest
         implied = manifest.recipe.keys() - manifest.overrides.keys() if setting == "recipe" else ()
-        rest = digest({k: v for k, v in condition.items() if k != setting and k not in implied})
+        varied = {setting, f"{setting}_code", *implied}
+        rest = digest({k: v for k, v in condition.items() if k not in varied})
         if baselines.setdefault(rest, label) != label:
             pairs.append((baselines[rest], label))
     return pairs

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from probe.analysis.driver.groups import grouped
 from probe.errors import listing
 from probe.models.adapter.wrapping import Wrapping
+from probe.models.designs import as_design
+from probe.models.family import Family
 from probe.results.statistics import counted
-from probe.runs.manifest import Manifest
 from probe.runs.run import Run
 
 
@@ -16,7 +17,7 @@ def provenance(runs: Sequence[Run]) -> list[str]:
 
 def _networks(group: Sequence[Run]) -> str:
     run, task = group[0], group[0].task
-    name, traits = _traits(run.manifest)
+    name, traits = _traits(run)
     settings = (f"{key} = {value}" for key, value in task.identity().items() if value is not None)
     sizes = (f"{len(split):,} {key}" for key, split in run.splits.items() if split)
     return (
@@ -26,10 +27,16 @@ def _networks(group: Sequence[Run]) -> str:
     )
 
 
-def _traits(manifest: Manifest) -> tuple[str, list[str]]:
-    model = manifest.model
+def _traits(run: Run) -> tuple[str, list[str]]:
+    model, code = run.manifest.model, run.manifest.code.get("cell")
     if isinstance(model, Wrapping):
         return model.module, [counted(model.parameters, "parameter"), "called by its own code"]
+    if code and isinstance(family := as_design(run.code_for("cell")), Family):
+        sizes = family.arguments(model, run.manifest.vocabulary)
+        return model.cell, [
+            *(f"{k} = {size}" for k, size in sizes.items()),
+            "built by its own code",
+        ]
     traits = [
         f"{counted(model.layers, 'layer')} of {model.hidden} units",
         "one-hot input" if model.one_hot else f"embeddings of {model.embedding or model.hidden}",
@@ -38,9 +45,9 @@ def _traits(manifest: Manifest) -> tuple[str, list[str]]:
         traits.append("bidirectional")
     if model.cell == "srn":
         traits.append(model.nonlinearity)
-    if manifest.task.writes_sequences:
+    if run.task.writes_sequences:
         traits.append(f"attention: {model.attention}")
-    return model.cell.upper(), traits
+    return model.cell if code else model.cell.upper(), traits
 
 
 def _training(group: Sequence[Run]) -> str:
@@ -57,7 +64,7 @@ def _training(group: Sequence[Run]) -> str:
     ]
     if recipe["clip"]:
         details.append(f"gradients clipped at {recipe['clip']:g}")
-    if manifest.task.writes_sequences:
+    if group[0].task.writes_sequences:
         details.append(f"teacher forcing {recipe['teacher_forcing']:g}")
     details.append(f"at most {counted(recipe['epochs'], 'epoch')}")
     details.append(f"patience {recipe['patience']} on {watched}")

@@ -1,14 +1,12 @@
 """What an analysis is, and what it may need of a run."""
 
-import importlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from probe.analysis import ANALYSES
-from probe.errors import unknown
+from probe.analysis.tools import plain
 from probe.results.parts import Part
 from probe.runs.run import Run
 from probe.settings import Settings, option
@@ -16,6 +14,8 @@ from probe.settings import Settings, option
 
 @dataclass(frozen=True)
 class Options(Settings):
+    """An analysis's options. To add some, subclass it as a frozen dataclass with `option`s."""
+
     seed: int = option(0, "Seed of the inputs and splits that the analysis draws.", minimum=0)
 
 
@@ -25,35 +25,51 @@ Need = Callable[[Run], str | None]
 """Says why a run will not do, or returns None if it will."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Analysis(Generic[OptionsT, Measures]):
-    """None of these functions prints or writes."""
+    """A question to put to runs. Only `measure` is required. No function prints or writes.
 
-    options: type[OptionsT]
-    needs: Sequence[Need]
+    Args:
+        measure: `measure(run, options)` gives one run's measures: by default a dict of figures.
+        question: The title of its report.
+        name: What JSON, tables and folders call it, if not what its code does.
+        options: A subclass of `Options`, whose fields become flags.
+        needs: Functions of a run, which say why it will not do, or return None if it will.
+        summary: From the measures to a run's figures of merit, as its JSON has them.
+        columns: The keys of the summary that tables show and groups average, with their headings.
+            Nested keys are joined by dots, and `*` stands for any name.
+        finding: From the measures to a sentence. By default it lists the summary.
+        headline: The same from the measures of several seeds of one condition.
+        parts: From the measures to the report's tables and charts.
+        across: What only shows when runs are set side by side, given their measures by condition.
+        method: From the options to the sentences of a methods section.
+        references: The works to cite.
+    """
+
     measure: Callable[[Run, OptionsT], Measures]
-    summary: Callable[[Measures], dict[str, Any]]
-    """A run's figures of merit, as its JSON has them."""
-    columns: Mapping[str, str]
-    """The keys of the summary that tables show and groups average, with their headings.
-    Nested keys are joined by dots, and `*` stands for any name."""
-    finding: Callable[[Measures], str]
-    headline: Callable[[Sequence[Measures]], str]
-    """The finding for several seeds of one condition."""
-    parts: Callable[[Measures], list[Part]]
-    method: Callable[[OptionsT], str]
-    references: Sequence[str] = ()
+    question: str = ""
+    name: str = ""
+    options: type[OptionsT] = Options  # type: ignore[assignment]
+    needs: Sequence[Need] = ()
+    summary: Callable[[Measures], dict[str, Any]] = plain.figures_of
+    columns: Mapping[str, str] = field(default_factory=lambda: {"*": "*"})
+    finding: Callable[[Measures], str] | None = None
+    headline: Callable[[Sequence[Measures]], str] | None = None
+    parts: Callable[[Measures], list[Part]] = lambda measures: []
     across: Callable[[Mapping[str, Sequence[Measures]]], list[Part]] = lambda groups: []
-    """What only shows when runs are set side by side, given them by condition."""
+    method: Callable[[OptionsT], str] = lambda options: ""
+    references: Sequence[str] = ()
 
     def objection(self, run: Run) -> str | None:
         return next(filter(None, (need(run) for need in self.needs)), None)
 
-
-def load_analysis(name: str) -> Analysis[Any, Any]:
-    if name not in ANALYSES:
-        raise unknown("analysis", name, ANALYSES)
-    return importlib.import_module(ANALYSES[name][0]).ANALYSIS
+    def in_words(self, seeds: Sequence[Measures]) -> str:
+        """The finding for one run, or for several seeds of one condition."""
+        if len(seeds) == 1 and self.finding:
+            return self.finding(seeds[0])
+        if len(seeds) > 1 and self.headline:
+            return self.headline(seeds)
+        return plain.in_words([self.summary(measures) for measures in seeds])
 
 
 def a_classifier(run: Run) -> str | None:

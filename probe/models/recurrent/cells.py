@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from probe.errors import ProbeError
+
 if TYPE_CHECKING:
     from torch import Tensor
 
@@ -31,6 +33,15 @@ class Cell:
     blocks: int
     state: tuple[str, ...] = ("hidden",)
     gates: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not callable(self.step) or not isinstance(self.blocks, int) or self.blocks < 1:
+            raise ProbeError("A cell needs a `step` function, and `blocks` from 1.")
+        if isinstance(self.state, str) or isinstance(self.gates, str):
+            raise ProbeError('A cell\'s `state` and `gates` are tuples, such as ("hidden",).')
+        names = (*self.state, *self.gates)
+        if "hidden" not in self.state or len(set(names)) < len(names):
+            raise ProbeError('A cell\'s `state` must have "hidden", and no name may be repeated.')
 
 
 def untouched(name: str, value: Tensor) -> Tensor:

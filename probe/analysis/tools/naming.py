@@ -1,0 +1,65 @@
+"""From whatever a user gives as an analysis to the analysis, with its name and its question."""
+
+import functools
+import importlib
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from probe.analysis import ANALYSES
+from probe.analysis.tools.base import Analysis
+from probe.errors import ProbeError, unknown
+from probe.plugins import plugins_that
+from probe.settings import refuse_taken_names
+from probe.usercode import Code, blamed_on, load_own
+
+AnyAnalysis = Analysis[Any, Any]
+TAKEN_NAMES = ("runs", "epoch", "out", "details", "device", "code", "json", "help", "name")
+FUNCTIONS = ("measure", "summary", "finding", "headline", "parts", "method", "across")
+
+
+def load_analysis(given: str | AnyAnalysis) -> AnyAnalysis:
+    """A built-in analysis, a plugin, `FILE.py:NAME`, or the object itself."""
+    if isinstance(given, str) and given in ANALYSES:
+        module, question = ANALYSES[given]
+        return replace(importlib.import_module(module).ANALYSIS, name=given, question=question)
+    return _as_own(own_analysis(given))
+
+
+def own_analysis(given: object) -> AnyAnalysis:
+    found = load_own(given) if isinstance(given, str) else given
+    if found is None:
+        raise unknown("analysis", given, known_analyses())
+    if not isinstance(found, Analysis):
+        raise ProbeError(f"{given!r:.80} is not a probe.Analysis.")
+    return found
+
+
+def known_analyses() -> list[str]:
+    """Those that are built in or installed."""
+    return list({**ANALYSES, **plugins_that(lambda plugin: isinstance(plugin, Analysis))})
+
+
+def _as_own(analysis: AnyAnalysis) -> AnyAnalysis:
+    code = Code.defining(analysis)
+    usual = Path(code.file).stem if code.name == "ANALYSIS" else code.name.strip("<>").lower()
+    name = code.plugin or analysis.name or usual
+    if name in ANALYSES:
+        raise ProbeError(f"{name} is a built-in analysis. Give yours another `name=`.")
+    refuse_taken_names(analysis.options, TAKEN_NAMES)
+    functions: dict[str, Any] = {
+        role: _blaming(function, f"`{role}` of the analysis {name}")
+        for role in FUNCTIONS
+        if (function := getattr(analysis, role))
+    }
+    return replace(analysis, name=name, question=analysis.question or name, **functions)
+
+
+def _blaming(function: Callable[..., Any], culprit: str) -> Callable[..., Any]:
+    @functools.wraps(function)
+    def blaming(*arguments: Any) -> Any:
+        with blamed_on(culprit):
+            return function(*arguments)
+
+    return blaming
