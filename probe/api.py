@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from torch import nn
 
     from probe.analysis.tools.base import Analysis
-    from probe.recording.recorder import Recorder
+    from probe.recording.live.recorder import Recorder
     from probe.reporting.result import Result
 
 Runs = Run | StrPath | Iterable[Run | StrPath]
@@ -229,15 +229,41 @@ def wrap(
 
 
 def record(
-    model: nn.Module, path: StrPath, *, inputs: Sequence[str] | None = None
+    model: nn.Module,
+    path: StrPath,
+    *,
+    inputs: Sequence[str] | Mapping[str, int] | None = None,
+    outputs: Sequence[str] | Mapping[str, int] | None = None,
+    padding: str | int | None = None,
+    embedding: str | Sequence[str] | None = None,
+    batch_first: bool | None = None,
+    sites: Sequence[str] | Mapping[str, Role] = (),
 ) -> AbstractContextManager[Recorder]:
-    """Within `with`, write the states of every call of a stock recurrent module to `path`.
+    """Within `with`, record any module's states, each with the token that it really read.
 
-    `inputs` names the token ids. The file appears when the block ends without an error.
+    The file appears when the block ends without an error. `probe.analyze` takes its path, for
+    `diagnostic` and `geometry`.
+
+    Args:
+        inputs: Its words in the order of their ids, or a dict from words to ids.
+        outputs: The same for a decoder, if its words are others.
+        padding: The word or id to cut from the end of each input, besides any `padding_idx`.
+        embedding: The submodule, or submodules, that hold tokens and not positions or features.
+        batch_first: Whether each row of the ids is an input, or each column. It is needed only
+            if probe cannot see the model join them.
+        sites: Submodules to take beside those that are found, as in `probe.wrap`.
     """
-    from probe.recording.recorder import recording
+    from probe.recording.live.recorder import Request, recording
 
-    return recording(model, path, inputs)
+    request = Request(
+        inputs=inputs,
+        outputs=outputs,
+        padding=padding,
+        embedding=embedding,
+        batch_first=batch_first,
+        sites=with_roles(sites),
+    )
+    return recording(model, user_path(path), request)
 
 
 def check(

@@ -10,7 +10,6 @@ from torch import nn
 from torch.nn.utils.rnn import pack_padded_sequence
 
 import probe
-from probe import ProbeError
 from probe.models import interface
 from probe.tasks.base import Example
 
@@ -113,10 +112,3 @@ def test_a_hook_records_a_users_own_loop(packed, batch_first):
         assert states["encoder/offsets"][:].tolist() == [0, 2, 5, 6, 8, 11, 12]
         assert "".join(states["examples/target"].asstr()) == "101101"
         assert states.attrs["weights_sha256"] == "changing"
-
-
-def test_the_hook_refuses_what_it_cannot_replay():
-    model = nn.GRU(2, 3, 2, dropout=0.5)
-    with pytest.raises(ProbeError, match="eval mode"), probe.record(model, "own.h5"):
-        model(torch.eye(2))
-    assert not list(Path().iterdir())

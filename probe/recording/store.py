@@ -1,10 +1,12 @@
 """`states.h5`: written a batch at a time, and read with h5py alone."""
 
 import errno
+import json
 import os
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +15,11 @@ import numpy as np
 
 from probe.errors import ProbeError
 from probe.files import replacing, too_new
+from probe.models.sites import Site, Sites
 from probe.ownership.rule import check_outputs
 from probe.ownership.signatures import is_recording
 from probe.recording.trace import Trace, select
+from probe.recording.undescribed import sites_by_name
 from probe.tasks.base import Tokens
 
 FORMAT_VERSION = 1
@@ -26,6 +30,10 @@ CHECKED = {"compression": "gzip", "compression_opts": 0}
 """Gzip at level 0 only adds a checksum. Unlike Fletcher's, it notices a chunk wiped to zeros."""
 TEXT_CHECKSUM = "crc32"
 """An attribute of each dataset of strings, which lie outside its chunks and their checksums."""
+SITE = "site"
+"""An attribute of each dataset of states: its `Site` as JSON, with its place among the others."""
+CHANGING = "changing"
+"""In place of the weights' hash, if they changed during a recording."""
 
 
 class StatesWriter:
@@ -38,6 +46,9 @@ class StatesWriter:
         for name, rows in trace.items():
             if name not in self._file:
                 self._create(name, rows)
+                if name in trace.sites:
+                    described = asdict(trace.sites[name]) | {"order": [*trace.sites].index(name)}
+                    self._file[name].attrs[SITE] = json.dumps(described)
             elif name.endswith("/offsets"):
                 rows = rows[1:] + self._file[name][-1]
             dataset = self._file[name]
@@ -98,8 +109,17 @@ def write_states(path: Path, weights_sha256: str) -> Iterator[StatesWriter]:
 class StatesReader:
     def __init__(self, file: h5py.File) -> None:
         self.weights_sha256 = str(file.attrs["weights_sha256"])
+        self.had_dropout = bool(file.attrs.get("dropout", False))
         self._arrays: dict[str, Any] = {}
+        self._described: list[tuple[int, Site]] = []
         self._register("", file)
+        self.is_described = bool(self._described)
+        """Earlier releases stored no sites."""
+        described = (site for _, site in sorted(self._described, key=lambda each: each[0]))
+        self.sites = Sites.of(described) or sites_by_name(self._arrays)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._arrays
 
     def _register(self, name: str, item: h5py.HLObject) -> None:
         if isinstance(item, h5py.Group):  # HDF5's own `visititems` can crash on a damaged file
@@ -107,6 +127,8 @@ class StatesReader:
                 self._register(f"{name}/{key}".lstrip("/"), item[key])
             return
         self._arrays[name] = item.asstr() if item.dtype == object else item
+        if SITE in item.attrs:
+            self._described.append(_site(item.attrs[SITE]))
         checksum = item.attrs.get(TEXT_CHECKSUM)  # earlier releases stored none
         if checksum is not None and checksum != _crc32(self._arrays[name][:]):
             raise OSError(f"{name} does not match its checksum")
@@ -118,7 +140,17 @@ class StatesReader:
         return [tuple(index["tokens"][rows]) for rows in index.rows()]
 
     def read(self, examples: Sequence[int], keep: Callable[[str], bool]) -> Trace:
-        return Trace(select({n: array for n, array in self._arrays.items() if keep(n)}, examples))
+        kept = {name: array for name, array in self._arrays.items() if keep(name)}
+        return Trace(select(kept, examples), self.sites)
+
+
+def _site(text: str) -> tuple[int, Site]:
+    try:
+        stored = json.loads(text)
+        known = {each.name: stored[each.name] for each in fields(Site) if each.name in stored}
+        return int(stored["order"]), Site(**known)
+    except (ValueError, TypeError) as error:
+        raise OSError(f"a site's description cannot be read: {error}") from error
 
 
 class DamagedStates(ProbeError):

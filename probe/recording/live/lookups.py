@@ -1,0 +1,153 @@
+"""Where tokens begin: in an embedding, as one-hot vectors, or on the user's word."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
+import torch
+from torch import Tensor, nn
+
+from probe.errors import unknown
+from probe.recording.live import marks as mark
+from probe.recording.live import operations as kinds
+from probe.recording.live.flow import Flow
+from probe.recording.live.marks import Shadows
+from probe.recording.live.operations import Operation
+from probe.recording.live.tokens import ZEROS
+
+COUNTED = mark.STEP
+"""Marks integers that the model counted out by itself: positions, and so not tokens."""
+ONE_HOT = "one-hot vectors"
+
+
+class Lookups:
+    """`tables` are the embeddings that hold tokens, or None if any may."""
+
+    def __init__(
+        self,
+        flow: Flow,
+        tables: Collection[str] | None,
+        padding: Collection[int | str],
+        batch_first: bool | None,
+    ) -> None:
+        self._flow, self._tables = flow, tables
+        self._padding, self._batch_first = padding, batch_first
+        self._ids = Shadows()
+        """For integers: their place among those given to the model, or `COUNTED`."""
+        self._places = 1
+
+    def given(self, args: Sequence[object]) -> None:
+        """Note the arguments with which the user calls the model, or a part of it."""
+        for ids in (each for each in args if isinstance(each, Tensor) and _is_integer(each)):
+            places = torch.arange(self._places, self._places + ids.numel()).view(ids.shape)
+            self._ids.put(ids, mark.fresh(places))
+            self._places += ids.numel()
+        first = next(iter(args), None)
+        is_new = isinstance(first, Tensor) and first.is_floating_point() and self._is_unread(first)
+        if is_new and isinstance(first, Tensor) and (marks := self.one_hot(first)) is not None:
+            self._flow.shadows.put(first, marks[..., None])
+
+    def counted(self, integers: Tensor) -> None:
+        if _is_integer(integers):
+            self._ids.put(integers, torch.tensor(COUNTED))
+
+    def follow(self, operation: Operation, owner: str) -> None:
+        name, outputs = operation.name, operation.outputs
+        if name == "embedding":
+            self._embedded(operation, owner)
+        elif name == "one_hot" and not self._is_counted(ids := operation.inputs[0]):
+            table = f"{ONE_HOT} of {outputs[0].shape[-1]}"
+            self._flow.shadows.put(outputs[0], self._of_ids(ids, table)[..., None])
+        elif outputs and _is_integer(outputs[0]) and not operation.changes_nothing:
+            self._follow_integers(operation)
+
+    def one_hot(self, vectors: Tensor) -> Tensor | None:
+        """New tokens' marks, if some of the vectors are one-hot and the rest are zeros."""
+        if vectors.dim() == 0 or vectors.shape[-1] < 2 or vectors.layout != torch.strided:
+            return None
+        is_hot = (vectors.amax(dim=-1) == 1) & (vectors.count_nonzero(dim=-1) == 1)
+        if not is_hot.any() or not is_hot.equal(vectors.any(dim=-1)):
+            return None
+        ids = vectors.argmax(dim=-1).where(is_hot, -1).flatten().tolist()
+        words = [ZEROS if index < 0 else index for index in ids]
+        return self.added(words, is_hot, f"{ONE_HOT} of {vectors.shape[-1]}")
+
+    def added(
+        self, words: Sequence[int | str], like: Tensor, table: str, padding: int | None = None
+    ) -> Tensor:
+        """The marks of new tokens, in the shape of `like`."""
+        tokens, padded = self._flow.tokens, {*self._padding, padding, ZEROS}
+        new = [tokens.add(word, None if word == ZEROS else table, word in padded) for word in words]
+        numbers = like.new_tensor([token.number for token in new], dtype=torch.long)
+        numbers = numbers.view(like.shape)
+        if self._batch_first is not None and numbers.dim() == 2:
+            for row in (numbers if self._batch_first else numbers.T).tolist():
+                tokens.join([tokens[number] for number in row])
+        return mark.fresh(numbers)
+
+    def _embedded(self, operation: Operation, owner: str) -> None:
+        ids = next(filter(_is_integer, operation.inputs))
+        holds_tokens = not self._is_counted(ids) if self._tables is None else owner in self._tables
+        if holds_tokens:
+            marks = self._of_ids(ids, owner, operation.argument(2, "padding_idx"))
+            self._flow.shadows.put(operation.outputs[0], marks[..., None])
+
+    def _of_ids(self, ids: Tensor, table: str, padding: int | None = None) -> Tensor:
+        marks = self.added(ids.flatten().tolist(), ids, table, padding)
+        numbers, places = (mark.number(m).flatten().tolist() for m in (marks, self._ids.whole(ids)))
+        for number, place in zip(numbers, places, strict=True):
+            self._flow.tokens[number].place = place or None
+        return marks
+
+    def _follow_integers(self, operation: Operation) -> None:
+        name, inputs, output = operation.name, operation.inputs, operation.outputs[0]
+        known = [marks for each in inputs if (marks := self._ids.of(each)) is not None]
+        if name in ("arange", "cumsum"):
+            if self._flow.is_in_model:
+                self.counted(output)
+        elif known and name in kinds.MOVING:
+            self._ids.put(output, operation.moved(self._ids))
+        elif known and (name in kinds.COPYING or kinds.is_elementwise(name)):
+            if all(self._is_counted(each) for each in inputs if _is_integer(each)):
+                self.counted(output)
+            elif inputs[0].shape == output.shape and not self._is_counted(inputs[0]):
+                self._ids.put(output, self._ids.whole(inputs[0]))
+
+    def _is_counted(self, integers: Tensor) -> bool:
+        return bool((self._ids.whole(integers) == COUNTED).all())
+
+    def _is_unread(self, vectors: Tensor) -> bool:
+        """One-hot vectors may be given again, as in the next epoch, and are new tokens then."""
+        marks = self._flow.shadows.of(vectors)
+        if marks is None or not marks.any():
+            return True
+        table = self._flow.tokens[int(mark.number(marks.max()))].table
+        return table is None or table.startswith(ONE_HOT)
+
+
+def token_tables(
+    model: nn.Module, named: str | Sequence[str] | None, words: int | None
+) -> list[str] | None:
+    """The embeddings that hold tokens, if the user or the model says which."""
+    modules = dict(model.named_modules())
+    if named is not None:
+        names = [named] if isinstance(named, str) else list(named)
+        for name in names:
+            if name not in modules:
+                raise unknown("embedding", name, _embeddings(modules))
+        return names
+    embeddings = _embeddings(modules)
+    with suppress(AttributeError, NotImplementedError):  # as a Hugging Face model has it
+        own = modules[""].get_input_embeddings().weight
+        return [name for name, each in embeddings.items() if each.weight is own] or None
+    # A single recurrent module reads a single sequence, and `inputs` names its tokens.
+    reads_one = sum(isinstance(each, nn.RNNBase) for each in modules.values()) == 1
+    fitting = [name for name, each in embeddings.items() if each.num_embeddings == words]
+    return fitting if reads_one and len(embeddings) > 1 and len(fitting) == 1 else None
+
+
+def _embeddings(modules: dict[str, nn.Module]) -> dict[str, nn.Embedding]:
+    return {name: each for name, each in modules.items() if isinstance(each, nn.Embedding)}
+
+
+def _is_integer(tensor: Tensor) -> bool:
+    return tensor.dtype in (torch.int64, torch.int32, torch.int16, torch.int8, torch.uint8)
