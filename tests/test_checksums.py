@@ -10,6 +10,7 @@ import pytest
 
 import probe
 from probe import ProbeError
+from probe.recording.heaps import heaps_are_whole
 from probe.recording.store import DamagedStates, read_states
 
 STORED = Path(__file__).with_name("format-1")
@@ -83,3 +84,12 @@ def test_a_changed_history_is_refused_but_changed_line_ends_are_not(trained):
     path.write_bytes(sound.replace(b"0.", b"1.", 1))
     with pytest.raises(ProbeError, match="has changed"):
         len(probe.load("run").history)
+
+
+def test_a_wiped_stretch_of_strings_is_noticed_where_hdf5_would_hang(exact):
+    path = Path(shutil.copy(exact.states_path, "states.h5"))
+    overwrite(path, path.read_bytes().index(b"GCOL") + 400, bytes(64))
+    with path.open("rb") as raw:  # first by itself, so that a fault fails and does not hang
+        assert not heaps_are_whole(raw)
+    with pytest.raises(DamagedStates, match="strings"):
+        everything_in(path)

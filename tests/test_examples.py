@@ -17,7 +17,7 @@ PRINTS = {
     "antecedent_attention.py": "the weight on a withheld antecedent",
     "decodable_but_unused.py": "first_name",
     "own_network.py": "machine",
-    "language_model.py": "A token counts as allowed",
+    "language_model.py": "follows the task's own 4-state machine",
 }
 
 

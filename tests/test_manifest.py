@@ -122,3 +122,10 @@ def test_a_recipe_that_lacks_a_setting_is_in_the_same_condition():
     whole = read(data)
     del data["recipe"]["min_gain"]
     assert read(data).condition == whole.condition
+
+
+def test_a_score_that_counts_stays_a_whole_number():
+    scores = read(stored("reflexive") | {"scores": {"epochs": 2, "share": 1.0}}).scores
+    assert list(map(type, scores.values())) == [int, float]
+    with pytest.raises(ProbeError, match=r"scores\.epochs should be"):
+        read(stored("reflexive") | {"scores": {"epochs": "2"}})

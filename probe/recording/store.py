@@ -18,6 +18,7 @@ from probe.files import replacing, too_new
 from probe.models.sites import Site, Sites
 from probe.ownership.rule import check_outputs
 from probe.ownership.signatures import is_recording
+from probe.recording.heaps import heaps_are_whole
 from probe.recording.trace import Trace, select
 from probe.recording.undescribed import sites_by_name
 from probe.tasks.base import Tokens
@@ -163,6 +164,8 @@ def read_states(path: Path) -> Iterator[StatesReader]:
         # Given a path, HDF5 takes a lock, which some file systems lack, or else refuses a file
         # that the user has open with one. Files are replaced, never changed, so none is needed.
         with path.open("rb") as raw, h5py.File(raw) as file:
+            if not heaps_are_whole(raw):
+                raise OSError("a block of its strings is broken")
             if (version := file.attrs["format_version"]) > FORMAT_VERSION:
                 raise too_new(path, version, FORMAT_VERSION)
             yield StatesReader(file)

@@ -119,7 +119,7 @@ class Manifest:
     accuracy: dict[str, float] = field(default_factory=dict)
     counts: dict[str, list[int]] = field(default_factory=dict)
     """Right answers and examples, by split."""
-    scores: dict[str, float] = field(default_factory=dict)
+    scores: dict[str, int | float] = field(default_factory=dict)
     training: Annotated[dict[str, Any], read_by(_training)] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     weights_sha256: str = ""
