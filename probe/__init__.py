@@ -11,12 +11,13 @@ from probe.version import __version__
 
 if TYPE_CHECKING:
     from probe.analysis.tools.base import Analysis, Options
-    from probe.api import analyze, check, evaluate, load, record, report, train, wrap
+    from probe.api import analyze, check, evaluate, load, record, report, sweep, train, wrap
     from probe.errors import ProbeError
     from probe.models.family import Family
     from probe.models.recurrent.cells import Cell
     from probe.models.sites import Edit, Site
     from probe.reporting.result import Result
+    from probe.results.machine import Machine
     from probe.results.parts import Chart, Table
     from probe.runs.run import Run
     from probe.settings import option
@@ -32,6 +33,7 @@ __all__ = [
     "Edit",
     "Example",
     "Family",
+    "Machine",
     "Options",
     "Possessive",
     "ProbeError",
@@ -49,6 +51,7 @@ __all__ = [
     "option",
     "record",
     "report",
+    "sweep",
     "train",
     "wrap",
 ]
@@ -58,7 +61,8 @@ _MODULES = {
     **dict.fromkeys(("Analysis", "Options"), "analysis.tools.base"),
     **dict.fromkeys(("Chart", "Table"), "results.parts"),
     **dict.fromkeys(("Example", "Task"), "tasks.base"),
-    "check": "api",
+    **dict.fromkeys(("check", "sweep"), "api"),
+    "Machine": "results.machine",
     "option": "settings",
     "Cell": "models.recurrent.cells",
     "Family": "models.family",

@@ -12,17 +12,20 @@ from probe.errors import ProbeError
 from probe.files import StrPath, user_path
 from probe.formats.sheet import Source
 from probe.formats.table import Columns
+from probe.help import Sections, lists_options
 from probe.models.adapter.wrapping import Functions
-from probe.models.architecture import Output
+from probe.models.architecture import Architecture, Output
 from probe.models.designs import is_built_in
 from probe.models.sites import Role, with_roles
 from probe.plugins import registered
 from probe.runs.find import find_run, find_runs
 from probe.runs.in_memory import MemoryRun
 from probe.runs.run import Run
-from probe.tasks import Possessive, Task
+from probe.settings import Option, options_of
+from probe.tasks import TASKS, Possessive, Task
 from probe.tasks.naming import as_task, as_tried_task
 from probe.training.plan import Plan
+from probe.training.recipes import Procedure, Recipe
 from probe.usercode import Code, Supplied, arguments_for, names_code
 
 if TYPE_CHECKING:
@@ -32,10 +35,33 @@ if TYPE_CHECKING:
     from probe.analysis.tools.base import Analysis
     from probe.recording.live.recorder import Recorder
     from probe.reporting.result import Result
+    from probe.sweeps.result import SweepResult
 
 Runs = Run | StrPath | Iterable[Run | StrPath]
 
 
+def _training_options() -> Sections:
+    tasks = {f"Settings of the task {name}": options_of(task) for name, task in TASKS.items()}
+    return tasks | {
+        "Settings of the network, for which a task may have other defaults": options_of(
+            Architecture
+        ),
+        "Settings of the run": options_of(Procedure),
+        "Settings of the recipe, with Paperno's as defaults; each recipe has its own": options_of(
+            Recipe
+        ),
+    }
+
+
+def _analysis_options() -> Sections:
+    from probe.analysis.tools.naming import known_analyses, load_analysis
+
+    return {
+        f"Options of {name}": options_of(load_analysis(name).options) for name in known_analyses()
+    }
+
+
+@lists_options(_training_options)
 def train(
     task: Task | type[Task] | Source | None = None,
     *,
@@ -129,6 +155,7 @@ def evaluate(
     return found.tokens if by_token else found.items
 
 
+@lists_options(_analysis_options)
 def analyze(
     name: str | Analysis[Any, Any],
     runs: Runs = (),
@@ -161,6 +188,54 @@ def report(
     opened = _opened(runs, epoch)
     command = _call("report", [_paths(opened)], {"compare": compare, "epoch": opened[0].epoch})
     return Result(every_analysis(opened, compare, details, command))
+
+
+def sweep(
+    study: StrPath | Mapping[str, Any],
+    *,
+    jobs: int = 1,
+    seeds: int | None = None,
+    tables: str | Sequence[str] = (),
+    where: Mapping[str, Any] | None = None,
+    device: str | None = None,
+    scheduler: str | None = None,
+    out: StrPath | None = None,
+    report_only: bool = False,
+) -> SweepResult:
+    """Run a study, going on from where it was stopped, and write its CSVs and report.
+
+    The result has the report's findings, tables and figures, and as DataFrames `results`, with a
+    row for each run, and `curves`, with a row for each epoch.
+
+    Args:
+        study: A built-in study's name, a TOML file, or a dict with the same keys. A dict may hold
+            your own tasks, cells, families and analyses themselves.
+        jobs: Runs at a time, with one thread each.
+        seeds: How many seeds, if not the study's number.
+        tables: Run only these tables.
+        where: Run only these values of settings, as in `{"cell": ["gru", "srn"]}`.
+        device: Train on cpu, cuda or cuda:N, if not the study's choice.
+        scheduler: The address of a Dask cluster to run on.
+        out: The folder, if not `reports/STUDY`.
+        report_only: Train nothing, and make the report from the CSVs.
+    """
+    from probe.sweeps.result import SweepResult
+    from probe.sweeps.study_file import read_study, study_of
+    from probe.sweeps.whole import Sweep
+
+    if not isinstance(study, str | os.PathLike | Mapping):
+        raise ProbeError(f"A study is a name, a file or a dict, not {study!r:.60}.")
+    for name, count in {"jobs": jobs, "seeds": 1 if seeds is None else seeds}.items():
+        Option("", minimum=1, name=name, kind=int, default=1).checked(count)
+    chosen = [tables] if isinstance(tables, str | int) else tables
+    read = (study_of(study) if isinstance(study, Mapping) else read_study(study)).on(device)
+    whole = Sweep(read, read.plans(seeds, list(map(str, chosen)), _filters(where)), _folder(out))
+    whole.check(report_only)
+    if not report_only:
+        whole.run(jobs, scheduler)
+    keywords = {"seeds": seeds, "tables": tables or None, "where": where, "out": out}
+    document, _ = whole.report(_call("sweep", [_shown(study)], keywords))
+    return SweepResult(document, whole.ledger, {plan.key for plan in whole.plans})
 
 
 def wrap(
@@ -300,6 +375,16 @@ def check(
         for model in models:
             check_model(model, examples)
         return without_effect(models[0], examples)
+
+
+def _filters(where: Mapping[str, Any] | None) -> list[str]:
+    """As `--where` has them."""
+    if not isinstance(where, Mapping | None):
+        raise ProbeError(f'`where=` is a dict, such as {{"cell": "gru"}}, and not {where!r:.60}.')
+    listed = {
+        k: v if isinstance(v, list | tuple | range) else [v] for k, v in (where or {}).items()
+    }
+    return [f"{name}={','.join(map(str, values))}" for name, values in listed.items()]
 
 
 def _is_run(subject: object) -> bool:

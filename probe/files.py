@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from probe.errors import ProbeError
 
 StrPath = str | os.PathLike[str]
+REPORTS = Path("reports")
 
 
 def user_path(path: StrPath) -> Path:

@@ -6,15 +6,14 @@ import os
 import shlex
 import sys
 import sysconfig
-import traceback
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Self
 
+from probe.blame import is_users
 from probe.definitions import definition_sha256
 from probe.errors import ProbeError, log, unknown
 from probe.files import user_path
@@ -48,29 +47,6 @@ def load_own(text: str) -> Any:
     if names_code(text):
         return load_named(text)
     return load_plugin(text) if text in registered() else None
-
-
-@contextmanager
-def blamed_on(culprit: str) -> Iterator[None]:
-    """Turn an error in a user's code into a message with its last line there."""
-    try:
-        yield
-    except ProbeError:
-        raise
-    except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        theirs = [frame for frame in frames if is_users(Path(frame.filename))]
-        line = f" at line {theirs[-1].lineno} of {Path(theirs[-1].filename).name}" if theirs else ""
-        raise ProbeError(f"{culprit} failed{line}: {type(error).__name__}: {error}") from error
-
-
-def is_users(file: Path) -> bool:
-    """Whether a file is no part of probe, of Python or of an installed package."""
-    libraries = Path(__file__).parent, Path(sysconfig.get_path("stdlib"))
-    is_installed = {"site-packages", "dist-packages"}.intersection(file.parts)
-    return not (
-        is_installed or file.name.startswith("<") or any(map(file.is_relative_to, libraries))
-    )
 
 
 @dataclass(frozen=True)
@@ -128,7 +104,7 @@ class Code:
             file = Path(getattr(sys.modules.get(module), "__file__", None) or "")
             if file.is_file() and is_users(file) and (name := _name_in(module, thing)):
                 own_hash = definition if module == "__main__" else ""
-                return cls(name, str(file), _sha256(file), definition=own_hash)
+                return cls(name, str(file), _as_loaded(sys.modules[module]), definition=own_hash)
         return cls(getattr(core, "__name__", type(core).__name__), definition=definition)
 
 
@@ -202,6 +178,12 @@ def _compared(thing: Any, code: Code, run: str) -> Any:
     if code.version and Code.defining(thing).version != code.version:
         log.warning(f"{code.name} has changed since {run} was made: its hash differs.")
     return thing
+
+
+def _as_loaded(module: ModuleType) -> str:
+    """Its file's hash when first asked: an edit counts only once the module is reloaded."""
+    noted = vars(module.__spec__ or module)  # reloading makes a new spec
+    return noted.setdefault("_probe_sha256", _sha256(Path(module.__file__ or "")))
 
 
 def _core_of(thing: Any) -> Any:

@@ -9,7 +9,7 @@ import click
 
 from probe.analysis import ANALYSES
 from probe.cli import common
-from probe.files import new_folder, slug
+from probe.files import REPORTS, new_folder, slug
 from probe.results.document import Document
 from probe.runs.find import find_runs
 from probe.runs.run import Run
@@ -109,7 +109,7 @@ def _command_line(named: Sequence[str], runs: Sequence[Run]) -> str:
 
 def _default_folder(name: str, runs: Sequence[Run]) -> Path:
     subject = runs[0].name if len(runs) == 1 else f"{len(runs)}-runs"
-    return new_folder(common.REPORTS / slug(f"{name}-{subject}"))
+    return new_folder(REPORTS / slug(f"{name}-{subject}"))
 
 
 def _check(out: Path | None, tables: Sequence[str]) -> None:

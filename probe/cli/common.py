@@ -17,7 +17,6 @@ from probe.settings import flag, options_of
 from probe.usercode import Supplied, names_code
 
 SECONDS_BETWEEN_LOG_LINES = 10
-REPORTS = Path("reports")
 FOLDER = click.Path(file_okay=False, path_type=Path)
 FILE = click.Path(dir_okay=False, path_type=Path)
 

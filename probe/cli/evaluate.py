@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from probe.cli import common
-from probe.files import new_folder, slug
+from probe.files import REPORTS, new_folder, slug
 from probe.formats.table import Columns
 from probe.ownership.rule import NotOurs, check_outputs, write_outputs
 from probe.ownership.signatures import is_items
@@ -87,7 +87,7 @@ def evaluate_command(
         if any(run.network.output in ("tags", "next-token") for run in opened):
             _check(_tokens_beside(_csv_in(out)), file or pairs)
     found = evaluate(opened, stimuli)
-    path = _csv_in(out or new_folder(common.REPORTS / slug(f"evaluate-{opened[0].name}")))
+    path = _csv_in(out or new_folder(REPORTS / slug(f"evaluate-{opened[0].name}")))
     frames = {path: found.items} | (
         {} if found.tokens.empty else {_tokens_beside(path): found.tokens}
     )

@@ -1,20 +1,18 @@
 """`probe sweep`."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
 import click
 
 from probe.cli import common
-from probe.errors import ProbeError
-from probe.files import slug
-from probe.runs.find import SWEEPS
 from probe.sweeps.ledger import Ledger
 from probe.sweeps.study import describe
 from probe.sweeps.study_file import BUILT_IN, read_study
-from probe.sweeps.sweep import Tally, sweep
+from probe.sweeps.sweep import Tally
+from probe.sweeps.whole import Sweep
 from probe.training.plan import Plan
 
 
@@ -48,35 +46,17 @@ def sweep_command(
     as_json: bool,
 ) -> None:
     """Run a study: a TOML file, or a built-in one by name. It goes on from where it was stopped."""
-    study = read_study(name)
-    if device:
-        study = replace(study, settings=study.settings | {"device": device})
-    plans = study.plans(seeds, tables, where)
-    folder, runs = (
-        (out, out / "runs")
-        if out
-        else (each / slug(study.name) for each in (common.REPORTS, SWEEPS))
-    )
-    ledger, tally = Ledger(folder), Tally()
+    study = read_study(name).on(device)
+    sweep = Sweep(study, study.plans(seeds, tables, where), out)
+    ledger, tally = sweep.ledger, Tally()
     if dry_run:
-        _list(plans, ledger.finished(study.analyses), ledger, as_json)
+        _list(sweep.plans, ledger.finished(study.analyses), ledger, as_json)
         return
-    if report_only and not ledger.results.exists():
-        raise ProbeError(
-            f"There is no {ledger.results} to make a report from. Run the study first."
-        )
-    from probe.reporting.save import check_report_folder, save_document
-
-    check_report_folder(folder, ["runs", *(f"table-{table.name}" for table in study.tables)])
+    sweep.check(report_only)
     if not report_only:
         with common.progress() as show:
-            tally = sweep(
-                plans, study.analyses, folder, runs, jobs, scheduler, partial(show, "runs")
-            )
-    from probe.sweeps.report import study_document
-
-    document = study_document(study, ledger, common.command_line())
-    report = save_document(document, folder)["report"]
+            tally = sweep.run(jobs, scheduler, partial(show, "runs"))
+    document, report = sweep.report(common.command_line())
     if as_json:
         common.emit(
             {"results": ledger.results, "curves": ledger.curves, "report": report} | asdict(tally)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from torch import nn
 
+from probe.blame import blamed_on
 from probe.errors import ProbeError
 from probe.models.adapter.adapt import adapted
 from probe.models.adapter.wrapped import Wrapped
@@ -18,7 +19,6 @@ from probe.models.recurrent.classifier import Classifier
 from probe.models.recurrent.encoder_decoder import EncoderDecoder
 from probe.models.recurrent.network import Network
 from probe.models.sites import with_roles
-from probe.usercode import blamed_on
 
 
 def build_model(

@@ -13,6 +13,7 @@ from probe.reporting.page import render_page
 from probe.reporting.save import named_parts, save_document, with_attachments
 from probe.results.document import Document
 from probe.results.figures import drawn
+from probe.results.machine import Machine
 from probe.results.parts import Chart, Table
 
 
@@ -54,6 +55,13 @@ class Result:
             for chapter in self._document.chapters
             for group in chapter.groups
         ]
+
+    @property
+    def machines(self) -> list[Machine | None]:
+        """For each run that `fsa` was put to, its machine, or None if it has none."""
+        chapters = (each for each in self._document.chapters if each.analysis == "fsa")
+        files = (row.get("dot") for chapter in chapters for row in chapter.runs)
+        return [file and file.machine for file in files]
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:

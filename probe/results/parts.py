@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+    from probe.results.machine import Machine
+
 
 @dataclass(frozen=True)
 class Part:
@@ -93,3 +95,5 @@ class Attachment:
 
     name: str
     text: str
+    machine: Machine | None = None
+    """What the file describes, to be run from Python."""

@@ -1,13 +1,15 @@
 """One run of a study, as a worker does it: train, analyse, and return rows."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from probe.errors import ProbeError
 from probe.runs.run import Run
+from probe.sweeps.own import Question
+from probe.sweeps.parcel import Parcel, sources_for
 from probe.sweeps.study import describe
 from probe.training.plan import Plan
 
@@ -28,7 +30,7 @@ def failed(plan: Plan, error: BaseException) -> Outcome:
     return Outcome(_identity(plan) | {"status": "failed", "error": " ".join(cause.split())})
 
 
-def work(plan: Plan, analyses: Sequence[str], runs: Path) -> Outcome:
+def work(plan: Plan, analyses: Sequence[Question], runs: Path) -> Outcome:
     return trained(plan, runs) or analysed(plan, analyses, runs)
 
 
@@ -44,14 +46,27 @@ def trained(plan: Plan, runs: Path, hooks: Sequence["EpochHook"] = ()) -> Outcom
     return None
 
 
-def analysed(plan: Plan, analyses: Sequence[str], runs: Path) -> Outcome:
+def analysed(plan: Plan, analyses: Sequence[Question], runs: Path) -> Outcome:
     try:
         return _rows(plan, analyses, Run(runs / plan.key, supplied=plan.supplied))
     except Exception as error:
         return failed(plan, error)
 
 
-def work_remotely(plan: Plan, analyses: Sequence[str]) -> Outcome:
+def parcels(plans: Sequence[Plan], analyses: Sequence[Question]) -> Iterator[Parcel]:
+    """For each plan in turn, what a worker in another process needs."""
+    code = {each for plan in plans for each in plan.code.values()}
+    sources = sources_for(code | {question.code for question in analyses if question.code})
+    return (Parcel.of((plan, analyses), sources) for plan in plans)
+
+
+def work_on(parcel: Parcel, runs: Path) -> Outcome:
+    plan, analyses = parcel.opened()
+    return work(plan, analyses, runs)
+
+
+def work_remotely(parcel: Parcel) -> Outcome:
+    plan, analyses = parcel.opened()
     with tempfile.TemporaryDirectory() as scratch:
         outcome = work(plan, analyses, Path(scratch))
         folder = Path(scratch) / plan.key
@@ -61,20 +76,21 @@ def work_remotely(plan: Plan, analyses: Sequence[str]) -> Outcome:
         )
 
 
-def _rows(plan: Plan, analyses: Sequence[str], run: Run) -> Outcome:
+def _rows(plan: Plan, analyses: Sequence[Question], run: Run) -> Outcome:
     from probe.analysis.driver.chapter import summary_of
     from probe.analysis.tools.naming import load_analysis
 
     manifest = run.manifest
-    result = _identity(plan) | {"status": "ok", "analyses": " ".join(analyses)}
+    result = _identity(plan) | {
+        "status": "ok",
+        "analyses": " ".join(each.stamp for each in analyses),
+    }
     result |= {f"accuracy_{split}": share for split, share in manifest.accuracy.items()}
     result |= {"epochs_run": manifest.training["epochs"]} | manifest.scores | run.task.facts()
     result |= {name: manifest.training[name] for name in ("steps", "complexity_seen", "device")}
-    for name in analyses:
-        result |= {
-            f"{name}_{k.replace('.', '_')}": v
-            for k, v in summary_of(load_analysis(name), run).items()
-        }
+    for question in analyses:
+        summary = summary_of(load_analysis(question.analysis), run)
+        result |= {f"{question.name}_{k.replace('.', '_')}": v for k, v in summary.items()}
     curve = run.history.drop(columns="seconds").round(4).assign(key=plan.key)
     return Outcome(result, curve.to_dict("records"))
 

@@ -10,6 +10,7 @@ from probe.errors import ProbeError
 from probe.files import replacing, spreadsheet_text
 from probe.ownership.rule import check_outputs
 from probe.ownership.signatures import is_ledger
+from probe.sweeps.own import Question
 
 LEADING = ("key", "status", "task", "recipe", "overrides", "cell", "seed", "epoch")
 
@@ -24,11 +25,12 @@ class Ledger:
         """Refuse to add to files that no sweep wrote."""
         check_outputs(self.results.parent, [self.results.name, self.curves.name], is_ledger)
 
-    def finished(self, analyses: Sequence[str]) -> set[str]:
+    def finished(self, analyses: Sequence[Question]) -> set[str]:
+        stamps = {question.stamp for question in analyses}
         return {
             row["key"]
             for row in read_rows(self.results)
-            if row["status"] == "ok" and set(analyses) <= set(row.get("analyses", "").split())
+            if row["status"] == "ok" and stamps <= set(row.get("analyses", "").split())
         }
 
     def add(self, result: Mapping[str, Any], curve: Sequence[Mapping[str, Any]]) -> None:

@@ -13,7 +13,7 @@ from probe.sweeps import charts
 from probe.sweeps.cells import CLOSE, Cell, Results, fill
 from probe.sweeps.findings import agreement, table_finding
 from probe.sweeps.ledger import Ledger, read_rows
-from probe.sweeps.study import ALL_SETTINGS, Study, StudyTable, crossed, describe
+from probe.sweeps.study import Study, StudyTable, crossed, describe
 
 MOST_FINDINGS = 12
 METHOD = (
@@ -109,7 +109,8 @@ def _differences(table: StudyTable, labels: Sequence[str], cells: list[list[Cell
 def _every_run(study: Study, results: Results) -> Section:
     """The settings that vary, and what the analyses found."""
     frame = pd.DataFrame(list(results.values())).fillna("")
-    prefixes = ("accuracy_test", *(f"{name}_" for name in study.analyses))
-    varied = [name for name in frame if name in ALL_SETTINGS and frame[name].nunique() > 1]
+    prefixes = ("accuracy_test", *(f"{question.name}_" for question in study.analyses))
+    settings = study.setting_names
+    varied = [name for name in frame if name in settings and frame[name].nunique() > 1]
     frame = frame[[*varied, *(name for name in frame if name.startswith(prefixes))]]
     return Section("The analyses", "", [Table("runs", "Every run", "", frame, folded=True)])

@@ -12,7 +12,17 @@ from probe.errors import ProbeError
 from probe.files import write_whole
 from probe.runs.manifest import MANIFEST
 from probe.runs.staging import staging
-from probe.sweeps.job import Outcome, analysed, failed, trained, work, work_remotely
+from probe.sweeps.job import (
+    Outcome,
+    analysed,
+    failed,
+    parcels,
+    trained,
+    work,
+    work_on,
+    work_remotely,
+)
+from probe.sweeps.own import Question
 from probe.training.plan import Plan
 
 CONNECT_SECONDS = 10
@@ -21,18 +31,21 @@ MOST_GPU_JOBS = 32
 
 
 def locally(
-    plans: Sequence[Plan], analyses: Sequence[str], runs: Path, jobs: int
+    plans: Sequence[Plan], analyses: Sequence[Question], runs: Path, jobs: int
 ) -> Iterator[Outcome]:
     from concurrent.futures import BrokenExecutor
 
     from joblib import Parallel, delayed, parallel_config
 
+    if jobs == 1:
+        yield from (work(plan, analyses, runs) for plan in plans)
+        return
     with parallel_config(
         "loky", inner_max_num_threads=1, initializer=_watch, initargs=(os.getpid(),)
     ):
         parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1)
         try:
-            yield from parallel(delayed(work)(plan, analyses, runs) for plan in plans)
+            yield from parallel(delayed(work_on)(each, runs) for each in parcels(plans, analyses))
         except BrokenExecutor as error:
             raise ProbeError(
                 "A worker process was killed, perhaps for lack of memory. Finished runs are "
@@ -56,7 +69,7 @@ def _watch(parent: int) -> None:
 
 
 def in_threads(
-    plans: Sequence[Plan], analyses: Sequence[str], runs: Path, jobs: int
+    plans: Sequence[Plan], analyses: Sequence[Question], runs: Path, jobs: int
 ) -> Iterator[Outcome]:
     """For a GPU, which runs the kernels of several threads at once, but processes only in turn.
 
@@ -87,7 +100,7 @@ def in_threads(
 
 
 def on_cluster(
-    plans: Sequence[Plan], analyses: Sequence[str], runs: Path, address: str
+    plans: Sequence[Plan], analyses: Sequence[Question], runs: Path, address: str
 ) -> Iterator[Outcome]:
     try:
         from distributed import Client, as_completed
@@ -101,12 +114,13 @@ def on_cluster(
         raise ProbeError(f"No Dask scheduler answers at {address}: {error}") from error
     with client:
         running: dict[object, Plan] = {}
-        waiting, finishing = iter(plans), as_completed(loop=client.loop)
+        waiting = zip(plans, parcels(plans, analyses), strict=True)
+        finishing = as_completed(loop=client.loop)
         while True:
             # Only a few are sent ahead, so that finished runs do not pile up on the workers.
             room = 2 * sum(client.nthreads().values()) + 2 - len(running)
-            for plan in islice(waiting, max(room, 0)):
-                future = client.submit(work_remotely, plan, analyses, pure=False)
+            for plan, parcel in islice(waiting, max(room, 0)):
+                future = client.submit(work_remotely, parcel, pure=False)
                 running[future] = plan
                 finishing.add(future)
             if not running:

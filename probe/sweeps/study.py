@@ -5,17 +5,20 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from probe.errors import ProbeError, unknown
 from probe.models.architecture import Architecture
 from probe.settings import options_of
+from probe.sweeps.own import Question, beside
 from probe.tasks import TASKS
+from probe.tasks.naming import as_task, task_named
 from probe.training.plan import Plan
 from probe.training.recipes import Procedure, Recipe
 
 MAX_RUNS = 100_000
 FILE_SETTINGS = ("file", "dev", "test", "targets")
+CODE_SETTINGS = ("task", "cell")
 SETTINGS_CLASSES = (*TASKS.values(), Architecture, Recipe, Procedure)
 ALL_SETTINGS = dict.fromkeys(
     ["task", *(name for cls in SETTINGS_CLASSES for name in options_of(cls))]
@@ -68,9 +71,22 @@ class Study:
     title: str = ""
     note: str = ""
     seeds: int | Sequence[int] = 3
-    analyses: Sequence[str] = ()
+    analyses: Sequence[Question] = ()
     settings: Settings = field(default_factory=dict)
     tables: Sequence[StudyTable] = ()
+    objects: Mapping[str, Any] = field(default_factory=dict)
+    """What some values of its settings stand for, in a study that was given from Python."""
+    _plans: dict[str, Plan] = field(default_factory=dict, init=False, repr=False)
+    """Made once, so that a file that is edited during a sweep does not change its keys."""
+
+    def on(self, device: str | None) -> Self:
+        return replace(self, settings=self.settings | {"device": device}) if device else self
+
+    @property
+    def setting_names(self) -> list[str]:
+        """With the options of users' own tasks."""
+        plans = map(self.plan, self._conditions(()))
+        return list(ALL_SETTINGS | {name: None for plan in plans for name in plan.settings})
 
     def seed_list(self, most: int | None = None) -> Sequence[int]:
         if isinstance(self.seeds, int):
@@ -80,15 +96,28 @@ class Study:
     def plan(self, condition: Settings) -> Plan:
         """The plan of seed 0. Files are looked for beside the study first."""
         settings = self.settings | condition
+        if (key := repr(settings)) not in self._plans:
+            self._plans[key] = self._planned(settings)
+        return self._plans[key]
+
+    def _planned(self, settings: Settings) -> Plan:
         if "seed" in settings:
             raise ProbeError(
                 "Give seeds at the top of the study, as `seeds = 5` or `seeds = [3, 4]`."
             )
-        if (task := settings.pop("task", "possessive")) not in TASKS:
-            raise unknown("task", task, TASKS)
         for name in settings.keys() & FILE_SETTINGS:
             settings[name] = self._beside(settings[name])
-        return Plan.of(TASKS[task](), {"record": False} | settings)
+        for name in settings.keys() & CODE_SETTINGS:
+            settings[name] = beside(settings[name], self.folder)
+        settings = {name: self._object(value) for name, value in settings.items()}
+        task = settings.pop("task", "possessive")
+        task = task_named(task) if isinstance(task, str) else as_task(task)
+        return Plan.of(task, {"record": False} | settings)
+
+    def _object(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self._object(each) for each in value]
+        return self.objects.get(value, value) if isinstance(value, str) else value
 
     def _beside(self, given: Any) -> Any:
         """FILE, NAME=FILE or a list of them, with the path of each file that lies by the study."""
@@ -103,8 +132,8 @@ class Study:
         self, seeds: int | None = None, tables: Sequence[str] = (), where: Sequence[str] = ()
     ) -> list[Plan]:
         """Every distinct run, seed by seed, so that a study cut short is balanced."""
-        chosen = [_settings_filter(text) for text in where]
         conditions = {plan.key: plan for plan in map(self.plan, self._conditions(tables))}
+        chosen = [_settings_filter(text, self.setting_names) for text in where]
         kept = [plan for plan in conditions.values() if all(test(plan) for test in chosen)]
         if not (count := len(kept) * len(self.seed_list(seeds))):
             raise ProbeError("No run of the study is left. Check its grid and seeds, and --where.")
@@ -133,13 +162,13 @@ def describe(settings: Settings) -> str:
     return " ".join(f"{name}={value}" for name, value in settings.items())
 
 
-def _settings_filter(text: str) -> Callable[[Plan], bool]:
+def _settings_filter(text: str, known: Sequence[str]) -> Callable[[Plan], bool]:
     name, _, values = text.partition("=")
     name = name.strip().replace("-", "_")
+    if name not in known:
+        raise unknown("setting", name, known, " in --where")
 
     def test(plan: Plan) -> bool:
-        if name not in ALL_SETTINGS:
-            raise unknown("setting", name, ALL_SETTINGS, " in --where")
         return any(same_value(plan.settings.get(name), value) for value in values.split(","))
 
     return test

@@ -1,17 +1,22 @@
-"""Read a study from TOML, and refuse what it cannot mean."""
+"""Read a study from TOML or a dict, and refuse what it cannot mean."""
 
 import bisect
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 from probe.analysis import ANALYSES
 from probe.errors import ProbeError, unknown
+from probe.files import StrPath, user_path
 from probe.formats.text import read_text
+from probe.models.designs import is_built_in
+from probe.models.recurrent.cells import CELLS
+from probe.plugins import registered
 from probe.schema import Misfit, Place, UnknownKey, place_name, structured
 from probe.settings import options_of
+from probe.sweeps.own import Question, as_toml, beside, question
 from probe.sweeps.study import (
     ALL_SETTINGS,
     MAX_RUNS,
@@ -22,6 +27,7 @@ from probe.sweeps.study import (
     StudyTable,
     crossed,
 )
+from probe.usercode import names_code
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("studies").glob("*.toml"))}
 FIGURES = ("lines", "points", "antecedents", "none")
@@ -40,27 +46,42 @@ class StudyFile:
     tables: list[StudyTable] = field(default_factory=list)
 
 
-def read_study(name: str) -> Study:
-    path = Path(name) if Path(name).is_file() else BUILT_IN.get(name)
+def read_study(name: StrPath) -> Study:
+    path = user_path(name) if user_path(name).is_file() else BUILT_IN.get(str(name))
     if path is None:
-        raise unknown("study or file", name, BUILT_IN)
+        raise unknown("study or file", str(name), BUILT_IN)
+    return _study(_parsed(path), str(path), path.stem, path.absolute().parent, objects={})
+
+
+def study_of(given: Mapping[str, Any]) -> Study:
+    """From a dict with a file's keys, which may hold tasks, cells, analyses and DataFrames."""
+    objects: dict[str, Any] = {}
+    data = as_toml(given, objects)
+    if not data:
+        raise ProbeError("The study is empty. It needs seeds, settings or a grid.")
+    return _study(data, "the study", str(data.get("title") or "study"), Path.cwd(), objects)
+
+
+def _study(data: Any, source: str, name: str, folder: Path, objects: Mapping[str, Any]) -> Study:
     try:
-        given = structured(StudyFile, _parsed(path))
+        given = structured(StudyFile, data)
         tables = _with_grid(given)
-        _check(given, tables, path)
+        _check(given, tables, source, objects)
+        analyses = _questions(given.analyses, source, folder, objects)
     except UnknownKey as error:
-        raise _misplaced(error.place, path) from error
+        raise _misplaced(error.place, source) from error
     except Misfit as error:
-        raise ProbeError(f"In {path}, {error}.") from error
+        raise ProbeError(f"In {source}, {error}.") from error
     return Study(
-        name=path.stem,
-        folder=path.absolute().parent,
+        name=name,
+        folder=folder,
         title=given.title,
         note=given.note,
         seeds=given.seeds,
-        analyses=given.analyses,
+        analyses=analyses,
         settings=given.settings,
         tables=tables,
+        objects=objects,
     )
 
 
@@ -91,14 +112,14 @@ def _deep_line(text: str) -> int:
     return bisect.bisect_left(range(len(lines)), True, key=overflows)
 
 
-def _misplaced(place: Place, path: Path) -> ProbeError:
+def _misplaced(place: Place, source: str) -> ProbeError:
     *parent, key = place
     if key in ALL_SETTINGS:
         return ProbeError(
-            f"In {path}, the setting {place_name(place)!r} belongs under [settings] or [grid]."
+            f"In {source}, the setting {place_name(place)!r} belongs under [settings] or [grid]."
         )
     shape = Row if "rows" in parent else StudyTable if parent else StudyFile
-    where = f" in {place_name(parent)} of {path}" if parent else f" in {path}"
+    where = f" in {place_name(parent)} of {source}" if parent else f" in {source}"
     return unknown("key", key, [each.name for each in fields(shape)], where)
 
 
@@ -110,23 +131,40 @@ def _with_grid(given: StudyFile) -> list[StudyTable]:
     return [*given.tables, StudyTable("grid", grid=dict(axes[:-1]), columns=dict(axes[-1:]))]
 
 
-def _check(given: StudyFile, tables: list[StudyTable], path: Path) -> None:
+def _questions(
+    names: Sequence[str], source: str, folder: Path, objects: Mapping[str, Any]
+) -> list[Question]:
+    questions: dict[str, Question] = {}
+    for index, name in enumerate(names):
+        if not (name in ANALYSES or name in objects or names_code(name) or name in registered()):
+            raise unknown("analysis", name, ANALYSES, f" in {source}")
+        found = question(objects.get(name) or beside(name, folder))
+        if questions.setdefault(found.name, found) != found:
+            raise Misfit(["analyses", index], f"is called {found.name}, as another one is")
+    return list(questions.values())
+
+
+def _check(
+    given: StudyFile,
+    tables: list[StudyTable],
+    source: str,
+    objects: Mapping[str, Any],
+) -> None:
     if isinstance(given.seeds, int) and given.seeds > MAX_RUNS:
         raise Misfit(["seeds"], f"asks for too many runs; the limit is {MAX_RUNS:,}")
-    for analysis in given.analyses:
-        if analysis not in ANALYSES:
-            raise unknown("analysis", analysis, ANALYSES, f" in {path}")
     for place, name, value in _setting_values(given):
         _check_setting(place, name, value)
+        if name == "cell" and value not in objects:
+            _check_cell(place, value)
     names = [table.name for table in tables]
     for index, table in enumerate(given.tables):
         if names.count(table.name) > 1:
             raise Misfit(["tables", index, "name"], f"is {table.name!r}, as is another table's")
-        _check_table(table, ["tables", index], path)
+        _check_table(table, ["tables", index], source)
 
 
-def _check_table(table: StudyTable, place: Place, path: Path) -> None:
-    where = f" in {place_name(place)} of {path}"
+def _check_table(table: StudyTable, place: Place, source: str) -> None:
+    where = f" in {place_name(place)} of {source}"
     if table.figure not in FIGURES:
         raise unknown("figure", table.figure, FIGURES, where)
     if table.compare and table.compare not in table.columns:
@@ -156,6 +194,11 @@ def _axes(given: StudyFile) -> Iterator[tuple[Place, Settings]]:
             yield ["tables", index, key], getattr(table, key)
         for at, row in enumerate(table.rows):
             yield ["tables", index, "rows", at, "settings"], row.settings
+
+
+def _check_cell(place: Place, name: Any) -> None:
+    if not (is_built_in(name) or names_code(name) or name in registered()):
+        raise Misfit(place, f"is not valid: {str(unknown('cell', name, CELLS)).removesuffix('.')}")
 
 
 def _check_setting(place: Place, name: str, value: Any) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from probe.errors import log
 from probe.files import locked
 from probe.sweeps.ledger import Ledger
+from probe.sweeps.own import Question
 from probe.sweeps.schedulers import in_threads, locally, on_cluster
 from probe.training.plan import Plan
 
@@ -20,7 +21,7 @@ class Tally:
 
 def sweep(
     plans: Sequence[Plan],
-    analyses: Sequence[str],
+    analyses: Sequence[Question],
     out: Path,
     runs: Path,
     jobs: int = 1,

@@ -5,13 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from probe.blame import blamed_on
 from probe.errors import ProbeError, unknown
 from probe.plugins import plugins_that, registered
 from probe.settings import deal, options_of
 from probe.tasks import TASKS, Automaton, Data, Task
 from probe.tasks.automaton import names_a_machine
 from probe.tasks.own import built, is_own
-from probe.usercode import blamed_on, load_own, names_code
+from probe.usercode import load_own, names_code
 
 
 def as_task(given: Any, **settings: Any) -> Task:

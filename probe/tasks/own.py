@@ -4,11 +4,11 @@ import json
 from dataclasses import dataclass
 from typing import Any, Self
 
+from probe.blame import blamed_on
 from probe.errors import ProbeError, log
 from probe.files import slug
 from probe.tasks import TASKS
 from probe.tasks.base import Example, Splits, Task
-from probe.usercode import blamed_on
 
 NEEDED_SPLITS = ("train", "dev", "test")
 EXAMPLES_TO_TRY = 200

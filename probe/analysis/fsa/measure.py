@@ -28,6 +28,7 @@ from probe.analysis.tools.points import (
 from probe.automata.dot_writer import exchange_dot
 from probe.automata.moore import Moore, Moves
 from probe.recording.record import bounded_sample
+from probe.results.machine import Machine
 from probe.results.parts import Attachment
 from probe.runs.run import Run
 from probe.tasks.grammar import Grammar, spell
@@ -183,7 +184,7 @@ def summary(found: Fsa) -> dict[str, Any]:
         "trivial": found.trivial,
         "witness": witness,
         "states": machine and len(machine),
-        "dot": machine and Attachment("machine.dot", exchange_dot(machine)),
+        "dot": machine and _attached(machine, outcome.verdict),
         "matches_task": found.matches(outcome),
         "solves_task": found.solves_task if found.truth else None,
         "fidelity": outcome.chosen and outcome.chosen.fidelity,
@@ -202,6 +203,10 @@ def summary(found: Fsa) -> dict[str, Any]:
         },
         **of_language_model,
     }
+
+
+def _attached(machine: Moore, verdict: str) -> Attachment:
+    return Attachment("machine.dot", exchange_dot(machine), Machine(machine, verdict))
 
 
 def _steps(stepper: Stepper, machine: Moore, witness: Moves) -> list[dict[str, Any]]:

@@ -9,10 +9,11 @@ from typing import Any
 
 from probe.analysis import ANALYSES
 from probe.analysis.tools.base import Analysis
+from probe.blame import blamed_on
 from probe.errors import ProbeError, unknown
 from probe.plugins import plugins_that
 from probe.settings import refuse_taken_names
-from probe.usercode import Code, blamed_on, load_own
+from probe.usercode import Code, load_own
 
 AnyAnalysis = Analysis[Any, Any]
 TAKEN_NAMES = ("runs", "epoch", "out", "details", "device", "code", "json", "help", "name")

@@ -1,0 +1,54 @@
+"""An extracted machine as users hold it."""
+
+from collections.abc import Sequence
+
+from probe.automata.moore import Moore, Moves
+from probe.errors import ProbeError
+from probe.tasks.base import Tokens
+from probe.tasks.grammar import Grammar, spell
+from probe.tasks.typed import Tokenizer
+
+
+class Machine:
+    """A machine that `fsa` extracted. Call it on a phrase, or on a list of tokens.
+
+    It is the network's only as far as its `verdict` says.
+
+    Attributes:
+        states: Their numbers. State 0 is the start.
+        transitions: For each state, a dict from each move to the next state. A move is one token
+            or a group of them, such as `'s child`.
+        outputs: Each state's answer, or None where an input cannot end.
+        verdict: `holds`, or `drifts` if some input is known on which the network differs.
+    """
+
+    def __init__(self, machine: Moore, verdict: str) -> None:
+        self.states = range(len(machine))
+        self.transitions = [dict(row) for row in machine.transitions]
+        self.outputs = list(machine.outputs)
+        self.verdict = verdict
+        self._machine = Grammar(machine.transitions, machine.outputs)
+        self._tokenize = Tokenizer(list(dict.fromkeys(spell(machine.moves))))
+
+    def __repr__(self) -> str:
+        return f"<Machine of {len(self.states)} states; verdict: {self.verdict}>"
+
+    def __call__(self, phrase: str | Sequence[str]) -> str | None:
+        """Its answer, or None for words in an order that the machine has no answer for."""
+        tokens, moves = self._parsed(phrase)
+        return self._machine.answer(moves) if spell(moves) == tokens else None
+
+    def path(self, phrase: str | Sequence[str]) -> list[int]:
+        """The start, and the state after each move for as long as it can follow them."""
+        return [0, *self._machine.path(self._parsed(phrase)[1])]
+
+    def _parsed(self, phrase: str | Sequence[str]) -> tuple[Tokens, Moves]:
+        if not isinstance(phrase, str):
+            if not hasattr(phrase, "__iter__"):
+                raise ProbeError(f"Expected a phrase or a list of tokens, not {phrase!r}.")
+            words = [str(word) for word in phrase]
+            if any(len(word.split()) > 1 for word in words):
+                raise ProbeError("A machine takes one input at a time: a phrase, or its tokens.")
+            phrase = " ".join(words)
+        tokens = self._tokenize(phrase)
+        return tokens, self._machine.parse_prefix(tokens)
