@@ -18,7 +18,7 @@ from probe.models.architecture import Architecture, Output
 from probe.models.designs import is_built_in
 from probe.models.sites import Role, with_roles
 from probe.plugins import registered
-from probe.runs.find import find_run, find_runs
+from probe.runs.find import find_recording, find_run, find_runs
 from probe.runs.in_memory import MemoryRun
 from probe.runs.run import Run
 from probe.settings import Option, options_of
@@ -166,14 +166,20 @@ def analyze(
 ) -> Result:
     """Put one analysis to some runs. `options` are the flags of `probe analyze NAME`.
 
-    `name` may also be your own `probe.Analysis`, or name it as `FILE.py:NAME`.
+    `name` may also be your own `probe.Analysis`, or name it as `FILE.py:NAME`. In place of runs,
+    `diagnostic` and `geometry` take the path of a file that `probe.record` wrote.
     """
     from probe.analysis.driver.documents import one_analysis
+    from probe.analysis.driver.recordings import analysis_of_recording
     from probe.analysis.tools.naming import load_analysis
     from probe.reporting.result import Result
 
-    analysis, opened = load_analysis(name), _opened(runs, epoch)
+    analysis, given = load_analysis(name), _listed(runs)
     named = repr(name) if isinstance(name, str) else Code.defining(name).name
+    if recording := find_recording(given, epoch):
+        command = _call("analyze", [named, repr(str(recording.path))], options)
+        return Result(analysis_of_recording(analysis, recording, options, command))
+    opened = _opened(given or (), epoch)
     command = _call("analyze", [named, _paths(opened)], {"epoch": opened[0].epoch} | options)
     return Result(one_analysis(analysis, opened, options, details, command))
 
@@ -183,9 +189,13 @@ def report(
 ) -> Result:
     """Put every analysis that applies to some runs, and compare conditions by a setting."""
     from probe.analysis.driver.documents import every_analysis
+    from probe.analysis.driver.recordings import report_on_recording
     from probe.reporting.result import Result
 
-    opened = _opened(runs, epoch)
+    if recording := find_recording(given := _listed(runs), epoch):
+        command = _call("report", [repr(str(recording.path))], {})
+        return Result(report_on_recording(recording, compare, command))
+    opened = _opened(given or (), epoch)
     command = _call("report", [_paths(opened)], {"compare": compare, "epoch": opened[0].epoch})
     return Result(every_analysis(opened, compare, details, command))
 
@@ -397,10 +407,15 @@ def _folder(out: StrPath | None) -> Path | None:
     return user_path(out) if out else None
 
 
-def _opened(runs: Runs, epoch: int | None) -> list[Run]:
+def _listed(runs: Runs) -> list[Run | StrPath]:
     given = [runs] if isinstance(runs, Run | str | os.PathLike) else list(runs)
     if not given and runs != ():
         raise ProbeError("The list of runs is empty.")
+    return given
+
+
+def _opened(runs: Runs, epoch: int | None) -> list[Run]:
+    given = _listed(runs)
     opened = [
         run for each in given for run in ([each] if isinstance(each, Run) else find_runs([each]))
     ]

@@ -150,6 +150,24 @@ def test_a_loop_over_cells(cell, top):
     assert_states_are_of_their_tokens(trace, model.states)
 
 
+def test_a_loop_that_holds_its_state_over_padding():
+    def read(self, ids):
+        state = torch.zeros(len(ids), 4)
+        for column in ids.T:
+            state = self.rnn(self.embedding(column), state).where(column[:, None] > 0, state)
+        return state
+
+    model = seeded(Reader, read)
+    model.rnn = seeded(nn.GRUCell, 4, 4)
+    assert spelt(record(model, torch.tensor([[1, 0, 0, 0], [2, 0, 3, 0]]))) == ["a", "bc"]
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit", "ignore::torch.jit.TracerWarning")
+def test_compiled_code_cannot_be_followed_and_is_refused():
+    with pytest.raises(ProbeError, match="No submodule gave a state"):
+        record(torch.jit.trace(seeded(Reader), IDS))
+
+
 class Bare(nn.Module):
     def __init__(self):
         super().__init__()
@@ -229,7 +247,7 @@ def test_gpt2_whole_and_with_its_cache(attention):
         model(input_ids=IDS, attention_mask=IDS > 0)
         cache = model(IDS[1:2, :2]).past_key_values
         for step in (2, 3):
-            model(IDS[1:2, step : step + 1], past_key_values=cache)
+            model(IDS[1:2, step : step + 1], cache)
     trace = opened()
     assert spelt(trace) == [*SPELT, "cabb"] and trace.sites.causal
     assert list(trace.sites) == ["encoder/transformer.h.0", "encoder/transformer.h.1"]

@@ -72,6 +72,7 @@ WAYS = {
     "unbatched": lambda self, ids: [self.plainly(row) for row in ids],
     "buffer": written_into_a_buffer,
     "keywords": lambda self, ids: self.rnn(input=self.embedding(input=ids)),
+    "indexed": lambda self, ids: self.rnn(self.embedding.weight[ids]),
     "hx as a list": lambda self, ids: self.rnn(self.embedding(ids), [torch.zeros(1, 4, 4)] * 2),
     "stepped": stepped(lambda state: state),
     "stepped, detached": stepped(lambda state: [part.detach().clone() for part in state]),
@@ -82,7 +83,7 @@ WAYS = {
 @pytest.mark.parametrize("way", WAYS)
 def test_tokens_and_labels_follow_their_rows(way):
     model = seeded(Reader, WAYS[way])
-    trace = record(model)
+    trace = record(model, padding="_" if way == "indexed" else None)
     assert spelt(trace) == SPELT
     assert trace["target"].tolist() == ["0", "1", "2", "3"]
     assert_states_are_of_their_tokens(trace, model.plainly)
@@ -146,7 +147,7 @@ def test_a_carried_state_continues_its_input_and_a_reset_one_does_not():
     with probe.record(model, "own.h5", inputs=list(WORDS)):
         for ids, goes_on in zip(chunks, ([1, 1], [1, 0], [1, 1]), strict=True):
             outputs, state = model.rnn(model.embedding(ids), state)
-            outputs.sum().backward()
+            (outputs - outputs.mean()).sum().backward()  # a loss that mixes the inputs
             state = [part.detach() * torch.tensor(goes_on)[:, None] for part in state]
     trace = opened()
     assert spelt(trace) == ["abbbca", "ccac", "ba"]
@@ -162,6 +163,15 @@ def test_a_state_that_is_continued_twice_gives_two_inputs():
     trace = opened()
     assert spelt(trace) == ["abc", "abaa"]
     assert_states_are_of_their_tokens(trace, model)
+
+
+def test_a_first_state_that_is_looked_up_is_no_token():
+    def read(self, ids):
+        return self.rnn(self.embedding(ids), [self.speakers(ids[:, 0])[None]] * 2)[0]
+
+    model = seeded(Reader, read)
+    model.speakers = seeded(nn.Embedding, 4, 4)
+    assert spelt(record(model)) == SPELT
 
 
 def test_two_kinds_of_token_are_refused_until_one_is_named():

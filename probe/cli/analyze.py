@@ -11,7 +11,7 @@ from probe.analysis import ANALYSES
 from probe.cli import common
 from probe.files import REPORTS, new_folder, slug
 from probe.results.document import Document
-from probe.runs.find import find_runs
+from probe.runs.find import find_recording, find_runs
 from probe.runs.run import Run
 from probe.usercode import Supplied
 
@@ -52,7 +52,14 @@ def _analysis_command(name: str) -> click.Command:
         **options: Any,
     ) -> None:
         from probe.analysis.driver.documents import one_analysis
+        from probe.analysis.driver.recordings import analysis_of_recording
 
+        if recording := find_recording(runs, epoch):
+            _check(out, tables=[])
+            line = common.command_line()
+            document = analysis_of_recording(analysis, recording, common.given(options), line)
+            _deliver(document, out or _new_folder(analysis.name, recording.path.stem), as_json)
+            return
         opened = find_runs(runs, epoch, device, supplied)
         _check(out, tables=["runs"])
         with common.progress() as show:
@@ -74,7 +81,7 @@ analyze_command = common.LazyGroup(
     {name: question for name, (_, question) in ANALYSES.items()},
     _analysis_command,
     plugins=_installed,
-    help="Put one question to some runs (by default, the latest), and write a report.",
+    help="Put one question to some runs (by default, the latest) or a recording, in a report.",
     epilog="Your own analysis is named as FILE.py:NAME.",
 )
 
@@ -93,6 +100,13 @@ def report_command(
     as_json: bool,
 ) -> None:
     """Put every analysis that applies to some runs (by default, the latest), in one report."""
+    if recording := find_recording(runs, epoch):
+        from probe.analysis.driver.recordings import report_on_recording
+
+        _check(out, tables=[])
+        document = report_on_recording(recording, compare, common.command_line())
+        _deliver(document, out or _new_folder("report", recording.path.stem), as_json)
+        return
     opened = find_runs(runs, epoch, device, supplied)
     from probe.analysis.driver.documents import every_analysis
 
@@ -108,7 +122,10 @@ def _command_line(named: Sequence[str], runs: Sequence[Run]) -> str:
 
 
 def _default_folder(name: str, runs: Sequence[Run]) -> Path:
-    subject = runs[0].name if len(runs) == 1 else f"{len(runs)}-runs"
+    return _new_folder(name, runs[0].name if len(runs) == 1 else f"{len(runs)}-runs")
+
+
+def _new_folder(name: str, subject: str) -> Path:
     return new_folder(REPORTS / slug(f"{name}-{subject}"))
 
 

@@ -138,11 +138,14 @@ class StatesReader:
         index = Trace(
             {name: self._arrays[name][:] for name in ("encoder/tokens", "encoder/offsets")}
         )
-        return [tuple(index["tokens"][rows]) for rows in index.rows()]
+        tokens = index["tokens"]
+        return [tuple(tokens[rows]) for rows in index.rows()]
 
-    def read(self, examples: Sequence[int], keep: Callable[[str], bool]) -> Trace:
+    def read(
+        self, examples: Sequence[int], keep: Callable[[str], bool], longest: int | None = None
+    ) -> Trace:
         kept = {name: array for name, array in self._arrays.items() if keep(name)}
-        return Trace(select(kept, examples), self.sites)
+        return Trace(select(kept, examples, longest), self.sites)
 
 
 def _site(text: str) -> tuple[int, Site]:

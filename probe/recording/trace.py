@@ -9,6 +9,8 @@ import numpy as np
 from probe.errors import unknown
 from probe.models.sites import Side, Sites
 
+ROWS_AT_ONCE = 20_000
+
 
 class Trace(Mapping[str, np.ndarray]):
     """Arrays by name, such as `encoder/layer0/forget_gate`.
@@ -78,22 +80,32 @@ class Trace(Mapping[str, np.ndarray]):
         return cls(arrays, traces[0].sites)
 
 
-def select(arrays: Mapping[str, np.ndarray], examples: Sequence[int]) -> dict[str, np.ndarray]:
-    """Cut out some inputs' rows. Arrays may be HDF5 datasets, of which only a span is read."""
+def select(
+    arrays: Mapping[str, np.ndarray], examples: Sequence[int], longest: int | None = None
+) -> dict[str, np.ndarray]:
+    """Cut out some inputs' rows, or the first `longest` of each. Arrays may be HDF5 datasets."""
     chosen = np.asarray(examples, dtype=int)
     rows, selection = {"examples": chosen}, {}
     for side in ("encoder", "decoder"):
         if f"{side}/offsets" in arrays:
             offsets = arrays[f"{side}/offsets"][:]
-            spans = [np.arange(offsets[index], offsets[index + 1]) for index in chosen]
+            spans = [np.arange(offsets[index], offsets[index + 1])[:longest] for index in chosen]
             rows[side] = np.concatenate(spans)
             selection[f"{side}/offsets"] = np.cumsum([0, *map(len, spans)])
     for name, array in arrays.items():
         if name not in selection:
-            wanted = rows[name.split("/")[0]]
-            first, last = wanted.min(), wanted.max()
-            selection[name] = array[first : last + 1][wanted - first]
+            selection[name] = _rows_of(array, rows[name.split("/")[0]])
     return selection
+
+
+def _rows_of(array: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Read a stretch at a time: HDF5 is slow with lists of rows, and a file may not fit memory."""
+    if isinstance(array, np.ndarray):
+        return array[wanted]
+    distinct, places = np.unique(wanted, return_inverse=True)
+    stretches = np.split(distinct, np.flatnonzero(np.diff(distinct // ROWS_AT_ONCE)) + 1)
+    parts = [array[rows[0] : rows[-1] + 1][rows - rows[0]] for rows in stretches]
+    return np.concatenate(parts)[places]
 
 
 def texts(values: Sequence[str]) -> np.ndarray:

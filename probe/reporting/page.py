@@ -52,7 +52,7 @@ def render_page(
 
 def _prose(text: str) -> Markup:
     """Escaped, with probe's own commands set as code."""
-    return Markup(re.sub(r"`(probe [a-z ]+)`", r"<code>\1</code>", str(escape(text))))
+    return Markup(re.sub(r"`(probe[ .][a-z (),]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _machine_svg(drawing: Drawing) -> Markup:

@@ -1,16 +1,24 @@
 """From what a user types to runs."""
 
-from collections.abc import Iterable, Iterator
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from probe.errors import ProbeError, log, unknown
 from probe.files import StrPath, user_path
+from probe.ownership.signatures import is_stamped
 from probe.runs.belongings import is_unfinished
 from probe.runs.contents import WEIGHTS
 from probe.runs.manifest import MANIFEST
 from probe.runs.run import Run
 from probe.runs.staging import CHECKPOINTS, PARTIAL, REPLACED, partial_of, replaced_of
 from probe.usercode import Supplied
+
+if TYPE_CHECKING:
+    from probe.recording.alone import Recording
 
 SWEEPS = CHECKPOINTS / "sweeps"
 
@@ -70,6 +78,24 @@ def find_run(
     return runs[0]
 
 
+def find_recording(names: Sequence[object], epoch: int | None = None) -> Recording | None:
+    """The recording, if that is what the user has named in place of runs."""
+    paths = [user_path(name) for name in names if isinstance(name, str | os.PathLike)]
+    if (path := next(filter(_is_recording, paths), None)) is None:
+        return None
+    if len(names) > 1:
+        raise ProbeError(f"{path} is a recording, which is analysed by itself. Name it alone.")
+    if epoch is not None:
+        raise ProbeError(f"{path} is a recording, which has no epochs.")
+    from probe.recording.alone import Recording
+
+    return Recording(path)
+
+
+def _is_recording(path: Path) -> bool:
+    return path.is_file() and (path.suffix == ".h5" or is_stamped(path))
+
+
 def _folders_named(name: Path) -> list[Path]:
     places = [user_path(name).absolute(), (CHECKPOINTS / name).absolute()]
     for place in places:
@@ -86,8 +112,15 @@ def _folders_named(name: Path) -> list[Path]:
                 f"{place} has not finished training. If it was stopped, repeat its `probe train` "
                 "command with --resume."
             )
+        if _is_recording(place):
+            raise ProbeError(
+                f"{place} is a recording, which holds states and no model. "
+                "`probe.wrap(model, task)` makes a run."
+            )
         if place.exists():
             raise ProbeError(f"{place} is not a run: there is no {MANIFEST} in or below it.")
+    if name.suffix == ".h5":
+        raise ProbeError(f"There is no recording {places[0]}.")
     known = [str(folder.relative_to(CHECKPOINTS)) for folder in run_folders(CHECKPOINTS)]
     if not known:
         raise ProbeError(f"There is no run {str(name)!r}. Make one with `probe train`.")

@@ -1,7 +1,7 @@
 """What can be read from the network's states?"""
 
-from probe.analysis.diagnostic import measure, views
-from probe.analysis.tools.base import Analysis, states
+from probe.analysis.diagnostic import measure, recorded, views
+from probe.analysis.tools.base import Analysis, OnRecordings, states
 from probe.analysis.tools.variables import StateOptions
 from probe.results import references
 
@@ -16,4 +16,5 @@ ANALYSIS = Analysis(
     parts=views.parts,
     method=views.method,
     references=(references.HUPKES, references.HEWITT_LIANG, references.VOITA_TITOV),
+    on_recordings=OnRecordings(recorded.measure, recorded.finding, recorded.method),
 )

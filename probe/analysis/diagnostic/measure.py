@@ -1,7 +1,7 @@
 """Decode each variable from the recorded states, beside every baseline."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,7 +14,7 @@ from probe.analysis.tools.linear import LinearReader
 from probe.analysis.tools.points import prefixes
 from probe.analysis.tools.variables import Function, StateOptions, variables_in
 from probe.errors import NotApplicable
-from probe.models.sites import Sites
+from probe.models.sites import Side, Sites
 from probe.recording.capture import Keep
 from probe.recording.trace import Trace
 from probe.runs.run import Run
@@ -45,17 +45,11 @@ def measure(run: Run, options: StateOptions) -> Diagnostic:
     trace = run.states(examples)
     untrained = run.states(examples, _on_top(trace.sites), untrained=True, like=trace)
     deeper = _deeper(run, np.random.default_rng(options.seed))
-    only = [name for name, function in chosen.items() if function is None]
     variables, skipped, used = {}, {}, {}
     for side in filter(trace.sites.top, trace.sides):
         layout = Layout.of(trace, side)
-        for name, values in variables_in(trace, chosen, side).items():
-            if (only and name not in chosen) or (side, name) == ("decoder", "previous"):
-                continue
-            key, rng = (
-                name if side == "encoder" else f"decoder/{name}",
-                np.random.default_rng(options.seed),
-            )
+        for key, name, values in wanted_variables(trace, chosen, side):
+            rng = np.random.default_rng(options.seed)
             try:
                 used[key] = rows = usable_rows(
                     trace, side, layout, values, options.sample // 4, rng
@@ -63,7 +57,7 @@ def measure(run: Run, options: StateOptions) -> Diagnostic:
             except NotApplicable as refusal:
                 skipped[key] = str(refusal)
                 continue
-            variables[key] = decoded = _decode(trace, untrained, layout, rows, rng)
+            variables[key] = decoded = decode(trace, layout, rows, rng, untrained=untrained)
             reader = LinearReader.fit(top_hidden(trace, side)[rows.rows], rows.labels)
             unseen = layout.distinct[layout.withheld[layout.distinct]]
             decoded.scores["withheld"] = _transfer(
@@ -83,27 +77,48 @@ def summary(found: Diagnostic) -> dict[str, Any]:
     return {"variables": variables, "skipped_variables": found.skipped}
 
 
+def wanted_variables(
+    trace: Trace, chosen: Mapping[str, Function | None], side: Side
+) -> Iterator[tuple[str, str, np.ndarray]]:
+    """Each one's key in the results, its name, and its value at each row."""
+    is_restricted = None in chosen.values()
+    for name, values in variables_in(trace, chosen, side).items():
+        if (name in chosen or not is_restricted) and (side, name) != ("decoder", "previous"):
+            yield name if side == "encoder" else f"decoder/{name}", name, values
+
+
 def _on_top(sites: Sites) -> Keep:
     return {site.name for site in (*sites.top("encoder"), *sites.top("decoder"))}.__contains__
 
 
-def _decode(
-    trace: Trace, untrained: Trace, layout: Layout, rows: Rows, rng: np.random.Generator
+def decode(
+    trace: Trace,
+    layout: Layout,
+    rows: Rows,
+    rng: np.random.Generator,
+    *,
+    untrained: Trace | None = None,
+    surface: np.ndarray | None = None,
 ) -> Decoded:
+    """Beside an untrained network's states or, where there is none, a surface baseline's hits."""
     labels, groups = rows.labels, rows.groups
-    states, before = (top_hidden(each, rows.side)[rows.rows] for each in (trace, untrained))
-    hits = {
-        name: scoring.held_out_hits(each, labels, groups)
-        for name, each in (("accuracy", states), ("untrained", before))
-    }
+    states, untrained_bits = top_hidden(trace, rows.side)[rows.rows], None
+    hits = {"accuracy": scoring.held_out_hits(states, labels, groups)}
+    if untrained is not None:
+        before = top_hidden(untrained, rows.side)[rows.rows]
+        hits["untrained"] = scoring.held_out_hits(before, labels, groups)
+        untrained_bits = scoring.description_length(before, labels, groups)
+    if surface is not None:
+        hits["surface"] = surface
     control = scoring.control_labels(trace[f"{rows.side}/tokens"][rows.rows], labels, rng)
     tested = ~np.isnan(hits["accuracy"])
-    scores = {name: float(np.nanmean(each)) for name, each in hits.items()} | {
+    scores: dict[str, Any] = dict.fromkeys(("accuracy", "untrained"))
+    scores |= {name: float(np.nanmean(each)) for name, each in hits.items()} | {
         "majority": scoring.majority(labels[tested]),
         "control": scoring.held_out_accuracy(states, control, groups),
         "shuffled": scoring.held_out_accuracy(states, rng.permutation(labels), groups),
         "description_length": scoring.description_length(states, labels, groups),
-        "untrained_description_length": scoring.description_length(before, labels, groups),
+        "untrained_description_length": untrained_bits,
         "classes": len(set(labels)),
         "tested": int(tested.sum()),
     }

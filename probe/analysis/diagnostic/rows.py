@@ -30,7 +30,9 @@ class Layout:
     """For each row of one side: what identifies it, and what it belongs to."""
 
     keys: list[Any]
-    """What no split may cut: the prefix, or for a decoder the whole input."""
+    """The prefix, or for a decoder the whole input."""
+    units: list[Any]
+    """What no split may cut."""
     distinct: np.ndarray
     positions: np.ndarray
     withheld: np.ndarray
@@ -46,7 +48,20 @@ class Layout:
         withheld = np.array([key not in ordinary for key in keys])
         repeats = side == "encoder" and trace.sites.causal
         distinct = first_of_each(keys) if repeats else np.arange(len(keys))
-        return cls(keys, distinct, np.concatenate([np.arange(1, n + 1) for n in lengths]), withheld)
+        return cls(keys, keys, distinct, _positions(lengths), withheld)
+
+    @classmethod
+    def by_input(cls, trace: Trace, side: Side) -> Self:
+        """Where no input is withheld, and no split may cut one."""
+        lengths = np.diff(trace[f"{side}/offsets"])
+        owners = np.repeat(np.arange(len(lengths)), lengths).tolist()
+        keys: list[Any] = prefixes(trace) if side == "encoder" else list(range(len(owners)))
+        withheld = np.zeros(len(keys), dtype=bool)
+        return cls(keys, owners, first_of_each(keys), _positions(lengths), withheld)
+
+
+def _positions(lengths: np.ndarray) -> np.ndarray:
+    return np.concatenate([np.arange(1, length + 1) for length in lengths])
 
 
 def top_hidden(trace: Trace, side: Side) -> np.ndarray:
@@ -66,7 +81,7 @@ def usable_rows(
     if len(layout.distinct) < len(layout.keys):  # the first row with a value, for each prefix
         known = known[first_of_each([layout.keys[row] for row in known])]
     rows = np.sort(rng.permutation(known)[: max(most, FEWEST_EXAMPLES)])
-    groups = scoring.shuffled_groups([layout.keys[row] for row in rows], rng)
+    groups = scoring.shuffled_groups([layout.units[row] for row in rows], rng)
     classes, size = set(values[rows]), len(set(groups))
     if len(classes) == 1:
         raise NotApplicable(f"it has one class, {classes.pop()}, so there is nothing to tell apart")

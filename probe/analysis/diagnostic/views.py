@@ -21,6 +21,7 @@ HEADINGS = {
     "tested": "Tested",
     "accuracy": "Accuracy",
     "untrained": "Untrained",
+    "surface": "Last words or position",
     "majority": "Majority",
     "control": "Control task",
     "shuffled": "Shuffled",
@@ -80,9 +81,12 @@ def parts(found: Diagnostic) -> list[Part]:
     variables, names = found.variables, list(found.variables)
     columns = min(4, len(names))
     rows = -(-len(names) // columns)
+    has_twin = variables[names[0]].scores["untrained"] is not None
+    own, baseline = ("trained", "untrained") if has_twin else ("states", "surface")
+    baseline_label = HEADINGS[baseline].lower()
 
     def draw_scores(figure: Any) -> None:
-        series = {"trained": "accuracy", "untrained": "untrained", "majority": "majority"}
+        series = {own: "accuracy", baseline_label: baseline, "majority": "majority"}
         values = {
             label: [v.scores[key] for v in variables.values()] for label, key in series.items()
         }
@@ -98,8 +102,8 @@ def parts(found: Diagnostic) -> list[Part]:
     def draw_positions(figure: Any) -> None:
         for index, (name, decoded) in enumerate(variables.items(), 1):
             axes, frame = figure.add_subplot(rows, columns, index), decoded.by_position
-            figures.lines(axes, frame["position"], {"trained": frame["accuracy"]})
-            figures.control_line(axes, frame["position"], frame["untrained"], "untrained")
+            figures.lines(axes, frame["position"], {own: frame["accuracy"]})
+            figures.control_line(axes, frame["position"], frame[baseline], baseline_label)
             figures.whole_numbers(axes, "token")
             figures.share_axis(axes, "accuracy" if (index - 1) % columns == 0 else "")
             axes.set_title(name)
@@ -108,7 +112,8 @@ def parts(found: Diagnostic) -> list[Part]:
     frame = pd.DataFrame(
         [{"Variable": name} | decoded.scores for name, decoded in variables.items()]
     )
-    frame = frame[["Variable", *HEADINGS]].rename(columns=HEADINGS).dropna(axis=1, how="all")
+    frame = frame.reindex(columns=["Variable", *HEADINGS]).dropna(axis=1, how="all")
+    frame = frame.rename(columns=HEADINGS)
     baselines = (
         "The control task gives each word a random label, so it is high wherever the state holds "
         "the word. Fewer bits mean that a variable is easier to extract."

@@ -1,7 +1,7 @@
 """How are the network's states laid out?"""
 
-from probe.analysis.geometry import measure, views
-from probe.analysis.tools.base import Analysis, finite_weights, states
+from probe.analysis.geometry import measure, recorded, views
+from probe.analysis.tools.base import Analysis, OnRecordings, finite_weights, states
 
 ANALYSIS = Analysis(
     options=measure.GeometryOptions,
@@ -19,4 +19,5 @@ ANALYSIS = Analysis(
     headline=views.headline,
     parts=views.parts,
     method=views.method,
+    on_recordings=OnRecordings(recorded.measure, recorded.finding, recorded.method),
 )

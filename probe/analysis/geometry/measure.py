@@ -1,8 +1,8 @@
 """Project the states, and measure in the full space how each variable groups them."""
 
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -20,6 +20,7 @@ from probe.analysis.tools.points import (
 from probe.analysis.tools.variables import StateOptions, variables_in
 from probe.errors import NotApplicable, log, unknown
 from probe.models.sites import Site, Sites
+from probe.recording.trace import Trace
 from probe.runs.run import Run
 from probe.settings import option
 from probe.tasks.base import Example, Tokens
@@ -53,24 +54,22 @@ class Geometry:
 
 def measure(run: Run, options: GeometryOptions) -> Geometry:
     examples, chosen = options.examples(run), options.chosen()
-    followed = run.tokenize(options.text) if options.text is not None else _readable_input(examples)
-    site = _site(run.network.sites, options.part)
+    inputs = [example.input for example in examples]
+    followed = readable(inputs) if options.text is None else run.tokenize(options.text)
+    site = part_of(run.network.sites, options.part)
     name = site.name
     trace = run.states(examples, name.__eq__)
-    rows = first_of_each(prefixes(trace))
-    if len(rows) < FEWEST_POINTS:
-        raise NotApplicable(f"it has {len(rows)} distinct states, and it takes {FEWEST_POINTS}")
-    states = side_by_side(trace, [name])[rows]
-    untrained = side_by_side(run.states(examples, name.__eq__, untrained=True), [name])[rows]
-    variables = {key: values[rows] for key, values in variables_in(trace, chosen).items()}
-    coloured = list(chosen) or [run.task.state_variable or list(variables)[-1]]
-
-    path = side_by_side(run.states([Example(followed)], name.__eq__), [name])
-    drawn = np.random.default_rng(options.seed).permutation(len(rows))[:MOST_POINTS_DRAWN]
-    projection, together = Projection.fit(states), np.vstack([states[drawn], path])
-    points, labels = projection(together), projection.labels
-    if options.umap:
-        points, labels = _umap(together, options.seed), ["UMAP 1", "UMAP 2"]
+    variables = variables_in(trace, chosen)
+    found = laid_out(
+        trace,
+        site,
+        variables,
+        coloured=list(chosen) or [run.task.state_variable or list(variables)[-1]],
+        path=side_by_side(run.states([Example(followed)], name.__eq__), [name]),
+        path_tokens=followed + run.network.closing,
+        options=options,
+        untrained=run.states(examples, name.__eq__, untrained=True),
+    )
 
     def encode(inputs: Sequence[Tokens], untrained: bool) -> np.ndarray:
         ends = run.states([Example(tokens) for tokens in inputs], name.__eq__, untrained=untrained)
@@ -79,25 +78,53 @@ def measure(run: Run, options: GeometryOptions) -> Geometry:
     encoders: dict[str, Encode] = {
         w: partial(encode, untrained=w != "trained") for w in ("trained", "untrained")
     }
-    return Geometry(
-        site.short_name,
-        points[: len(drawn)],
-        labels,
-        projection.explained.tolist(),
-        {key: variables[key][drawn] for key in coloured},
-        points[len(drawn) :],
-        followed + run.network.closing,
-        {
-            key: found
-            for key, values in variables.items()
-            if (found := clustering(states, untrained, values))
-        },
-        coreference(run, examples, encoders) if run.task.answers_are_names else {},
-        analogy(offered, encoders) if (offered := run.task.analogy()) else {},
+    return replace(
+        found,
+        coreference=coreference(run, examples, encoders) if run.task.answers_are_names else {},
+        analogy=analogy(offered, encoders) if (offered := run.task.analogy()) else {},
     )
 
 
-def clustering(states: np.ndarray, untrained: np.ndarray, values: np.ndarray) -> dict[str, Any]:
+def laid_out(
+    trace: Trace,
+    site: Site,
+    variables: Mapping[str, np.ndarray],
+    *,
+    coloured: Sequence[str],
+    path: np.ndarray,
+    path_tokens: Tokens,
+    options: GeometryOptions,
+    untrained: Trace | None = None,
+) -> Geometry:
+    """All that takes only states: the picture, and the clusters."""
+    rows = first_of_each(prefixes(trace))
+    if len(rows) < FEWEST_POINTS:
+        raise NotApplicable(f"it has {len(rows)} distinct states, and it takes {FEWEST_POINTS}")
+    states = side_by_side(trace, [site.name])[rows]
+    before = None if untrained is None else side_by_side(untrained, [site.name])[rows]
+    drawn = np.random.default_rng(options.seed).permutation(len(rows))[:MOST_POINTS_DRAWN]
+    projection, together = Projection.fit(states), np.vstack([states[drawn], path])
+    points, labels = projection(together), projection.labels
+    if options.umap:
+        points, labels = _umap(together, options.seed), ["UMAP 1", "UMAP 2"]
+    clusters = {key: clustering(states, before, values[rows]) for key, values in variables.items()}
+    return Geometry(
+        part=site.short_name,
+        points=points[: len(drawn)],
+        axis_labels=labels,
+        explained=projection.explained.tolist(),
+        colourings={key: variables[key][rows][drawn] for key in coloured},
+        path=points[len(drawn) :],
+        path_tokens=path_tokens,
+        clusters={key: found for key, found in clusters.items() if found},
+        coreference={},
+        analogy={},
+    )
+
+
+def clustering(
+    states: np.ndarray, untrained: np.ndarray | None, values: np.ndarray
+) -> dict[str, Any]:
     """Nothing if the variable has too few values, or one class, or a class for every point."""
     known = values != ""
     if known.sum() < FEWEST_POINTS:
@@ -118,7 +145,7 @@ def clustering(states: np.ndarray, untrained: np.ndarray, values: np.ndarray) ->
     return {
         "clusters": grade if beats_all else "none",
         "silhouette": silhouette,
-        "untrained": Separation(untrained[known]).silhouette(labels),
+        "untrained": None if untrained is None else Separation(untrained[known]).silhouette(labels),
         "shuffled": float(shuffled.mean()),
         "p": float((1 + (shuffled >= silhouette).sum()) / (1 + SHUFFLES)),
     }
@@ -137,11 +164,12 @@ def summary(found: Geometry) -> dict[str, Any]:
     }
 
 
-def _readable_input(examples: Sequence[Example]) -> Tokens:
-    return min((example.input for example in examples), key=lambda tokens: abs(len(tokens) - 8))
+def readable(inputs: Sequence[Tokens]) -> Tokens:
+    """The input whose path is of the handiest length to draw."""
+    return min(inputs, key=lambda tokens: abs(len(tokens) - 8))
 
 
-def _site(sites: Sites, part: str) -> Site:
+def part_of(sites: Sites, part: str) -> Site:
     site = sites.find(part)
     if site is None or site not in sites.states():
         raise unknown("part", part, [each.short_name for each in sites.states()])

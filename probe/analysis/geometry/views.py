@@ -106,6 +106,7 @@ def parts(found: Geometry) -> list[Part]:
             shown.append(Table(name, title, ratio, frame.rename_axis("States").reset_index()))
     if found.clusters:
         frame = pd.DataFrame([{"variable": name} | each for name, each in found.clusters.items()])
+        frame = frame.dropna(axis=1, how="all")  # a recording has no untrained network
         caption = (
             "Silhouettes in the full space. A variable can be decodable without forming clusters."
         )
@@ -138,13 +139,18 @@ def _chart(found: Geometry, variable: str) -> Chart:
     return Chart(f"by-{variable}", f"{found.part}, by {variable}", caption, draw, (7, 4.4))
 
 
+def how_measured(options: GeometryOptions) -> str:
+    return (
+        f"were drawn with {'UMAP' if options.umap else 'PCA'}. All distances are Euclidean, in the "
+        f"full space. A variable forms clusters if its silhouette beats those of {SHUFFLES} "
+        f"shuffles of its labels and reaches {SOME_GROUPING} (loose) or {CLEAR_CLUSTERS} (clear)."
+    )
+
+
 def method(options: GeometryOptions) -> str:
     return (
         f"States ({options.part}) from about {options.sample:,} tokens of "
-        f"{options.source}, one for each distinct prefix, were drawn with "
-        f"{'UMAP' if options.umap else 'PCA'}. All distances are Euclidean, in the full space. A "
-        f"variable forms clusters if its silhouette beats those of {SHUFFLES} shuffles of its "
-        f"labels and reaches {SOME_GROUPING} (loose) or {CLEAR_CLUSTERS} (clear). For possessives, "
+        f"{options.source}, one for each distinct prefix, {how_measured(options)} For possessives, "
         "each phrase's last state was compared with each name's. For reflexives, a name's "
         "reflexive was predicted as its mean encoding with other objects, plus the mean "
         "difference that the reflexive makes for the other trained names."

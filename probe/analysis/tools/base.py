@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from probe.analysis.tools import plain
+from probe.recording.alone import Recording
 from probe.results.parts import Part
 from probe.runs.run import Run
 from probe.settings import Settings, option
@@ -23,6 +24,16 @@ OptionsT = TypeVar("OptionsT", bound=Options)
 Measures = TypeVar("Measures")
 Need = Callable[[Run], str | None]
 """Says why a run will not do, or returns None if it will."""
+
+
+@dataclass(frozen=True)
+class OnRecordings:
+    """What an analysis does differently when it has only states, and so fewer controls."""
+
+    measure: Callable[[Recording, Any], Any]
+    finding: Callable[[Any], str]
+    method: Callable[[Any, Any], str]
+    """From the measures and the options."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +70,7 @@ class Analysis(Generic[OptionsT, Measures]):
     across: Callable[[Mapping[str, Sequence[Measures]]], list[Part]] = lambda groups: []
     method: Callable[[OptionsT], str] = lambda options: ""
     references: Sequence[str] = ()
+    on_recordings: OnRecordings | None = field(default=None, repr=False)  # internal
 
     def objection(self, run: Run) -> str | None:
         return next(filter(None, (need(run) for need in self.needs)), None)

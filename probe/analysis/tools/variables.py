@@ -11,9 +11,11 @@ from probe.analysis.tools.base import Options
 from probe.analysis.tools.points import prefixes
 from probe.errors import ProbeError, unknown
 from probe.models.architecture import END
-from probe.recording.capture import spread
+from probe.recording.alone import Recording, Sample
+from probe.recording.capture import Keep, everything, spread
 from probe.recording.record import SAMPLE_TOKENS, bounded_sample
 from probe.recording.trace import Trace, texts
+from probe.results.statistics import counted
 from probe.runs.run import Run
 from probe.runs.stimuli import read_stimuli
 from probe.settings import option
@@ -22,6 +24,10 @@ from probe.usercode import load_named, names_code
 
 Function = Callable[[Tokens], Any]
 """A user's variable: its value after a prefix, or None if it has none yet."""
+NO_TWIN = (
+    "A recording has no untrained network to compare with, so nothing here is shown to come from "
+    "training; `probe.wrap` adds that control."
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,14 @@ class StateOptions(Options):
         splits = {"given": read_stimuli(run, given)} if given is not None else run.splits
         return bounded_sample(splits, self.sample)
 
+    def sample_of(self, recording: Recording, keep: Keep = everything) -> Sample:
+        if self.input is not None:
+            raise ProbeError(
+                f"{recording.name} is a recording, which cannot be given new inputs. Record them, "
+                "or make a run of the model with `probe.wrap`."
+            )
+        return recording.sample(self.sample, self.seed, keep)
+
     @property
     def source(self) -> str:
         """Where the inputs come from, in words."""
@@ -47,6 +61,13 @@ class StateOptions(Options):
     def chosen(self) -> dict[str, Function | None]:
         """The variables asked for, each with its function if it is the user's own."""
         return dict(pair for given in self.variable for pair in _named(given))
+
+
+def described(sample: Sample) -> str:
+    """For a methods section."""
+    tokens, inputs = len(sample.trace["encoder/tokens"]), len(sample.trace.rows())
+    cut = f" (the first {sample.cut_at:,} tokens of each)" if sample.cut_at else ""
+    return f"{counted(tokens, 'token')} of {counted(inputs, 'recorded input')}{cut}"
 
 
 def _named(given: object) -> Iterable[tuple[str, Function | None]]:

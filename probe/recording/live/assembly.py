@@ -36,7 +36,7 @@ class Assembly:
     def trace(self, batch: Sequence[Example], spelt: Callable[[Token], str]) -> Trace:
         arrays = {}
         for side in batch[0]:
-            rows = [_without_padding(example[side]) for example in batch]
+            rows = [example[side] for example in batch]
             tokens = [token for row in rows for token in row]
             arrays[f"{side}/tokens"] = texts([spelt(token) for token in tokens])
             arrays[f"{side}/offsets"] = np.cumsum([0, *map(len, rows)])
@@ -52,14 +52,14 @@ def assembled(spool: Spool, submodules: Submodules) -> Assembly:
     lead = states[0]
     inputs = sequences(lead.rows)
     is_cut = any(sequence[0].before for sequence in inputs)
-    if lead.draws_on_others or is_cut or not any(token.is_joined for token in lead.rows):
+    if lead.heard or is_cut or not any(token.is_joined for token in lead.rows):
         raise unknown_sequences(lead)
     examples: list[Example] = [{"encoder": sequence} for sequence in inputs]
-    encoding = [track for track in _covering(states, inputs) if not track.draws_on_others]
+    encoding = [track for track in _covering(states, inputs) if not track.heard]
     tracks = _with_sites(encoding, "encoder", submodules)
 
     others = (track for track in states if track.rows.keys().isdisjoint(lead.rows))
-    if (decoder := next(others, None)) and (paired := _paired(inputs, sequences(decoder.rows))):
+    if (decoder := next(others, None)) and (paired := _paired(inputs, decoder)):
         examples = paired
         decoding = _covering(states, [example["decoder"] for example in paired])
         tracks |= _with_sites(decoding, "decoder", submodules)
@@ -71,25 +71,19 @@ def assembled(spool: Spool, submodules: Submodules) -> Assembly:
     return Assembly(examples, tracks, [name for name in dict.fromkeys(layers) if name not in kept])
 
 
-def _without_padding(sequence: list[Token]) -> list[Token]:
-    end = len(sequence)
-    while end > 1 and sequence[end - 1].is_padding:
-        end -= 1
-    return sequence[:end]
-
-
 def _covering(tracks: Sequence[Track], rows: Sequence[list[Token]]) -> list[Track]:
-    needed = {token for row in rows for token in _without_padding(row)}
+    needed = {token for row in rows for token in row}
     return [track for track in tracks if needed <= track.rows.keys()]
 
 
-def _paired(inputs: Sequence[list[Token]], outputs: Sequence[list[Token]]) -> list[Example] | None:
+def _paired(inputs: Sequence[list[Token]], decoder: Track) -> list[Example] | None:
     """If each output draws on just one input, and each input has an output."""
     index_of = {sequence[0]: index for index, sequence in enumerate(inputs)}
     pairs = []
-    for output in outputs:
+    for output in sequences(decoder.rows):
+        heard = (first for token in output for first in decoder.heard.get(token, ()))
         # Where both sides share an embedding, an output carries on from its input.
-        sources = {output[0].first, *output[0].first.heard} & index_of.keys()
+        sources = {output[0].first, *heard} & index_of.keys()
         if len(sources) != 1:
             return None
         pairs.append((index_of[sources.pop()], output))

@@ -38,7 +38,7 @@ class Collector:
         is_real = (torch.arange(int(call.lengths.max())) < call.lengths[:, None]).to(
             call.input.device
         )
-        marks = self._read_by(call, is_real)
+        marks = self._read_by(call, is_real, has_read=owner in self._latest_states)
         numbers = mark.number(marks[is_real])
         if not mark.at_token(marks[is_real]).all() or len(numbers.unique()) < len(numbers):
             self._pass_over(call, marks, owner)
@@ -87,13 +87,13 @@ class Collector:
             for token, row in zip(firsts, rows, strict=True):
                 token.place = ranks[row]
 
-    def _read_by(self, call: Recurrence, is_real: Tensor) -> Tensor:
+    def _read_by(self, call: Recurrence, is_real: Tensor, has_read: bool) -> Tensor:
         """A mark for each row and step."""
         inputs, marks = call.by_row(call.input), call.by_row(self.flow.vectors(call.input)).clone()
         if not marks.any() and (one_hot := self.lookups.one_hot(inputs)) is not None:
             return one_hot
         is_zeros = is_real & (marks == 0) & ~inputs.any(dim=-1)
-        goes_on = self.flow.shadows.of(call.initial[0]) is not None and call.batch_first is None
+        goes_on = has_read and self.flow.shadows.of(call.initial[0]) is not None
         if marks.any() or goes_on:
             marks[is_zeros] = self.lookups.added([ZEROS] * int(is_zeros.sum()), marks[is_zeros], "")
         return marks
@@ -117,12 +117,21 @@ class Collector:
         self._latest_firsts = []
         for numbers, length, origin in rows:
             sequence = [tokens[number] for number in numbers[:length]]
-            if mark.at_token(origin):
-                tokens.carry(sequence[0], tokens[int(mark.number(origin))])
-            elif origin:
-                tokens.hear(sequence[0], tokens[int(mark.number(origin))], among_others=True)
+            if origin:
+                self._take_up(sequence[0], origin)
             tokens.join(sequence)
             self._latest_firsts.append(sequence[0])
+
+    def _take_up(self, token: Token, origin: Tensor) -> None:
+        """`origin` marks the state from which `token` is read."""
+        tokens = self.flow.tokens
+        earlier = tokens[int(mark.number(origin))]
+        if not earlier.is_joined and earlier.table != token.table:
+            return  # a first state that was looked up, as for a speaker
+        if mark.at_token(origin):
+            tokens.carry(token, earlier)
+        else:
+            tokens.hear(token, earlier, among_others=True)
 
     def _mark_results(self, call: Recurrence, marks: Tensor) -> None:
         self.flow.shadows.put(call.output, call.as_given(marks)[..., None])

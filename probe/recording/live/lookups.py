@@ -42,8 +42,9 @@ class Lookups:
             self._ids.put(ids, mark.fresh(places))
             self._places += ids.numel()
         first = next(iter(args), None)
-        is_new = isinstance(first, Tensor) and first.is_floating_point() and self._is_unread(first)
-        if is_new and isinstance(first, Tensor) and (marks := self.one_hot(first)) is not None:
+        if not (isinstance(first, Tensor) and first.is_floating_point() and self._is_unread(first)):
+            return
+        if (marks := self.one_hot(first)) is not None:
             self._flow.shadows.put(first, marks[..., None])
 
     def counted(self, integers: Tensor) -> None:
@@ -54,6 +55,11 @@ class Lookups:
         name, outputs = operation.name, operation.outputs
         if name == "embedding":
             self._embedded(operation, owner)
+        elif name == "getitem" and self._indexes_a_table(operation):
+            if (marks := self.one_hot(outputs[0])) is None:
+                self._embedded(operation, owner)
+            else:
+                self._flow.shadows.put(outputs[0], marks[..., None])
         elif name == "one_hot" and not self._is_counted(ids := operation.inputs[0]):
             table = f"{ONE_HOT} of {outputs[0].shape[-1]}"
             self._flow.shadows.put(outputs[0], self._of_ids(ids, table)[..., None])
@@ -91,6 +97,16 @@ class Lookups:
             marks = self._of_ids(ids, owner, operation.argument(2, "padding_idx"))
             self._flow.shadows.put(operation.outputs[0], marks[..., None])
 
+    def _indexes_a_table(self, operation: Operation) -> bool:
+        """Whether it is `table[ids]`, with ids that the model was given."""
+        table, ids = operation.args
+        is_table = table.dim() == 2 and table.is_floating_point()
+        if not (is_table and self._flow.is_in_model and isinstance(ids, Tensor)):
+            return False
+        return self._flow.shadows.of(table) is None and bool(
+            mark.at_token(self._ids.whole(ids)).any()
+        )
+
     def _of_ids(self, ids: Tensor, table: str, padding: int | None = None) -> Tensor:
         marks = self.added(ids.flatten().tolist(), ids, table, padding)
         numbers, places = (mark.number(m).flatten().tolist() for m in (marks, self._ids.whole(ids)))
@@ -120,8 +136,10 @@ class Lookups:
         marks = self._flow.shadows.of(vectors)
         if marks is None or not marks.any():
             return True
-        table = self._flow.tokens[int(mark.number(marks.max()))].table
-        return table is None or table.startswith(ONE_HOT)
+        best = marks.max()
+        token = self._flow.tokens[int(mark.number(best))]
+        is_no_state = token.call is None or mark.nearness(best) == mark.NEAREST
+        return bool(is_no_state) and (token.table or ONE_HOT).startswith(ONE_HOT)
 
 
 def token_tables(

@@ -20,7 +20,7 @@ from probe.recording.live.lookups import Lookups, token_tables
 from probe.recording.live.refusals import called, no_states, unknown_sequences
 from probe.recording.live.spool import Spool
 from probe.recording.live.submodules import Submodules
-from probe.recording.live.tokens import Token, Tokens, sequences
+from probe.recording.live.tokens import Token, Tokens, last_word, sequences
 from probe.recording.live.watcher import Watcher, unwatched
 from probe.recording.store import CHANGING, StatesWriter, write_states
 from probe.recording.trace import Trace, texts
@@ -56,7 +56,7 @@ class Recorder:
                 lookups.counted(buffer)
         self._collector = Collector(flow, lookups, Submodules(model, request.sites), spool)
         self._labels: dict[Token, dict[str, str]] = {}
-        """By each input's last token."""
+        """By each input's last word."""
         self._sha256, self._weight_sums, self._was_training = "", list[float](), False
 
     def label(
@@ -73,7 +73,7 @@ class Recorder:
                 raise ProbeError(f"Got {len(values)} {name}s for a batch of {len(inputs)}.")
         for name, values in (given | {"split": [split] * len(inputs)}).items():
             for sequence, value in zip(inputs, values, strict=False):
-                self._labels.setdefault(sequence[-1], {})[name] = str(value)
+                self._labels.setdefault(last_word(sequence[-1]), {})[name] = str(value)
 
     def reads(self, vectors: Tensor, tokens: Any) -> None:
         """Say which token each vector is, where no embedding or one-hot code shows it.
@@ -99,7 +99,7 @@ class Recorder:
         if lead is None and not name:
             raise no_states()
         if lead is not None and lead.is_state:
-            if lead.draws_on_others:
+            if lead.heard:
                 raise unknown_sequences(lead)
             for token in self._spool.latest()[-1]:
                 self._spelt(token)
@@ -134,7 +134,7 @@ class Recorder:
             trace, inputs = assembly.trace(batch, self._spelt), [each["encoder"] for each in batch]
             arrays = {"examples/call": np.searchsorted(calls, [row[0].call or 0 for row in inputs])}
             for name in LABELS:
-                labels = [self._labels.get(row[-1], {}).get(name, "") for row in inputs]
+                labels = [self._labels.get(last_word(row[-1]), {}).get(name, "") for row in inputs]
                 arrays[f"examples/{name}"] = texts(labels)
             writer.append(Trace({**trace, **arrays}, trace.sites))
 

@@ -30,7 +30,8 @@ def no_states() -> ProbeError:
 
 def unknown_sequences(lead: Track) -> ProbeError:
     """For the first state, when it rests on more than a known sequence of tokens."""
-    tables = {each.table for token in lead.rows for each in (token, *token.first.heard)} - {None}
+    heard = (first for firsts in lead.heard.values() for first in firsts)
+    tables = {token.table for token in (*lead.rows, *heard)} - {None}
     if len(tables) > 1:
         return ProbeError(
             f"The states of {called(lead.owner)} rest on several kinds of token, from "

@@ -29,14 +29,14 @@ class Track:
     is_state: bool = False
     """Whether it is known to be worth keeping, rather than a mere function of its own token."""
     is_causal: bool = True
-    draws_on_others: bool = False
-    """Whether it depends on other sequences than its own, as a decoder's states do."""
+    heard: dict[Token, frozenset[Token]] = field(default_factory=dict)
+    """Where it draws on other sequences, as a decoder does. A later loss does not count."""
 
     def add(self, tokens: Sequence[Token], vectors: np.ndarray) -> None:
         self.rows.update(zip(tokens, count(len(self.rows))))
         self.file.write(vectors.tobytes())
         self.is_causal &= not any(token.sees_ahead for token in tokens)
-        self.draws_on_others |= any(token.first.heard for token in tokens)
+        self.heard |= {token: token.heard for token in tokens if token.heard}
 
     def read(self, tokens: Sequence[Token]) -> np.ndarray:
         self.file.flush()

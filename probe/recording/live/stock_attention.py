@@ -24,11 +24,10 @@ ARGUMENTS: dict[type[nn.Module], tuple[str, str, str, str]] = {
 
 
 def is_stock_attention(module: nn.Module) -> bool:
-    if isinstance(module, nn.TransformerEncoder) and not all(
-        map(is_stock_attention, module.layers)
-    ):
-        return False
-    return any(type(module).forward is kind.forward for kind in ARGUMENTS)
+    kinds = (kind for kind in ARGUMENTS if isinstance(module, kind))
+    layers = module.layers if isinstance(module, nn.TransformerEncoder) else ()
+    is_unchanged = any(type(module).forward is kind.forward for kind in kinds)
+    return is_unchanged and all(map(is_stock_attention, layers))
 
 
 def marks_after(

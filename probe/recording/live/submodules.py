@@ -43,11 +43,12 @@ class Submodules:
 def _candidates(parent: nn.Module, path: str) -> Iterator[tuple[str, Role]]:
     for short_name, child in parent.named_children():
         name = path + short_name
-        has_own_sites = any(isinstance(each, (*STOCK, nn.Embedding)) for each in child.modules())
-        if _is_stack(parent) and not has_own_sites and not _is_stack(child):
+        is_recurrent = any(isinstance(each, STOCK) for each in child.modules())
+        embeds = any(isinstance(each, nn.Embedding) for each in child.modules())
+        if _is_stack(parent) and not is_recurrent and not _is_stack(child):
             yield name, "hidden"
             continue
-        if not has_own_sites and not any(map(_is_stack, child.modules())):
+        if not (is_recurrent or embeds or any(map(_is_stack, child.modules()))):
             yield name, "activation"
         yield from _candidates(child, f"{name}.")
 

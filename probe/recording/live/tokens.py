@@ -27,7 +27,7 @@ class Token:
     is_masked: bool = False
     sees_ahead: bool = False
     heard: frozenset["Token"] = frozenset()
-    """On a sequence's first token: the first tokens of the other sequences that it draws on."""
+    """The first tokens of the other sequences that it draws on."""
 
     def __post_init__(self) -> None:
         self.first = self
@@ -76,13 +76,13 @@ class Tokens:
         self.meetings += 1
         is_vouched_for = self._are_whole and among_others and other.table == token.table
         if other.first is not token.first and not is_vouched_for:
-            token.first.heard |= {other.first}
+            token.heard |= {other.first}
         elif among_others or other.position > token.position:
             token.sees_ahead = True
 
     def _link(self, token: Token, earlier: Token) -> None:
         self.meetings += 1
-        earlier.first.heard |= token.heard - {earlier.first}
+        token.heard -= {earlier.first}
         token.before, token.first, token.position = earlier, earlier.first, earlier.position + 1
         token.is_joined = earlier.is_joined = True
 
@@ -95,7 +95,7 @@ def look_ahead(tokens: Iterable[Token]) -> None:
 
 def sequences(tokens: Collection[Token]) -> list[list[Token]]:
     """In the order in which they were given. A start that is continued twice is in both."""
-    kept = dict.fromkeys(token for token in tokens if not token.is_masked)
+    kept = _without_last_padding(tokens)
     continued = {token.before for token in kept}
     found = []
     for last in (token for token in kept if token not in continued):
@@ -104,6 +104,25 @@ def sequences(tokens: Collection[Token]) -> list[list[Token]]:
             backwards.append(earlier)
         found.append(backwards[::-1])
     return sorted(found, key=lambda sequence: (sequence[0].call or 0, rank(sequence)))
+
+
+def _without_last_padding(tokens: Collection[Token]) -> dict[Token, None]:
+    """A sequence of nothing but padding keeps its first token, so that a batch keeps its size."""
+    unmasked = dict.fromkeys(token for token in tokens if not token.is_masked)
+    kept: dict[Token, None] = {}
+    for last in (each for each in unmasked if not each.is_padding or each.before not in unmasked):
+        token: Token | None = last
+        while token is not None and token in unmasked and token not in kept:
+            kept[token] = None
+            token = token.before
+    return kept
+
+
+def last_word(token: Token) -> Token:
+    """The last token up to this one that is not padding."""
+    while token.is_padding and token.before is not None:
+        token = token.before
+    return token
 
 
 def rank(sequence: list[Token]) -> int:

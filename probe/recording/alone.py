@@ -1,0 +1,108 @@
+"""A file of states by itself, with no model or task behind it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from probe.errors import NotApplicable, ProbeError
+from probe.recording.capture import Keep, everything
+from probe.recording.store import CHANGING, read_states
+from probe.recording.trace import Trace, texts
+from probe.tasks.base import Tokens
+
+FEWEST_INPUTS = 40
+"""Long inputs are cut so that a sample has room for this many."""
+SHORTEST_CUT = 50
+
+
+@dataclass(frozen=True)
+class Sample:
+    trace: Trace
+    cut_at: int | None
+    """The length to which inputs were cut, if any was."""
+
+
+class Recording:
+    """What `probe.record` or `probe record` wrote. Opening it reads only its tokens."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.name = path.absolute(), path.name
+        with read_states(self.path) as stored:
+            if "encoder/tokens" not in stored:
+                raise ProbeError(f"{path} holds no inputs: the model was not called in its block.")
+            self.inputs, self.sites = stored.inputs(), stored.sites
+            self._has_decoder = "decoder/offsets" in stored
+            self._is_unchecked = "examples/call" in stored and not stored.is_described
+            self._has_changed = stored.weights_sha256 == CHANGING
+            self._had_dropout = stored.had_dropout
+        self._latest = {tokens: index for index, tokens in enumerate(self.inputs) if all(tokens)}
+        """An input that was read again counts once, as it was last read."""
+
+    @property
+    def warnings(self) -> list[str]:
+        """What a reader should know before using a finding."""
+        nameless = sum(not all(tokens) for tokens in self.inputs)
+        cases = {
+            f"{nameless:,} of its {len(self.inputs):,} inputs have empty tokens, and were left "
+            "out. Record them again.": nameless > 0,
+            "An earlier release recorded this file. If the model sorted or reversed its batch "
+            "after embedding it, or read a token a call, the stored tokens are wrong: record it "
+            "again.": self._is_unchecked,
+            "The weights changed during the recording, so these are the states of several "
+            "networks, and what one of them holds may be hidden.": self._has_changed,
+            "The model was in training mode, so its states carry dropout's noise.": (
+                self._had_dropout
+            ),
+        }
+        return [warning for warning, applies in cases.items() if applies]
+
+    def sample(self, tokens: int, seed: int, keep: Keep = everything) -> Sample:
+        """Distinct inputs of about `tokens` tokens in all. `keep` chooses among the sites."""
+        if not self._latest:
+            raise NotApplicable(
+                "every input in it has empty tokens, as an earlier release stored where it could "
+                "not tell them, so no state can be put to its words. Record it again"
+            )
+        if not self.sites.top():
+            raise NotApplicable("it holds no hidden states")
+        longest = None if self._has_decoder else max(SHORTEST_CUT, tokens // FEWEST_INPUTS)
+        chosen = []
+        for index in np.random.default_rng(seed).permutation(list(self._latest.values())):
+            if tokens <= 0:
+                break
+            chosen.append(int(index))
+            tokens -= len(self.inputs[index][:longest])
+        chosen.sort()
+        is_cut = [self.inputs[index][:longest] != self.inputs[index] for index in chosen]
+        trace = _with_targets(self._read(chosen, keep, longest), is_cut)
+        return Sample(trace, longest if any(is_cut) else None)
+
+    def states_of(self, wanted: Tokens, keep: Keep) -> Trace:
+        """Those of one recorded input; or of the start of one, if what follows changes nothing."""
+        index = self._latest.get(wanted)
+        if index is None and wanted and self.sites.causal:
+            longer = (at for own, at in self._latest.items() if own[: len(wanted)] == wanted)
+            index = next(longer, None)
+        if index is None:
+            held = " ".join(next(iter(self._latest)))
+            raise ProbeError(
+                f"{self.name} does not hold the input {' '.join(wanted)!r}, and a recording cannot "
+                f"be given new ones. One that it holds is {held!r:.80}."
+            )
+        return self._read([index], keep, len(wanted))
+
+    def _read(self, examples: Sequence[int], keep: Keep, longest: int | None) -> Trace:
+        with read_states(self.path) as stored:
+            return stored.read(examples, lambda name: name not in self.sites or keep(name), longest)
+
+
+def _with_targets(trace: Trace, is_cut: Sequence[bool]) -> Trace:
+    """A target is a variable that only an input's last token can know."""
+    has_variables = any("/variables/" in name for name in trace)
+    if has_variables or "examples/target" not in trace or not any(trace["examples/target"]):
+        return trace
+    values = texts([""] * len(trace["encoder/tokens"]))
+    values[trace["encoder/offsets"][1:] - 1] = np.where(is_cut, "", trace["examples/target"])
+    return Trace({**trace, "encoder/variables/target": values}, trace.sites)
