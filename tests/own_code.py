@@ -31,6 +31,10 @@ class HasLetter(probe.Task):
     def answer(self, tokens):
         return ("yes" if self.wanted in tokens else "no",)
 
+    def sample(self, complexity, count, rng):
+        strings = rng.choice(list(self.letters), (count, complexity)).tolist()
+        return list(dict.fromkeys(map(self.example, strings)))
+
     def variables(self, tokens):
         return {"seen": [str(self.wanted in tokens[: end + 1]) for end in range(len(tokens))]}
 

@@ -64,6 +64,20 @@ def test_an_answer_needs_the_network_and_not_the_task(cli, mine):
     assert cli("predict", "run", "a b", "--json").json["predictions"][0]["output"] in ("yes", "no")
 
 
+def test_a_task_with_no_grammar_of_its_own_gives_its_machine():
+    run = probe.train(own_code.HasLetter, cell="gru", hidden=8, epochs=10, learning_rate=0.02)
+    (machine,) = probe.analyze("fsa", run).machines
+    assert len(machine.states) == 2 and (machine("b a c"), machine("b c")) == ("yes", "no")
+
+
+def test_naming_the_state_variable_opens_intervention():
+    class Carried(own_code.HasLetter):
+        state_variable = "seen"
+
+    run = probe.train(Carried, cell="gru", hidden=8, epochs=10, learning_rate=0.02, save=False)
+    assert probe.analyze("intervention", run).runs[0]["effects"]["seen subspace"]["followed"] > 0.9
+
+
 def test_a_subclass_never_passes_for_its_parent():
     parent = probe.train(probe.Possessive(), recipe="fast", **QUICK)
     child = probe.train(own_code.Marked(), recipe="fast", **QUICK)

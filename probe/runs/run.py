@@ -16,7 +16,7 @@ from probe.models.architecture import END
 from probe.runs.contents import STATES, WEIGHTS, read_history, read_split
 from probe.runs.manifest import Manifest
 from probe.tasks.base import Example, Splits, Task, Tokens
-from probe.tasks.own import StoredTask
+from probe.tasks.own import StoredTask, with_grammar
 from probe.tasks.typed import Tokenizer
 from probe.usercode import Supplied
 
@@ -253,7 +253,7 @@ class Run:
     @cached_property
     def _opened_task(self) -> Task:
         if isinstance(stored := self.manifest.task, StoredTask):
-            return stored.opened(self.code_for("task"))
+            return with_grammar(stored.opened(self.code_for("task")), self.splits)
         return stored
 
     @property

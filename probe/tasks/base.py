@@ -23,6 +23,7 @@ Variables = dict[str, list[str]]
 """A value for each token, by variable. The empty string means that there is none yet."""
 
 MAX_VOCABULARY = 50_000
+INFERRED_GRAMMAR = "_inferred_grammar"
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,8 @@ class Task(Settings, ABC):
 
     @property
     def grammar(self) -> Grammar | None:
-        return None
+        """By default, that which a run has inferred from its data."""
+        return vars(self).get(INFERRED_GRAMMAR)
 
     @property
     def machine(self) -> Moore | None:
@@ -140,7 +142,9 @@ class Task(Settings, ABC):
 
     def junctions(self, complexity: int, count: int, rng: np.random.Generator) -> list[Junction]:
         """About `count` pairs of inputs to swap a state between, with what should follow."""
-        if self.grammar is None or not (examples := self.sample(max(2, complexity), count, rng)):
+        if self.grammar is None or self.state_variable is None:
+            return []
+        if not (examples := self.sample(max(2, complexity), count, rng)):
             return []
         return [between_moves(self.grammar, [e.input for e in examples], self.answer, count, rng)]
 

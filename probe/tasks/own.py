@@ -8,7 +8,9 @@ from probe.blame import blamed_on
 from probe.errors import ProbeError, log
 from probe.files import slug
 from probe.tasks import TASKS
-from probe.tasks.base import Example, Splits, Task
+from probe.tasks.base import INFERRED_GRAMMAR, Example, Splits, Task
+from probe.tasks.data import MAX_WORDS_IN_GRAMMAR
+from probe.tasks.grammar import Grammar
 
 NEEDED_SPLITS = ("train", "dev", "test")
 EXAMPLES_TO_TRY = 200
@@ -55,6 +57,17 @@ class StoredTask:
                 f"{str(error).splitlines()[0].rstrip('.')}. Each field must hold what its "
                 "annotation says, and a run needs the fields that the task had when it was made."
             ) from error
+
+
+def with_grammar(task: Task, splits: Splits) -> Task:
+    """A task that states none takes the word order of its data, as a file of examples does."""
+    inputs = {example.input for split in splits.values() for example in split}
+    is_small = len({word for tokens in inputs for word in tokens}) <= MAX_WORDS_IN_GRAMMAR
+    # Analyses take a complexity for a number of moves, and an inferred move is one token.
+    counts_tokens = type(task).complexity_of is Task.complexity_of
+    if is_small and counts_tokens and not task.writes_sequences:
+        vars(task)[INFERRED_GRAMMAR] = Grammar.inferred(sorted(inputs))
+    return task
 
 
 def built(description: Task, seed: int) -> tuple[Task, Splits]:
