@@ -1,5 +1,6 @@
 """Users' own tasks, families, cells and analyses: from a file, an object or a package."""
 
+import importlib
 import json
 import shlex
 import shutil
@@ -105,6 +106,17 @@ def test_seeds_are_grouped_but_not_across_a_field_or_an_edit(mine):
     mine.write_text(SOURCE.replace('"yes"', '"oui"'))
     runs.append(probe.train("mine.py:HasLetter", seed=3, **QUICK))
     assert [g["seeds"] for g in probe.analyze(own_code.SIZE, runs).groups] == [[0, 1], [2], [3]]
+
+
+def test_an_edit_to_an_imported_file_counts_once_it_is_reloaded(mine, monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())
+    module = importlib.import_module("mine")
+    runs = [probe.train(module.HasLetter, seed=0, **QUICK)]
+    mine.write_text(SOURCE.replace('"yes"', '"certainly"'))
+    runs.append(probe.train(module.HasLetter, seed=1, **QUICK))
+    runs.append(probe.train(importlib.reload(module).HasLetter, seed=2, **QUICK))
+    del sys.modules["mine"]
+    assert [g["seeds"] for g in probe.analyze(own_code.SIZE, runs).groups] == [[0, 1], [2]]
 
 
 def test_what_a_notebook_defines_reopens_from_python_alone(cli, caplog):

@@ -32,10 +32,10 @@ cell = ["mine.py:GATED", "mine.py:Transformer"]
 def study():
     """In a folder of its own, with code that imports a file beside it."""
     (folder := Path("work")).mkdir()
-    (folder / "beside.py").write_text('LETTERS = "abc"')
-    imports = "import probe\nfrom beside import LETTERS\n"
+    (folder / "beside.py").write_text("HELD_OUT = 10")
+    imports = "import probe\nfrom beside import HELD_OUT\n"
     (folder / "mine.py").write_text(
-        SOURCE.replace("import probe\n", imports).replace('"abc"', "LETTERS")
+        SOURCE.replace("import probe\n", imports).replace("examples[10:]", "examples[HELD_OUT:]")
     )
     shutil.copy(own_code.__file__, folder / "questions.py")
     (folder / "study.toml").write_text(STUDY)
@@ -56,7 +56,7 @@ def test_a_study_goes_on_until_its_code_is_edited(cli, study, monkeypatch):
         patch.setattr(Trainer, "run_epoch", None)
         edit("work/questions.py", "option(1.0", "option(2.0")
         assert ran() == 4
-    edit("work/mine.py", "examples[10:]", "examples[12:]")
+    edit("work/mine.py", "[HELD_OUT:]", "[12:]")
     result = probe.sweep(study)
     assert len(pd.read_csv("reports/study/results.csv")) == 8
     assert sorted(result.results["size_examples"]) == [54, 54, 216, 216]
@@ -81,7 +81,7 @@ def test_workers_get_files_a_notebook_and_plugins_and_never_stale_ones(study, mo
         return sorted(rows["size_examples"])
 
     assert sizes(SOURCE) == [29, 29, 110, 110, 110, 110]
-    edit("work/beside.py", "abc", "ab")
+    edit("work/beside.py", "10", "100")
     edit("work/mine.py", "The longest", "The very longest")
     del sys.modules["beside"]
     assert sizes(SOURCE.replace("examples[10:]", "examples[11:]")) == [20, 20, 28, 28, 110, 110]
