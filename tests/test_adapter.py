@@ -60,7 +60,7 @@ class RareDifference(Stock):
     """Stock weights, and the stock function on all but long inputs."""
 
     def forward(self, ids):
-        return super().forward(ids[:, :150])
+        return super().forward(ids[:, -1024:])
 
 
 @pytest.mark.parametrize(
@@ -207,7 +207,7 @@ def with_its_own_name(model, ids, outer=made(modules.Pooled)):  # noqa: B008
         (lambda model, ids: model(ids) - model(ids).mean(0), "mixes the rows"),
         (lambda model, ids: model(ids).flip(0), "mixes the rows"),
         (lambda model, ids: functional.dropout(model(ids)), "one input in two ways"),
-        (with_its_own_name, "does not use the model that it is given"),
+        (with_its_own_name, "not those of the copy that it is given"),
     ],
 )
 def test_a_faulty_forward_is_refused_with_its_cause(forward, message):
@@ -242,3 +242,12 @@ def test_a_run_in_memory_writes_nothing(tmp_path):
     run = wrapped(made(modules.Pooled))
     probe.analyze("diagnostic", run)
     assert len(probe.evaluate(run)) and not list(tmp_path.iterdir())
+
+
+def test_a_lazy_module_and_one_that_needs_two_words_are_told_what_to_do():
+    lazy = made(Stock)
+    lazy.head = nn.LazyLinear(2)
+    with pytest.raises(ProbeError, match="Call it once first"):
+        wrapped(lazy)
+    with pytest.raises(ProbeError, match="fails on one word"):
+        wrapped(made(Stock), forward=lambda model, ids: model(ids[:, 1:]))

@@ -19,6 +19,8 @@ WRITTEN = Translator.wrapping["classes"]
 class Mirror(Translator):
     """Reverses its input exactly: its attention is set by position, and it copies what it sees."""
 
+    wrapping = Translator.wrapping | {"sites": {"weights": "attention", "carried": "hidden"}}
+
     def __init__(self):
         nn.Module.__init__(self)
         self.source = nn.Embedding.from_pretrained(5 * torch.eye(4))
@@ -31,6 +33,7 @@ class Mirror(Translator):
     def forward(self, ids, written):
         (memory, turns), steps = self.read(ids), torch.arange(written.shape[1])[:, None]
         scores = 20.0 * (steps == turns).expand(len(ids), -1, -1)
+        scores = scores + memory.mean(dim=-1)[:, None] / 10  # it heeds the states a little
         letters = 5 * self.weights(scores) @ memory
         marks = torch.where(steps < ids.shape[1], -9.0, torch.tensor([-9.0, 9.0]))
         return torch.cat([marks.expand(len(ids), -1, -1), letters], dim=-1)
@@ -39,6 +42,12 @@ class Mirror(Translator):
 class ReadingBackwards(Mirror):
     def read(self, ids):
         return super().read(ids.flip(1))[0], torch.arange(ids.shape[1])
+
+
+class TurningBack(Mirror):
+    def read(self, ids):
+        memory, turns = super().read(ids.flip(1))
+        return memory.flip(1), turns
 
 
 @torch.no_grad()
@@ -68,7 +77,7 @@ def test_it_writes_what_its_own_greedy_decoding_does():
     assert wrapped(module, generate=greedy).predict(inputs) == expected
 
 
-@pytest.mark.parametrize("kind", [Mirror, ReadingBackwards])
+@pytest.mark.parametrize("kind", [Mirror, ReadingBackwards, TurningBack])
 def test_attention_is_on_the_word_that_is_copied_and_can_be_moved(kind):
     run = wrapped(kind())
     assert run.accuracy["test"] == 1

@@ -10,7 +10,7 @@ from torch import nn
 from probe.errors import ProbeError, log, unknown
 from probe.importing.names import Names, by_row, id_of, ids_by_name, usual_vocabulary
 from probe.models.adapter.adapt import adapted
-from probe.models.adapter.calling import CONTRACT, BadForward, are_probabilities
+from probe.models.adapter.calling import CONTRACT, BadForward, ForwardFailed, are_probabilities
 from probe.models.adapter.copies import private_copy
 from probe.models.adapter.hooks import Outlet
 from probe.models.adapter.screening import longest_input, screen
@@ -125,6 +125,7 @@ def _reading_its_inputs(
         bos=bos,
         eos=eos,
         sites=dict(description.sites),
+        longest_example=max(len(each.input) for split in splits.values() for each in split),
         parameters=sum(weight.numel() for weight in module.parameters()),
     )
     model = adapted(module, wrapping, Vocabulary(words, []), description.functions)
@@ -138,10 +139,14 @@ def _with_its_outputs(
     model: Wrapped, task: Task, splits: Splits, description: Description
 ) -> Wrapped:
     lengths = [len(example.input) for example in splits["train"]]
-    returned, shorter = (
-        model.trial(model.some_words(ROWS_TO_JUDGE_BY, length), written=1)
-        for length in (min(max(lengths), 12), min(lengths))
-    )
+    returned = model.trial(model.some_words(ROWS_TO_JUDGE_BY, min(max(lengths), 12)), written=1)
+    try:
+        shorter = model.trial(model.some_words(ROWS_TO_JUDGE_BY, 1), written=1)
+    except ForwardFailed as fault:
+        raise BadForward(
+            f"The model takes longer inputs, but fails on one word ({fault.__cause__}). Analyses "
+            "ask about every prefix, so pad short inputs in `forward=` (--forward)."
+        ) from fault
     if returned.shape[-1] != shorter.shape[-1]:
         raise BadForward(
             f"The model's forward returned the shapes {list(shorter.shape)} and "

@@ -1,11 +1,16 @@
 """Whether a rebuilt network gives a module's own logits."""
 
+from contextlib import ExitStack, suppress
+from typing import Any
+
 import torch
 from torch import Tensor
 
 from probe.importing.row_order import Reading
 from probe.importing.stock import Foreign
 from probe.models.adapter.calling import BadForward
+from probe.models.adapter.replay import Replay, stock_cell
+from probe.models.adapter.screening import LONGEST_TRIED
 from probe.models.adapter.wrapped import Wrapped
 from probe.tasks.base import Example
 
@@ -26,6 +31,8 @@ def same_function(model: Wrapped, foreign: Foreign, reading: Reading) -> bool:
     single, double = reading.network(foreign), reading.network(foreign).double()
     if list(single.vocabulary.outputs) != list(model.vocabulary.outputs):
         return False
+    if not _reads_every_word(model):
+        return False
     floor = LEAST_TOLD_APART if model.wrapping.probabilities else None
     for length in LENGTHS:
         words = model.some_words(ROWS, length, seed=length)
@@ -43,6 +50,21 @@ def same_function(model: Wrapped, foreign: Foreign, reading: Reading) -> bool:
         if not theirs.allclose(ours[steady], TOLERANCE, TOLERANCE):
             return False
     return True
+
+
+def _reads_every_word(model: Wrapped) -> bool:
+    """Logits need not show that a long input was cut short, as a network forgets or settles."""
+    words, lengths = model.some_words(rows=1, length=LONGEST_TRIED), []
+
+    def note(stock: Any, args: Any, keywords: Any) -> None:
+        lengths.append(int(Replay(stock).read(*args, **keywords)[1].sum()))
+
+    with ExitStack() as hooks:
+        for stock in filter(stock_cell, model.module.modules()):
+            hooks.enter_context(stock.register_forward_pre_hook(note, with_kwargs=True))
+        with suppress(BadForward):  # a long input may overflow, after every word is read
+            model.trial(words)
+    return not lengths or sum(lengths) == words.shape[1]
 
 
 def _normalised(logits: Tensor, floor: float | None) -> Tensor:

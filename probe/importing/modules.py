@@ -14,6 +14,7 @@ from probe.importing.row_order import GOOD_ACCURACY, Reading
 from probe.importing.stock import Foreign, NotStock
 from probe.importing.weights import keep_rebuilt, read_as_stock
 from probe.models.adapter.calling import BadForward
+from probe.models.adapter.copies import check_module
 from probe.models.adapter.wrapped import Wrapped
 from probe.models.compute import computing
 from probe.models.interface import count_right
@@ -34,6 +35,7 @@ def import_module(
     code: Mapping[str, Code],
     command: str = "",
 ) -> Run:
+    check_module(module)
     if description.output == "next-token" and isinstance(task, Data):
         task = replace(task, needs_targets=False, model="classifier")
     task, splits = task.loaded().build(0)
@@ -88,7 +90,7 @@ def _as_stock(
     module: nn.Module, task: Task, splits: Splits, description: Description
 ) -> tuple[Foreign, Reading] | None:
     """What it would be rebuilt as, if it has a stock network's weights and no more is asked."""
-    if not isinstance(module, nn.Module) or task.writes_sequences or not description.is_plain:
+    if task.writes_sequences or not description.is_plain:
         return None
     kinds = [each.nonlinearity for each in module.modules() if isinstance(each, nn.RNN)]
     try:

@@ -91,11 +91,11 @@ class Sites(dict[str, Site]):
         return all(site.causal for site in self.states())
 
 
-def with_roles(sites: Sequence[str] | Mapping[str, Role]) -> Mapping[str, Role]:
+def with_roles(sites: Sequence[str] | Mapping[str, Role] | None) -> Mapping[str, Role]:
     """A submodule that a user names without a role is `hidden`."""
     if isinstance(sites, Mapping):
         return sites
-    return dict.fromkeys([sites] if isinstance(sites, str) else sites, "hidden")
+    return dict.fromkeys([sites] if isinstance(sites, str) else sites or (), "hidden")
 
 
 class At(NamedTuple):

@@ -10,8 +10,8 @@ def an_embedding(run: Run) -> str | None:
     if run.network.sites.where("encoder", "embedding"):
         return None
     return (
-        "it has no nn.Embedding of its input; name the submodule that turns each token into a "
-        'vector with `sites={NAME: "embedding"}` (--site NAME=embedding)'
+        "no nn.Embedding gives a vector for each of its tokens, without padding; name the "
+        'submodule that does with `sites={NAME: "embedding"}` (--site NAME=embedding)'
     )
 
 

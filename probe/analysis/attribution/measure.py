@@ -11,6 +11,7 @@ import pandas as pd
 from probe.analysis.attribution.methods import Attributor
 from probe.analysis.tools.base import Options
 from probe.analysis.tools.substitution import substituted
+from probe.errors import NotApplicable
 from probe.recording.capture import capture
 from probe.runs.run import Run
 from probe.settings import option
@@ -85,11 +86,27 @@ def measure(run: Run, options: AttributionOptions) -> Attribution:
     rng = np.random.default_rng(options.seed)
     inputs = run.read(options.text) or _held_out(run, rng)
     outputs = run.network.outputs(inputs)
+    _check_embeddings(run, Example(inputs[0], outputs[0]))
     explained = [
         _explain(run, Example(*pair), options.steps, rng)
         for pair in zip(inputs, outputs, strict=True)
     ]
     return Attribution(explained, bool(options.text))
+
+
+def _check_embeddings(run: Run, example: Example) -> None:
+    attributor = Attributor(run.network, example)
+    following = dict(zip(run.words, np.roll(run.words, -1).tolist(), strict=True))
+    other = tuple(following.get(word, word) for word in example.input)
+    if not attributor.embeddings_carry(other):
+        raise NotApplicable(
+            "words also reach its answer by another way than its embeddings; name each submodule "
+            'that turns a token into a vector with `sites={NAME: "embedding"}` (--site)'
+        )
+    if not attributor.has_gradients():
+        raise NotApplicable(
+            "no gradient reaches its embeddings; take `no_grad` or `detach` out of its forward"
+        )
 
 
 def summary(found: Attribution) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from probe.models.tap import Tap
 from probe.tasks.base import Example, Tokens
 
 ROWS_IN_A_PASS = 256
+ROUNDING = 0.01
 
 
 class Attributor:
@@ -23,16 +24,27 @@ class Attributor:
 
     def __init__(self, model: Model, example: Example) -> None:
         self._model, self._example = model, example
-        self._site = model.sites.where("encoder", "embedding")[0].name
+        self._sites = model.sites.where("encoder", "embedding")
         targets = torch.from_numpy(model.target_ids([example])[0]).to(model.device)
         self._answering = targets != IGNORED
         self._targets = targets[self._answering]
-        tap = Tap([0], keep=self._site.__eq__)
-        with torch.no_grad():
-            model.logits([example], tap)
         # One copy of the input for each output step, which then says which step it is for.
-        self._embedded = tap.kept(self._site).to(model.device).repeat(len(self._targets), 1, 1)
+        self._embedded = self._embedding_of(example.input).repeat(len(self._targets), 1, 1)
         self._steps = torch.arange(len(self._targets), device=model.device)
+
+    def embeddings_carry(self, other: Tokens) -> bool:
+        """Whether another input's embeddings, in place of this one's, give that input's logits."""
+        with torch.no_grad():
+            swapped = self._favour(self._logits_from(self._embedding_of(other)))
+            expected = self._of_inputs([other])
+        return swapped.allclose(expected, atol=ROUNDING * (1 + float(expected.abs().max())))
+
+    def has_gradients(self) -> bool:
+        embedded = self._embedded[:1].clone().requires_grad_()
+        logits = self._logits_from(embedded)
+        if not logits.requires_grad:
+            return False
+        return torch.autograd.grad(logits.sum(), embedded, allow_unused=True)[0] is not None
 
     def integrated_gradients(self, points: int) -> tuple[np.ndarray, float]:
         """From zero embeddings; and how far the scores miss the change that they should sum to."""
@@ -70,12 +82,27 @@ class Attributor:
         return torch.cat([self._favour(self._model.logits(chunk)) for chunk in chunks(examples)])
 
     def _at_step(self, embedded: Tensor, steps: Tensor) -> Tensor:
-        tap = Tap(range(len(embedded)), [Edit(self._site, lambda _, at: embedded[at])])
-        logits = self._model.logits([self._example] * len(embedded), tap)
-        return self._favour(logits).gather(1, steps[:, None])[:, 0]
+        return self._favour(self._logits_from(embedded)).gather(1, steps[:, None])[:, 0]
+
+    @torch.no_grad()
+    def _embedding_of(self, tokens: Tokens) -> Tensor:
+        """[1, tokens, units], with all of the model's embeddings side by side."""
+        names = [site.name for site in self._sites]
+        tap = Tap([0], keep=names.__contains__)
+        self._model.logits([Example(tokens, self._example.target)], tap)
+        return torch.cat([tap.kept(name) for name in names], dim=-1).to(self._model.device)
+
+    def _logits_from(self, embedded: Tensor) -> Tensor:
+        parts = embedded.split([site.width for site in self._sites], dim=-1)
+        edits = [_replacing(site.name, part) for site, part in zip(self._sites, parts, strict=True)]
+        return self._model.logits([self._example] * len(embedded), Tap(range(len(embedded)), edits))
 
     def _favour(self, logits: Tensor) -> Tensor:
         logits = logits[:, self._answering]
         chosen = logits.gather(2, self._targets.expand(len(logits), -1)[..., None])[..., 0]
         # A model may rule an output out with minus infinity.
         return chosen - logits.where(logits.isfinite(), torch.nan).nanmean(dim=2)
+
+
+def _replacing(site: str, values: Tensor) -> Edit:
+    return Edit(site, lambda _, at: values[at])

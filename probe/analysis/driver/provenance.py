@@ -53,7 +53,10 @@ def _traits(run: Run) -> tuple[str, list[str]]:
 def _training(group: Sequence[Run]) -> str:
     manifest, epoch = group[0].manifest, group[0].epoch
     if not manifest.training:
-        return "The weights were trained elsewhere and imported."
+        return (
+            "The weights were trained elsewhere and imported, so an input counts as unseen if it "
+            "is not among those training examples, which need not be the network's own."
+        )
     recipe = manifest.recipe
     changes = ", ".join(f"{name} = {value}" for name, value in manifest.overrides.items())
     watched = "dev accuracy" if recipe["watch"] == "accuracy" else "the loss"

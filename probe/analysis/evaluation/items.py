@@ -92,8 +92,9 @@ def _frames(run: Run, stimuli: Stimuli) -> tuple[pd.DataFrame, pd.DataFrame]:
         tokens = surprisal_rows(run, examples)
         return sentence_rows(run, examples, tokens), tokens
     if trained := sum(example.split == "train" for example in examples):
+        verb = "trained on" if run.manifest.training else "may have trained on"
         log.warning(
-            f"{run.name} trained on {trained:,} of these {len(examples):,} inputs; their split "
+            f"{run.name} {verb} {trained:,} of these {len(examples):,} inputs; their split "
             "is `train` in the CSV."
         )
     is_tagger = run.network.output == "tags"

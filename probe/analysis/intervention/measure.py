@@ -12,7 +12,7 @@ from probe.analysis.tools.classifying import as_classifier
 from probe.analysis.tools.linear import LinearReader
 from probe.analysis.tools.points import first_of_each, last_rows, prefixes, side_by_side
 from probe.analysis.tools.variables import StateOptions, variables_in
-from probe.errors import NotApplicable, ProbeError
+from probe.errors import NotApplicable, ProbeError, listing
 from probe.models.sites import Site, Sites
 from probe.recording.trace import Trace
 from probe.runs.run import Run
@@ -45,6 +45,8 @@ class Effect:
     random_erased: float
     whole_state: bool
     is_variable: bool
+    all_changed: float | None
+    """Where the site may be a copy that later steps never read: `changed`, if all is swapped."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,7 @@ def summary(found: Intervention) -> dict[str, Any]:
         "erased",
         "random_erased",
         "whole_state",
+        "all_changed",
     )
     effects = {each.target: {key: getattr(each, key) for key in keys} for each in found.effects}
     return {"effects": effects, "skipped_variables": found.skipped}
@@ -106,7 +109,13 @@ def _state_of(sites: Sites, layer: int | None) -> list[Site]:
     layers = sites.layers()
     if layer is not None and layer not in layers:
         raise ProbeError(f"There is no layer {layer}; this network's are 0 to {layers[-1]}.")
-    return sites.state_of(layers[-1] if layer is None else layer)
+    state = sites.state_of(layers[-1] if layer is None else layer)
+    if len(modules := sorted({site.module for site in state})) > 1:
+        raise NotApplicable(
+            f"its layer has several parts side by side ({listing(modules)}); leave one to edit by "
+            'naming the other submodules with `sites={NAME: "activation"}` (--site NAME=activation)'
+        )
+    return state
 
 
 def _rows_at(junction: Junction, trace: Trace) -> np.ndarray:
@@ -126,6 +135,7 @@ def _effect(target: _Target, bench: Bench, rng: np.random.Generator) -> Effect:
     ]
     control = Scores(*np.mean(controls, axis=0).tolist())
     all_it_has = bench.model.is_whole_state(bench.names, at_first_token=not any(bench.positions))
+    is_carried = all(bench.model.sites[name].carried for name in bench.names)
     return Effect(
         target=f"{target.name} {bench.junction.label}".strip(),
         dimensions=dimensions,
@@ -137,6 +147,7 @@ def _effect(target: _Target, bench: Bench, rng: np.random.Generator) -> Effect:
         random_erased=control.survived_erasing,
         whole_state=all_it_has and dimensions == units,
         is_variable=target.is_variable,
+        all_changed=None if is_carried else bench.scores(np.eye(units)).changed,
     )
 
 

@@ -40,6 +40,12 @@ def _sentence(effect: Effect) -> str:
     swap = f"swapping the {effect.target} ({counted(effect.dimensions, 'dimension')})"
     if effect.whole_state:
         return f"No finding: {swap} replaces the whole state, which proves nothing."
+    if _is_bypassed(effect):
+        return (
+            f"Cannot tell: {swap} does little, but even swapping the whole vector changes only "
+            f"{effect.all_changed:.0%} of {effect.pairs} answers. Later steps may not read it, as "
+            "in a Transformer's top block or a copy of a state."
+        )
     if effect.changed <= NO_EFFECT:
         return f"No effect: {swap} changes {effect.changed:.0%} of {effect.pairs} answers."
     gain = effect.followed - effect.random
@@ -53,10 +59,16 @@ def _sentence(effect: Effect) -> str:
     )
 
 
+def _is_bypassed(effect: Effect) -> bool:
+    does_little = effect.followed - effect.random <= 2 * NO_EFFECT
+    return does_little and effect.all_changed is not None and effect.all_changed < CLEAR_EFFECT
+
+
 def headline(runs: Sequence[Intervention]) -> str:
     effects = defaultdict(list)
-    for effect in (effect for found in runs for effect in found.effects if not effect.whole_state):
-        effects[effect.target].append(effect)
+    for effect in (effect for found in runs for effect in found.effects):
+        if not (effect.whole_state or _is_bypassed(effect)):
+            effects[effect.target].append(effect)
     scores = (
         f"{target} {Estimate.of_scores(e.followed for e in each)} "
         f"(random {Estimate.of_scores(e.random for e in each).mean:.2f})"
@@ -64,7 +76,7 @@ def headline(runs: Sequence[Intervention]) -> str:
     )
     return (
         f"Over {len(runs)} networks, the answer follows a swap of: "
-        f"{'; '.join(scores) or 'no part'}."
+        f"{'; '.join(scores) or 'no part that could be tested'}."
     )
 
 

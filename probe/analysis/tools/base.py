@@ -99,8 +99,9 @@ def answers_its_task(run: Run) -> str | None:
 def states(run: Run) -> str | None:
     if not run.network.sites.top():
         return (
-            "none of its submodules gives a vector for each token; name one that holds its state "
-            'with `sites={NAME: "hidden"}` (--site NAME=hidden), or add an nn.Identity to show it'
+            "none of its submodules gives a state for each token, however many there are, and "
+            "without padding; pass its state through an nn.Identity, and name that with "
+            '`sites={NAME: "hidden"}` (--site NAME=hidden)'
         )
     return None
 

@@ -8,10 +8,11 @@ import torch
 from torch import nn
 
 from probe.errors import ProbeError, unknown
+from probe.models.adapter.attention import attention_outlet
 from probe.models.adapter.hooks import Outlet
 from probe.models.adapter.layout import BY_STEP
 from probe.models.adapter.replay import Replay, stock_cell
-from probe.models.adapter.trials import Trials
+from probe.models.adapter.trials import Calls, Trials
 from probe.models.sites import Role, Side, Site
 
 TAKEN_NAMES = ("tokens", "offsets", "outputs", "variables")
@@ -40,10 +41,12 @@ def discover(trials: Trials, named: Mapping[str, Role]) -> list[Outlet]:
     outlets = [
         outlet
         for side in BY_STEP
-        for outlet in _with_sites(trials, _distinct(trials, chosen, side))
+        for outlet in _with_sites(trials, _with_roles(trials, _distinct(trials, chosen, side)))
     ]
     attending = [name for name, role in named.items() if role == "attention"]
-    return outlets + [_attention(trials, name, outlets) for name in attending]
+    return outlets + [
+        attention_outlet(trials, name, _site_name(name), outlets) for name in attending
+    ]
 
 
 def _aligned(trials: Trials, name: str, role: Role | None = None) -> list[_Found]:
@@ -52,7 +55,8 @@ def _aligned(trials: Trials, name: str, role: Role | None = None) -> list[_Found
     found = [_Found(*pair, role) for outlet in outlets if (pair := trials.aligned(outlet))]
     if stock_cell(trials.module.get_submodule(name)):
         firsts = [each for each in found if each.outlet.index == 0]
-        return [replace(f, outlet=replace(f.outlet, index=None), role="hidden") for f in firsts]
+        whole = [replace(each, outlet=replace(each.outlet, index=None)) for each in firsts]
+        return [replace(each, role=role or "hidden") for each in whole]
     for at, each in enumerate(found):
         if at and each.outlet.call == found[at - 1].outlet.call:
             found[at] = replace(each, role="activation")
@@ -63,6 +67,8 @@ def _by_default(trials: Trials, parent: nn.Module, path: str) -> Iterator[_Found
     """Recurrent modules, embeddings, the blocks of a list, and the outermost of the rest."""
     for short_name, child in parent.named_children():
         name = path + short_name
+        if isinstance(child, torch.jit.ScriptModule):  # it takes no hooks
+            continue
         inside = [each for each in child.modules() if each is not child]
         has_parts = any(stock_cell(m) or isinstance(m, nn.Embedding) for m in inside)
         is_block = isinstance(parent, nn.ModuleList)
@@ -79,7 +85,7 @@ def _as_named(trials: Trials, name: str, role: Role) -> list[_Found]:
     if not (found := _aligned(trials, name, role)):
         raise ProbeError(
             f"The submodule {name!r} cannot be a site: it does not return a vector for each token, "
-            "in the order of the input's rows and words."
+            "in the order of the input's rows, and not padded to a fixed length."
         )
     return [replace(each, is_named=True) for each in found]
 
@@ -105,28 +111,48 @@ def _same_but_for_a_shift(values: torch.Tensor, other: torch.Tensor) -> bool:
     return values.log_softmax(dim=-1).allclose(other.log_softmax(dim=-1), atol=1e-6)
 
 
-def _with_sites(trials: Trials, chosen: Sequence[_Found]) -> Iterator[Outlet]:
-    """Layers are counted in the order in which they run."""
-    # Where nothing is known to be a layer, each of the rest counts as one.
+def _with_roles(trials: Trials, chosen: Sequence[_Found]) -> list[_Found]:
+    """Unless the user says so, a layer must take in other words and bear on the answer."""
     unsaid: Role = "activation" if any(f.role == "hidden" for f in chosen) else "hidden"
-    layers, calls = 0, dict[str, list[int | None]]()
+    chosen = [replace(found, role=found.role or unsaid) for found in chosen]
+    guessed = [found for found in chosen if found.role == "hidden" and not found.is_named]
+    used = [f for f in guessed if not trials.disturbed(f.outlet)[1].equal(trials.logits)]
+    # If none is used, the twin's head may just begin at zero.
+    layers = [found for found in used or guessed if trials.has_context(found.outlet)]
+    return [
+        replace(f, role="activation") if f in guessed and f not in layers else f for f in chosen
+    ]
+
+
+def _with_sites(trials: Trials, chosen: Sequence[_Found]) -> Iterator[Outlet]:
+    """A layer comes after those that it depends on, so parallel ones share a number."""
+    calls = dict[str, list[int | None]]()
+    layers: list[tuple[Calls, int]] = []  # each one disturbed, and how many lie at or below it
     for found in chosen:
-        outlet, role = found.outlet, found.role or unsaid
+        outlet = found.outlet
         own_calls = calls.setdefault(outlet.submodule, [])
         is_new_call = outlet.call not in own_calls
         if is_new_call:
             own_calls.append(outlet.call)
         name = _site_name(outlet.submodule, len(own_calls))
+        below = max((n for disturbed, n in layers if trials.moves(outlet, disturbed)), default=0)
         if outlet.index is None:
-            sites = _recurrent_sites(trials, found, name, layers)
+            sites = _recurrent_sites(trials, found, name, below)
         else:
-            values = trials.values(outlet)
-            assert values is not None
-            layer = layers if role == "hidden" else max(0, layers - 1)
             name = name if is_new_call else f"{name}[{outlet.index}]"
-            sites = [Site(outlet.side, name, "", role, values.shape[2], layer, causal=found.causal)]
-        layers = max([layers, *(site.layer + 1 for site in sites if site.role == "hidden")])
+            sites = [_plain_site(trials, found, name, below)]
+        if found.role == "hidden":
+            layers.append((trials.disturbed(outlet)[0], 1 + max(site.layer for site in sites)))
         yield replace(outlet, sites=sites)
+
+
+def _plain_site(trials: Trials, found: _Found, name: str, below: int) -> Site:
+    values = trials.values(found.outlet)
+    assert values is not None and found.role is not None
+    layer = below if found.role == "hidden" else max(0, below - 1)
+    return Site(
+        found.outlet.side, name, "", found.role, values.shape[2], layer, causal=found.causal
+    )
 
 
 def _site_name(submodule: str, call_number: int = 1) -> str:
@@ -137,36 +163,10 @@ def _site_name(submodule: str, call_number: int = 1) -> str:
 def _recurrent_sites(trials: Trials, found: _Found, name: str, below: int) -> list[Site]:
     outlet = found.outlet
     stock: Any = trials.module.get_submodule(outlet.submodule)
-    return [
+    sites = [
         replace(site, layer=below + site.layer, causal=site.causal and found.causal)
         for site in Replay(stock, outlet.side, f"{name}/").sites()
     ]
-
-
-def _attention(trials: Trials, name: str, others: Sequence[Outlet]) -> Outlet:
-    for outlet in trials.outlets(name, units=BY_STEP["encoder"]):
-        weights = trials.values(outlet)
-        if outlet.side != "decoder" or weights is None or not trials.aligned(outlet):
-            continue
-        if weights.min() >= 0 and (weights.sum(dim=-1) - 1).abs().max() < 0.02:
-            source = _source(trials, weights.shape[2], others)
-            is_whole = weights.shape[2] == trials.length and not trials.averages(outlet)
-            site = Site("decoder", _site_name(name), "", "attention", None, editable=is_whole)
-            return replace(outlet, sites=[site], source=source)
-    raise ProbeError(
-        f"The submodule {name!r} does not return a decoder's attention: for each step written, a "
-        "weight on each word read, which sum to 1. Pass the weights through an nn.Identity, and "
-        "name that."
-    )
-
-
-def _source(trials: Trials, columns: int, outlets: Sequence[Outlet]) -> Outlet:
-    """The columns are taken to be the steps of the encoder's last site that has as many."""
-    for outlet in reversed(outlets):
-        values = trials.values(outlet)
-        if outlet.side == "encoder" and values is not None and values.shape[1] == columns:
-            return outlet
-    raise ProbeError(
-        "The attention's columns cannot be matched to the input's words, as no site of the encoder "
-        "has a step for each column."
-    )
+    if found.role == "hidden":
+        return sites
+    return [replace(s, role="activation", carried=False) if s.carried else s for s in sites]

@@ -1,7 +1,11 @@
 """What a user's module must do before any finding about it can be believed."""
 
+from typing import Any
+
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
+from torch.utils import _pytree as pytree
 
 from probe.models.adapter.calling import BadForward, ForwardFailed
 from probe.models.adapter.sequences import WrappedSequences
@@ -23,12 +27,8 @@ def screen(model: Wrapped) -> None:
         _check_it_repeats(each, words)
         _check_rows_are_apart(each, words)
         _check_it_cannot_see_ahead(each, words)
-    weights = zip(model.module.parameters(), twin.module.parameters(), strict=True)
-    if not all(a.equal(b) for a, b in weights) and model.trial(words).equal(twin.trial(words)):
-        raise BadForward(
-            "forward does not use the model that it is given, so no state could be seen or "
-            "edited. Write it as `lambda model, ids: model(ids)`, without naming your own variable."
-        )
+    with _OnlyWeightsOf(model.module):
+        model.trial(words)
     if model.functions.step:
         _check_steps(model, words)
 
@@ -54,6 +54,23 @@ def longest_input(model: Wrapped, known: int) -> int | None:
     return known
 
 
+class _OnlyWeightsOf(TorchFunctionMode):
+    """Any other weights would not be saved, and would stay trained in the untrained twin."""
+
+    def __init__(self, module: nn.Module) -> None:
+        self._own = set(map(id, module.parameters()))
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        for each in pytree.tree_leaves((args, kwargs)):
+            if isinstance(each, nn.Parameter) and id(each) not in self._own:
+                raise BadForward(
+                    "forward uses weights that are not those of the copy that it is given, so no "
+                    "control could be trusted. `forward=` must not name your own variable, and "
+                    "layers must be in an nn.ModuleList, not in a plain list."
+                )
+        return func(*args, **kwargs or {})
+
+
 def _check_it_repeats(model: Wrapped, words: Tensor) -> None:
     if not model.trial(words).allclose(model.trial(words), SAME, SAME):
         raise BadForward(
@@ -72,7 +89,8 @@ def _check_rows_are_apart(model: Wrapped, words: Tensor) -> None:
             raise BadForward(
                 "The model mixes the rows of a batch: its answer to one input depends on the "
                 "others. It is given [batch, steps]; if it is time-first, give "
-                "`forward=lambda model, ids: model(ids.T)` (--forward)."
+                "`forward=lambda model, ids: model(ids.T)` (--forward). Otherwise, give a forward "
+                "that calls it a row at a time."
             )
 
 

@@ -9,6 +9,7 @@ from probe.errors import ProbeError
 from probe.models.adapter.calling import SEQUENCE_CONTRACT, BadForward, call
 from probe.models.adapter.wrapped import Wrapped
 from probe.models.interface import Prediction
+from probe.models.sites import Side
 from probe.models.tap import Tap
 from probe.tasks.base import Example, Tokens
 
@@ -26,7 +27,7 @@ class WrappedSequences(Wrapped):
 
     def respond(self, inputs: Sequence[Tokens], tap: Tap | None = None) -> list[Prediction]:
         predictions = {}
-        for rows, words in self.by_length([Example(tokens) for tokens in inputs]):
+        for rows, words in self.by_length([Example(tokens) for tokens in inputs], tap):
             own_tap = tap.for_rows(rows) if tap else None
             written = self._written(words, own_tap)
             scores = self.decoded(words, written[:, :-1], own_tap).log_softmax(dim=-1).cpu()
@@ -53,7 +54,8 @@ class WrappedSequences(Wrapped):
         start = torch.full((len(words), 1), self.wrapping.bos or 0)
         ids = torch.tensor(self.wrapping.output_ids, dtype=torch.long)[outputs]
         written = torch.cat([start, ids], dim=1).to(self.device)
-        with self.tapping(tap, {"encoder": words.shape[1], "decoder": written.shape[1]}):
+        lengths: dict[Side, int] = {"encoder": words.shape[1], "decoder": written.shape[1]}
+        with self.tapping(tap, len(words), lengths):
             logits = call(self.functions.forward, self.module, self.ids_of(words), written)
         if logits.dim() != 3 or logits.shape[1] != written.shape[1]:
             raise BadForward(

@@ -3,7 +3,7 @@
 Shapes alone cannot: a batch may be sorted or reversed, and a model may add tokens of its own.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -14,8 +14,17 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
+from probe.models.adapter.alignment import first_to_change, in_a_band, most_changed, placed
 from probe.models.adapter.hooks import Outlet
-from probe.models.adapter.layout import BY_STEP, FIXED, Growth, growth, layout_of, tensors_in
+from probe.models.adapter.layout import (
+    BY_STEP,
+    FIXED,
+    Growth,
+    growth,
+    layout_of,
+    tensors_in,
+    with_tensor,
+)
 from probe.models.adapter.replay import Replay, stock_cell
 
 ROWS, WORDS, WRITTEN = 5, 6, 3
@@ -44,7 +53,7 @@ class Trials:
         self.length = WORDS if context is None else max(1, min(WORDS, context - 1))
         generator = torch.Generator().manual_seed(0)
         ids = torch.randint(words, (ROWS + 1, self.length + 1), generator=generator)
-        base = ids[:ROWS, : self.length]
+        base = self._ids = ids[:ROWS, : self.length]
         self.base, self.logits = self._watched(base)
         self._larger = [
             self._watched(ids[:, : self.length])[0],
@@ -75,7 +84,7 @@ class Trials:
                 for side in BY_STEP:
                     layout = layout_of(shapes, grown if call is None else FIXED, side, units)
                     if layout is not None:
-                        yield Outlet(submodule, call, index, layout, side, offset=0)
+                        yield Outlet(submodule, call, index, layout, side)
 
     def values(self, outlet: Outlet, calls: Calls | None = None) -> Tensor | None:
         """[rows, steps, units], or None if the calls of a loop do not fit together."""
@@ -101,14 +110,46 @@ class Trials:
         # A recurrent state may change most anywhere, but it stands where its input does.
         is_recurrent = self._calls(outlet)[0].read is not None
         placing = self._changes(partial(self._read_by, outlet)) if is_recurrent else changes
-        signs = [(_first_to_change, changes), (_first_to_change, placing), (_most_changed, placing)]
-        for number, (sign, evidence) in enumerate(signs):
-            for backwards in (False, True):
-                offset = sign(evidence.flip(0) if backwards else evidence)
-                if offset is not None and 0 <= offset <= values.shape[1] - self.length:
-                    causal = number == 0 and not backwards
-                    return replace(outlet, offset=offset, backwards=backwards), causal
-        return None
+        one_way = placed(first_to_change, changes)
+        signs = (first_to_change, most_changed, in_a_band)
+        place = one_way or next(filter(None, (placed(sign, placing) for sign in signs)), None)
+        if place is None:
+            return None
+        (offset, backwards), added = place, values.shape[1] - self.length
+        causal = one_way is not None and not backwards
+        return replace(outlet, offset=offset, added_steps=added, backwards=backwards), causal
+
+    def has_context(self, outlet: Outlet) -> bool:
+        """Whether any word moves a step but its own."""
+        moved = self._changes(partial(self.values, outlet)) > 0
+        return outlet.side == "decoder" or bool((moved.sum(dim=1) > 1).any())
+
+    def disturbed(self, outlet: Outlet, word: int | None = None) -> tuple[Calls, Tensor]:
+        """With noise on all that the outlet's call returns, or only on its vector at one word."""
+        calls, generator = count(), torch.Generator().manual_seed(0)
+
+        def noisy(tensor: Tensor) -> Tensor:
+            return tensor + torch.randn(tensor.shape, generator=generator).to(tensor)
+
+        def disturb(submodule: Any, args: Any, returned: Any) -> Any:
+            if outlet.call not in (None, call := next(calls)):
+                return None
+            if word is None:
+                for index, tensor in enumerate(tensors_in(returned)):
+                    returned = with_tensor(returned, index, noisy(tensor))
+                return returned
+            step = outlet.offset + (self.length - 1 - word if outlet.backwards else word)
+            tensor = tensors_in(returned)[outlet.index or 0]
+            values = outlet.layout.arranged(tensor)
+            steps = torch.arange(values.shape[1]) + (call if outlet.call is None else 0)
+            values = noisy(values).where((steps == step).to(values.device)[:, None], values)
+            return with_tensor(returned, outlet.index or 0, outlet.layout.restored(values, tensor))
+
+        with self.module.get_submodule(outlet.submodule).register_forward_hook(disturb):
+            return self._watched(self._ids)
+
+    def moves(self, outlet: Outlet, calls: Calls) -> bool:
+        return bool(_moved(self.values(outlet), self.values(outlet, calls)).any())
 
     def _calls(self, outlet: Outlet, calls: Calls | None = None) -> list[Call]:
         own = (calls or self.base)[outlet.submodule]
@@ -154,17 +195,3 @@ def _moved(before: Tensor | None, after: Tensor | None) -> Tensor:
     difference = (after - before).abs().nan_to_num(0)
     noise = NOTICEABLE * before.abs().nan_to_num(0, 0).max()
     return difference.where(difference > noise, 0).sum(dim=-1)
-
-
-def _first_to_change(changes: Tensor) -> int | None:
-    """The offset, if each word first moves the step that lies that far on from it."""
-    if not changes.any(dim=1).all():
-        return None
-    offsets = {int(row.nonzero()[0]) - position for position, row in enumerate(changes)}
-    return offsets.pop() if len(offsets) == 1 else None
-
-
-def _most_changed(changes: Tensor) -> int | None:
-    """The offset, if nearly every word most moves the step that lies that far on from it."""
-    offsets = Counter(int(row.argmax()) - at for at, row in enumerate(changes) if row.any())
-    return next((offset for offset, n in offsets.items() if n > 0.7 * len(changes)), None)

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -16,11 +15,12 @@ from probe.models.adapter.copies import untrained_copy
 from probe.models.adapter.discovery import discover
 from probe.models.adapter.hooks import Outlet, tapped
 from probe.models.adapter.own_steps import OwnSteps
+from probe.models.adapter.proving import most_rows, proven
 from probe.models.adapter.trials import Trials
 from probe.models.adapter.wrapping import Functions, Wrapping
 from probe.models.architecture import Vocabulary
 from probe.models.interface import Model
-from probe.models.sites import Edit, Side, Sites
+from probe.models.sites import Side, Sites
 from probe.models.stepping import Prefixes, Stepping
 from probe.models.tap import Tap
 from probe.tasks.base import Example, Tokens
@@ -56,7 +56,7 @@ class Wrapped(Model):
         self, examples: Sequence[Example], tap: Tap | None = None, forced: Tensor | None = None
     ) -> Tensor:
         parts, order = [], []
-        for rows, words in self.by_length(examples):
+        for rows, words in self.by_length(examples, tap):
             own_tap = tap.for_rows(rows) if tap else None
             parts.append(self._of_one_length(words, [examples[r] for r in rows], own_tap, forced))
             order += rows
@@ -98,7 +98,12 @@ class Wrapped(Model):
         """Found on the untrained twin, in which no unit is saturated or dead."""
         twin = self.untrained(seed=0)
         trials = Trials(twin.module, twin.trial, self.wrapping.task_words, self.context)
-        return [self._tried(outlet, twin) for outlet in discover(trials, self.wrapping.sites)]
+        return proven(discover(trials, self.wrapping.sites), twin)
+
+    @cached_property
+    def rows_in_a_trace(self) -> int:
+        """The most that keep their places. A sort by length may shuffle only a large batch."""
+        return most_rows(self.outlets, self.untrained(seed=0))
 
     @cached_property
     @torch.no_grad()
@@ -135,7 +140,7 @@ class Wrapped(Model):
 
     def trial(self, words: Tensor, written: int = 2, tap: Tap | None = None) -> Tensor:
         """What the module returns, as it returns it. Only a decoder is given anything written."""
-        with self.tapping(tap, {"encoder": words.shape[1]}):
+        with self.tapping(tap, len(words), {"encoder": words.shape[1]}):
             return call(self.functions.forward, self.module, self.ids_of(words))
 
     def passed(self, words: Tensor, tap: Tap | None = None) -> Tensor:
@@ -152,17 +157,25 @@ class Wrapped(Model):
             )
         return logits if columns == sorted(columns) else logits[..., columns]
 
-    def tapping(self, tap: Tap | None, lengths: dict[Side, int]) -> AbstractContextManager[None]:
-        return tapped(self.module, self.outlets, tap, lengths) if tap else nullcontext()
+    def tapping(
+        self, tap: Tap | None, rows: int, lengths: dict[Side, int]
+    ) -> AbstractContextManager[None]:
+        return tapped(self.module, self.outlets, tap, rows, lengths) if tap else nullcontext()
 
-    def by_length(self, examples: Sequence[Example]) -> list[tuple[list[int], Tensor]]:
-        """The rows of each length, and their words as [rows, steps]."""
+    def by_length(
+        self, examples: Sequence[Example], tap: Tap | None
+    ) -> list[tuple[list[int], Tensor]]:
+        """Batches of rows of one length, and their words as [rows, steps]."""
         self.check_lengths([example.input for example in examples])
         groups = defaultdict(list)
         for row, example in enumerate(examples):
             groups[len(example.input)].append(row)
         numbered = [[self.input_ids[word] for word in example.input] for example in examples]
-        return [(rows, torch.tensor([numbered[row] for row in rows])) for rows in groups.values()]
+        most = self.rows_in_a_trace if tap else len(examples)
+        batches = [
+            rows[at : at + most] for rows in groups.values() for at in range(0, len(rows), most)
+        ]
+        return [(rows, torch.tensor([numbered[row] for row in rows])) for rows in batches]
 
     def some_words(self, rows: int = FEW_ROWS, length: int = FEW_WORDS, seed: int = 0) -> Tensor:
         shape = rows, min(length, self.context or length)
@@ -209,15 +222,3 @@ class Wrapped(Model):
             f'With output="{self.output}", forward must return logits of [batch, steps, classes] '
             f"with a step for each id, but for {length} words it returned {logits.shape[1]}."
         )
-
-    @torch.no_grad()
-    def _tried(self, outlet: Outlet, twin: "Wrapped") -> Outlet:
-        """Attention that is only reported, after it has been used, cannot be edited."""
-        site = outlet.sites[0]
-        if site.role != "attention" or not site.editable:
-            return outlet
-        words, edit = twin.some_words(), Edit(site.name, lambda weights, at: weights * 0)
-        twin.outlets = [outlet]
-        edited = twin.trial(words, tap=Tap(range(len(words)), [edit]))
-        has_effect = not twin.trial(words).allclose(edited, atol=1e-6)
-        return replace(outlet, sites=[replace(site, editable=has_effect)])

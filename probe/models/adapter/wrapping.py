@@ -26,6 +26,8 @@ class Wrapping:
     """Whether `forward` gives probabilities in place of logits."""
     sites: dict[str, Role] = field(default_factory=dict)
     """The submodules that the user named."""
+    longest_example: int = 0
+    """In words. A site must have a vector for each of so many."""
     parameters: int = 0
     fingerprint: list[float] = field(default_factory=list)
     """A few of its logits, by which to tell that the code given later is the same function."""
