@@ -14,12 +14,11 @@ def an_answer_at_each_step(run: Run) -> str | None:
 
 
 def a_grammar(run: Run) -> str | None:
-    if run.network.output == "next-token":
-        has_one = len(run.words) <= MAX_WORDS_IN_GRAMMAR
-    else:
-        has_one = as_classifier(run).task.grammar is not None
-    if has_one:
+    if run.network.output != "next-token" and as_classifier(run).task.grammar is not None:
         return None
+    if len(run.words) <= MAX_WORDS_IN_GRAMMAR:
+        is_free = run.network.output == "next-token"
+        return None if is_free else "its task does not say in which order words may come"
     return "its inputs have too many different words for a machine to have a move for each"
 
 

@@ -67,7 +67,7 @@ def measure(run: Run, options: InterventionOptions) -> Intervention:
     run, rng = as_classifier(run), np.random.default_rng(options.seed)
     sites = _state_of(run.network.sites, options.layer)
     names = [site.name for site in sites]
-    chosen = options.chosen() or {run.task.state_variable or "": None}
+    chosen = options.chosen() or dict.fromkeys(filter(None, [run.task.state_variable]))
     trace = run.states(options.examples(run), names.__contains__)
     states, variables = side_by_side(trace, names), variables_in(trace, chosen)
     effects, skipped = [], {}
