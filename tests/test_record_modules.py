@@ -103,10 +103,14 @@ def test_nothing_is_left_behind_after_an_error(error):
 
 
 def test_a_checkpointed_call_counts_once():
-    model = seeded(Reader)
-    with probe.record(model, "own.h5", inputs=list(WORDS)):
-        checkpoint(model, IDS, use_reentrant=False).sum().backward()
-    assert spelt(opened()) == SPELT
+    def read(self, ids):
+        return checkpoint(self.block, self.embedding(ids), use_reentrant=True)
+
+    model = seeded(Reader, read)
+    model.block = seeded(nn.TransformerEncoderLayer, 4, 2, 8, batch_first=True)
+    with probe.record(model, "own.h5"):
+        model(IDS).sum().backward()
+    assert list(opened().sites) == ["encoder/block"]
 
 
 class OwnCell(nn.Module):
@@ -148,6 +152,22 @@ def test_a_loop_over_cells(cell, top):
     assert spelt(trace) == SPELT and trace.sites.causal
     assert [(site.name, site.layer) for site in trace.sites.top()] == [(top, 1)]
     assert_states_are_of_their_tokens(trace, model.states)
+
+
+def test_own_cells_in_both_directions():
+    def read(self, ids):
+        vectors = self.embedding(ids).unbind(1)
+        for cell, steps in ((self.onward, vectors), (self.backward, vectors[::-1])):
+            state = torch.zeros(len(ids), 4)
+            for vector in steps:
+                state = cell(vector, state)
+        return state
+
+    model = seeded(Reader, read)
+    model.onward, model.backward = seeded(OwnCell), seeded(OwnCell)
+    trace = record(model, ids := IDS.clamp(min=1))
+    assert [site.causal for site in trace.sites.values()] == [True, False]
+    np.testing.assert_allclose(trace["backward"][::4], model(ids).detach(), atol=1e-6)
 
 
 def test_a_loop_that_holds_its_state_over_padding():
@@ -195,7 +215,7 @@ def test_separate_modules_are_layers_and_a_backward_one_is_not_causal():
 
     model = seeded(Reader, read)
     model.backward = seeded(nn.GRU, 4, 3, batch_first=True)
-    trace = record(model, IDS.clamp(min=1))
+    trace = record(model)
     hidden = [(site.name, site.layer, site.causal) for site in trace.sites.where(role="hidden")]
     assert hidden == [
         ("encoder/rnn/layer0/hidden", 0, True),

@@ -220,6 +220,16 @@ def test_steps_that_are_no_single_tokens_are_refused(mixed):
         record(model)
 
 
+def test_tokens_that_meet_in_one_order_and_are_read_in_another_are_refused():
+    def read(self, ids):
+        vectors = self.embedding(ids)
+        return self.rnn(vectors + vectors.roll(1, dims=1) / 2)
+
+    with pytest.raises(ProbeError, match="in what order"):
+        record(model := seeded(Reader, read))
+    assert spelt(record(model, IDS.clamp(min=1), batch_first=True))[1] == "cabb"
+
+
 def test_another_model_in_the_block_is_not_recorded():
     model = seeded(Reader)
     with probe.record(model, "own.h5", inputs=list(WORDS)):

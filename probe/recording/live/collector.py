@@ -1,5 +1,6 @@
 """Pair what a submodule computes with the tokens at which it stands, and spool it."""
 
+from collections import Counter
 from typing import Any, NamedTuple
 
 import torch
@@ -30,6 +31,7 @@ class Collector:
         self.flow, self.lookups, self.submodules, self.spool = flow, lookups, submodules, spool
         self.unexplained: set[str] = set()
         """Recurrent modules that were passed over, since what they read is no token's."""
+        self._stateful, self._unmixed_calls = set(submodules.named), Counter[str]()
         self._latest_firsts: list[Token] = []
         self._latest_states: dict[str | None, _States] = {}
 
@@ -63,19 +65,21 @@ class Collector:
 
     def returned(self, owner: str, returned: Any, has_mixed: bool) -> None:
         """`has_mixed` says whether tokens met during the call, which is what makes a state."""
-        role, is_state = (
-            self.submodules.candidates[owner],
-            has_mixed or owner in self.submodules.named,
-        )
+        if has_mixed:
+            self._stateful.add(owner)
+        is_state, role = owner in self._stateful, self.submodules.candidates[owner]
+        # A first step has nothing to mix in, so a submodule gets a second chance to show itself.
+        if not is_state and self._unmixed_calls[owner] > 1:
+            return
         for index, tensor in enumerate(floats_in(returned)):
             if (found := self._by_token(tensor)) is None:
                 continue
             tokens, vectors = found
-            # At a first token nothing can have been mixed in yet.
-            if is_state or not any(token.before for token in tokens):
-                part, own_role = (f"[{index}]", "activation") if index else ("", role)
-                site = Site("encoder", "", part, own_role, vectors.shape[1])  # type: ignore[arg-type]
-                self.spool.keep(owner, site, tokens, vectors, is_state)
+            part = f"[{index}]" if index else ""
+            site = Site("encoder", "", part, "activation" if index else role, vectors.shape[1])
+            self.spool.keep(owner, site, tokens, vectors, is_state)
+            if not index and any(token.before for token in tokens):
+                self._unmixed_calls[owner] += 1
 
     def restore_order(self, packed: PackedSequence) -> None:
         """Tokens that were looked up after packing are numbered longest row first. Undo that."""

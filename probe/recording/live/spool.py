@@ -74,6 +74,7 @@ class Spool:
         values = vectors.float().cpu().numpy()
         for token in tokens:
             token.call = self.calls if token.call is None else token.call
+            token.has_state |= is_state
         for repeat in count(1):
             track = self._track(owner, site, repeat)
             if track.site.width != site.width:  # it is not a site; with gaps it will be left out

@@ -24,6 +24,7 @@ class Token:
     position: int = 0
     is_joined: bool = False
     """Whether it is known where in its sequence it comes."""
+    has_state: bool = False
     is_masked: bool = False
     sees_ahead: bool = False
     heard: frozenset["Token"] = frozenset()
@@ -56,10 +57,13 @@ class Tokens:
         """They are read in this order. Tokens that an earlier layer has joined stay as they are."""
         for earlier, token in pairwise(sequence):
             earlier.is_joined = True
-            if token.is_joined:
-                self.hear(token, earlier)
-            else:
+            if not token.is_joined:
                 self._link(token, earlier)
+            elif token.before is earlier or token.has_state or self._are_whole:
+                self.hear(token, earlier)
+                earlier.is_padding &= earlier.position < token.position  # or it is read backwards
+            else:  # they met in another order on the way here, so neither order can be trusted
+                token.heard |= {earlier.first}
         for token in sequence[-1:]:
             token.is_joined = True
 
