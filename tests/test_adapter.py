@@ -183,7 +183,9 @@ def test_a_context_that_is_not_given_is_found():
 def test_a_variable_is_decoded_from_a_wrapped_modules_states():
     run = wrapped(made(modules.Convolution), probe.Automaton(file="tomita-4", max_length=12))
     variables = {"last": lambda read: read[-1], "early": lambda read: read[-6:-5] or None}
-    found = analysed("diagnostic", run, variable=variables)[0]["variables"]
+    summary, sentence = analysed("diagnostic", run, variable=variables)
+    found = summary["variables"]
+    assert "the output of window" in sentence and "of window" in analysed("geometry", run)[1]
     assert found["last"]["accuracy"] > 0.99
     assert found["early"]["accuracy"] < 0.7  # it sees three tokens
 

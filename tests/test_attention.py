@@ -35,5 +35,7 @@ def test_uniform_attention_scores_one_over_the_length(pointer, tmp_path):
 
 def test_a_network_without_attention_is_pointed_to_attribution(tmp_path):
     run = handbuilt.untrained(tmp_path, probe.Reflexive(female_names=2, male_names=1))
-    with pytest.raises(ProbeError, match=r"no attention; `probe analyze attribution`.*diagnostic"):
+    with pytest.raises(
+        ProbeError, match=r"no attention.*; `probe analyze attribution`.*diagnostic"
+    ):
         probe.analyze("attention", run)

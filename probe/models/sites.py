@@ -65,6 +65,11 @@ class Sites(dict[str, Site]):
         last = self.layers(side)[-1:]
         return [site for site in self.where(side, "hidden") if site.layer in last]
 
+    @property
+    def top_needs_naming(self) -> bool:
+        """Unless it is recurrent, a reader cannot know which values were taken for the state."""
+        return not all(site.carried for site in self.top())
+
     def state_of(self, layer: int) -> list[Site]:
         """What a layer of the encoder carries along or, if that is not known, hands on."""
         sites = [site for site in self.states() if site.layer == layer]

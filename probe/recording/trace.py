@@ -46,10 +46,6 @@ class Trace(Mapping[str, np.ndarray]):
         return "\n".join(["Trace", *shapes])
 
     @property
-    def top_layer(self) -> str:
-        return next((site.module for site in self.sites.top()), "")
-
-    @property
     def sides(self) -> list[Side]:
         return [side for side in get_args(Side) if f"{side}/offsets" in self._arrays]
 

@@ -38,6 +38,7 @@ class Diagnostic:
     skipped: dict[str, str]
     curriculum: dict[int, int]
     """The epoch at which each complexity came in."""
+    named_sites: list[str] = field(default_factory=list, kw_only=True)
 
 
 def measure(run: Run, options: StateOptions) -> Diagnostic:
@@ -67,7 +68,9 @@ def measure(run: Run, options: StateOptions) -> Diagnostic:
     if not variables:
         causes = "; ".join(f"{name}: {cause}" for name, cause in skipped.items())
         raise NotApplicable(f"no variable can be decoded ({causes})")
-    return Diagnostic(variables, skipped, _over_training(run, examples, trace, used, variables))
+    curriculum = _over_training(run, examples, trace, used, variables)
+    named = [site.short_name for site in trace.sites.top() if trace.sites.top_needs_naming]
+    return Diagnostic(variables, skipped, curriculum, named_sites=named)
 
 
 def summary(found: Diagnostic) -> dict[str, Any]:

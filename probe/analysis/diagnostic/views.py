@@ -40,6 +40,8 @@ def finding(found: Diagnostic) -> str:
         kinds.setdefault(_kind(decoded), []).append(f"{name} ({scores})")
     sentences = [f"{kind}: {listing(kinds[kind])}." for kind in KINDS if kind in kinds]
     sentences += [f"Not tested: {name}, as {cause}." for name, cause in found.skipped.items()]
+    if found.named_sites:
+        sentences.append(f"The states are the output of {listing(found.named_sites)}.")
     return " ".join([*sentences, CAVEAT])
 
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -50,6 +50,7 @@ class Geometry:
     clusters: dict[str, dict[str, Any]]
     coreference: Scores
     analogy: Scores
+    names_its_part: bool = field(default=False, kw_only=True)
 
 
 def measure(run: Run, options: GeometryOptions) -> Geometry:
@@ -82,6 +83,7 @@ def measure(run: Run, options: GeometryOptions) -> Geometry:
         found,
         coreference=coreference(run, examples, encoders) if run.task.answers_are_names else {},
         analogy=analogy(offered, encoders) if (offered := run.task.analogy()) else {},
+        names_its_part=run.network.sites.top_needs_naming,
     )
 
 

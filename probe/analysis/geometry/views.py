@@ -54,10 +54,8 @@ def finding(found: Geometry) -> str:
         for name, each in found.clusters.items()
         if each["clusters"] != "none"
     ]
-    clusters = (
-        f"States cluster by {listing(grouped)}." if grouped else "States cluster by no variable."
-    )
-    return " ".join([*sentences, clusters])
+    states = f"The states of {found.part}" if found.names_its_part else "States"
+    return " ".join([*sentences, f"{states} cluster by {listing(grouped) or 'no variable'}."])
 
 
 def _compared(scores: dict[str, float], untrained: dict[str, float]) -> str:
