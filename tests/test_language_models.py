@@ -12,6 +12,7 @@ import torch
 from helpers import analysed
 from modules import made, wrapped
 from torch import nn
+from torch.nn import functional
 
 import probe
 from probe import ProbeError
@@ -80,11 +81,21 @@ def test_the_machine_says_what_may_come_next_and_how_that_was_told():
     assert f"probability over {threshold['probability']:g}" in sentence
 
 
+class Lapsing(Exact):
+    """Allows a third zero only after one pattern, and only from the 60th word on."""
+
+    def forward(self, ids):
+        pattern = torch.tensor([ONE, ONE, ZERO, ONE, ZERO, ONE, ZERO, ZERO])
+        last_words = functional.pad(ids, (7, 0), value=START).unfold(1, 8, 1)
+        lapses = (last_words == pattern).all(dim=2) & (torch.arange(ids.shape[1]) >= 60)
+        return torch.where(lapses[..., None], Exact(patience=0)(ids), super().forward(ids))
+
+
 def test_a_late_lapse_is_found_although_random_strings_are_ruled_out_early():
-    found, _ = analysed("fsa", wrapped(Exact(patience=50)), max_length=60, walks=30)
+    found, _ = analysed("fsa", wrapped(Lapsing()), max_length=100, walks=30)
     witness = found["witness"]
-    assert found["verdict"] == "drifts" and witness["input"].endswith("0 0 0")
-    assert (witness["automaton"], witness["length"]) == ("ruled-out", 51)
+    assert found["verdict"] == "drifts" and witness["input"].endswith("1 1 0 1 0 1 0 0 0")
+    assert witness["automaton"] == "ruled-out" and witness["length"] > 60
 
 
 def test_a_model_that_allows_everything_has_not_learned_the_language():

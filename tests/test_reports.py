@@ -55,8 +55,8 @@ def test_a_report_has_every_analysis_that_applies_and_says_why_not_the_others(ex
 
 def test_conditions_are_compared_by_seed_and_methods_tell_what_was_used(monkeypatch):
     settings = {"hidden": 8, "epochs": 2, "curriculum": "none", "record": False}
-    for name in ("fsa", "diagnostic", "geometry", "attribution"):
-        monkeypatch.delitem(ANALYSES, name)
+    quick = {name: ANALYSES[name] for name in ("failure", "intervention", "attention")}
+    monkeypatch.setattr("probe.analysis.tools.naming.ANALYSES", quick)
     runs = [probe.train(seed=s, weight_decay=d, **settings) for d in (0, 0.5) for s in (0, 1, 2)]
     with pytest.raises(ProbeError, match="They differ in: weight_decay"):
         probe.report(runs, compare="cell")
