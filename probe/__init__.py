@@ -56,28 +56,28 @@ __all__ = [
     "wrap",
 ]
 
-_MODULES = {
-    **dict.fromkeys(("analyze", "evaluate", "load", "record", "report", "train", "wrap"), "api"),
-    **dict.fromkeys(("Analysis", "Options"), "analysis.tools.base"),
-    **dict.fromkeys(("Chart", "Table"), "results.parts"),
-    **dict.fromkeys(("Example", "Task"), "tasks.base"),
-    **dict.fromkeys(("check", "sweep"), "api"),
-    "Machine": "results.machine",
-    "option": "settings",
-    "Cell": "models.recurrent.cells",
-    "Family": "models.family",
-    **dict.fromkeys(("Automaton", "Data", "Possessive", "Reflexive"), "tasks"),
-    **dict.fromkeys(("Edit", "Site"), "models.sites"),
-    "ProbeError": "errors",
-    "Result": "reporting.result",
-    "Run": "runs.run",
+_NAMES_BY_MODULE = {
+    "analysis.tools.base": ("Analysis", "Options"),
+    "api": ("analyze", "check", "evaluate", "load", "record", "report", "sweep", "train", "wrap"),
+    "errors": ("ProbeError",),
+    "models.family": ("Family",),
+    "models.recurrent.cells": ("Cell",),
+    "models.sites": ("Edit", "Site"),
+    "reporting.result": ("Result",),
+    "results.machine": ("Machine",),
+    "results.parts": ("Chart", "Table"),
+    "runs.run": ("Run",),
+    "settings": ("option",),
+    "tasks": ("Automaton", "Data", "Possessive", "Reflexive"),
+    "tasks.base": ("Example", "Task"),
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module 'probe' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"probe.{_MODULES[name]}"), name)
+    for module, names in _NAMES_BY_MODULE.items():
+        if name in names:
+            return getattr(importlib.import_module(f"probe.{module}"), name)
+    raise AttributeError(f"module 'probe' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

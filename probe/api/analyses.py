@@ -1,0 +1,123 @@
+"""Putting questions to runs."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from probe.api.arguments import Runs, listed_runs, opened_runs
+from probe.api.repeating import shown_call, shown_runs
+from probe.errors import ProbeError
+from probe.formats.sheet import Source
+from probe.formats.table import Columns
+from probe.help import Sections, lists_options
+from probe.runs.find import find_recording
+from probe.settings import options_of
+from probe.usercode import Code
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from probe.analysis.tools.base import Analysis
+    from probe.reporting.result import Result
+
+
+def _analysis_options() -> Sections:
+    from probe.analysis.tools.naming import known_analyses, load_analysis
+
+    return {
+        f"Options of {name}": options_of(load_analysis(name).options) for name in known_analyses()
+    }
+
+
+@lists_options(_analysis_options)
+def analyze(
+    name: str | Analysis[Any, Any],
+    runs: Runs = (),
+    *,
+    epoch: int | None = None,
+    details: int = 6,
+    **options: Any,
+) -> Result:
+    """Put one analysis to some runs. `options` are the flags of `probe analyze NAME`.
+
+    `name` may also be your own `probe.Analysis`, or name it as `FILE.py:NAME`. In place of runs,
+    `diagnostic` and `geometry` take the path of a file that `probe.record` wrote.
+    """
+    from probe.analysis.driver.documents import one_analysis
+    from probe.analysis.driver.recordings import analysis_of_recording
+    from probe.analysis.tools.naming import load_analysis
+    from probe.reporting.result import Result
+
+    analysis, given = load_analysis(name), listed_runs(runs)
+    named = repr(name) if isinstance(name, str) else Code.defining(name).name
+    if recording := find_recording(given, epoch):
+        command = shown_call("analyze", [named, repr(str(recording.path))], options)
+        return Result(analysis_of_recording(analysis, recording, options, command))
+    opened = opened_runs(given or (), epoch)
+    command = shown_call(
+        "analyze", [named, shown_runs(opened)], {"epoch": opened[0].epoch} | options
+    )
+    return Result(one_analysis(analysis, opened, options, details, command))
+
+
+def report(
+    runs: Runs = (), *, compare: str | None = None, epoch: int | None = None, details: int = 6
+) -> Result:
+    """Put every analysis that applies to some runs, and compare conditions by a setting."""
+    from probe.analysis.driver.documents import every_analysis
+    from probe.analysis.driver.recordings import report_on_recording
+    from probe.reporting.result import Result
+
+    if recording := find_recording(given := listed_runs(runs), epoch):
+        command = shown_call("report", [repr(str(recording.path))], {})
+        return Result(report_on_recording(recording, compare, command))
+    opened = opened_runs(given or (), epoch)
+    command = shown_call(
+        "report", [shown_runs(opened)], {"compare": compare, "epoch": opened[0].epoch}
+    )
+    return Result(every_analysis(opened, compare, details, command))
+
+
+def evaluate(
+    runs: Runs = (),
+    inputs: Source | None = None,
+    *,
+    complexity: int | range | None = None,
+    count: int = 200,
+    seed: int = 0,
+    pairs: Source | None = None,
+    by_token: bool = False,
+    input_column: str | None = None,
+    target_column: str | None = None,
+    targets: Source | None = None,
+    tokens: str | None = None,
+    epoch: int | None = None,
+) -> pd.DataFrame:
+    """Score runs, with a row for each item; by default, on their own held-out sets.
+
+    Args:
+        inputs: A file, phrases, lists of tokens, (input, target) pairs or a DataFrame.
+        complexity: Score up to `count` fresh inputs of each of these complexities, from `seed`.
+        pairs: Minimal pairs for a language model: a file, (good, bad) pairs or a DataFrame.
+        by_token: Give a row for each token, with its surprisal in bits. For taggers and language
+            models.
+        input_column, target_column, targets, tokens: As in `probe.Data`.
+    """
+    from probe.analysis.evaluation import items
+
+    stimuli = items.Stimuli(
+        inputs=inputs,
+        complexities=range(complexity, complexity + 1)
+        if isinstance(complexity, int)
+        else complexity,
+        pairs=pairs,
+        count=count,
+        seed=seed,
+        columns=Columns(input_column, target_column),
+        targets=targets,
+        tokens=tokens,
+    )
+    found = items.evaluate(opened_runs(runs, epoch), stimuli)
+    if by_token and found.tokens.empty:
+        raise ProbeError("Only taggers and language models have a row for each token.")
+    return found.tokens if by_token else found.items
