@@ -16,6 +16,7 @@ from torch.nn import functional
 
 import probe
 from probe import ProbeError
+from probe.analysis.fsa import search
 
 ZERO, ONE, START, END = range(4)
 SLIGHT = 1e-4
@@ -91,7 +92,8 @@ class Lapsing(Exact):
         return torch.where(lapses[..., None], Exact(patience=0)(ids), super().forward(ids))
 
 
-def test_a_late_lapse_is_found_although_random_strings_are_ruled_out_early():
+def test_walks_find_a_late_lapse_although_random_strings_are_ruled_out_early(monkeypatch):
+    monkeypatch.setattr(search, "beam_search", lambda *_: iter(()))  # which finds it too
     found, _ = analysed("fsa", wrapped(Lapsing()), max_length=100, walks=30)
     witness = found["witness"]
     assert found["verdict"] == "drifts" and witness["input"].endswith("1 1 0 1 0 1 0 0 0")
