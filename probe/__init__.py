@@ -1,6 +1,6 @@
 """Find out what algorithm a sequence network has learned.
 
-The names in `__all__` are public; every module below is internal. They are imported on first
+The names in `__all__` are public; every other module is internal. They are imported on first
 use, so that the command line starts without loading torch.
 """
 
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from probe.version import __version__
 
 if TYPE_CHECKING:
+    from probe import testing
     from probe.analysis.tools.base import Analysis, Options
     from probe.api import analyze, check, evaluate, load, record, report, sweep, train, wrap
     from probe.errors import ProbeError
@@ -52,6 +53,7 @@ __all__ = [
     "record",
     "report",
     "sweep",
+    "testing",
     "train",
     "wrap",
 ]
@@ -74,6 +76,8 @@ _NAMES_BY_MODULE = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "testing":
+        return importlib.import_module("probe.testing")
     for module, names in _NAMES_BY_MODULE.items():
         if name in names:
             return getattr(importlib.import_module(f"probe.{module}"), name)

@@ -31,6 +31,11 @@ def test_the_tutorial_goes_from_training_to_a_finding(capsys):
     assert Path("reports/tutorial/report.html").exists()
 
 
+def test_the_page_on_generated_networks_runs(capsys):
+    exec(python_in("docs/testing.md"), {})
+    assert "Drifts" in capsys.readouterr().out
+
+
 def test_the_guides_code_and_commands_run(cli):
     page = (ROOT / "docs/extending.md").read_text()
     *definitions, usage = re.findall(r"```python\n(.*?)```", page, re.DOTALL)

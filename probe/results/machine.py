@@ -1,4 +1,4 @@
-"""An extracted machine as users hold it."""
+"""A machine as users hold it."""
 
 from collections.abc import Sequence
 
@@ -10,28 +10,33 @@ from probe.tasks.typed import Tokenizer
 
 
 class Machine:
-    """A machine that `fsa` extracted. Call it on a phrase, or on a list of tokens.
+    """A machine from `fsa` or `probe.testing`. Call it on a phrase, or on a list of tokens.
 
-    It is the network's only as far as its `verdict` says.
+    An extracted one is the network's only as far as its `verdict` says.
 
     Attributes:
         states: Their numbers. State 0 is the start.
         transitions: For each state, a dict from each move to the next state. A move is one token
             or a group of them, such as `'s child`.
         outputs: Each state's answer, or None where an input cannot end.
-        verdict: `holds`, or `drifts` if some input is known on which the network differs.
+        words: The tokens that it reads.
+        verdict: `holds`; `drifts` if some input is known on which the network differs; or None if
+            it was not extracted.
     """
 
-    def __init__(self, machine: Moore, verdict: str) -> None:
+    def __init__(self, machine: Moore, verdict: str | None = None) -> None:
         self.states = range(len(machine))
         self.transitions = [dict(row) for row in machine.transitions]
         self.outputs = list(machine.outputs)
         self.verdict = verdict
+        self.words = list(dict.fromkeys(spell(machine.moves)))
+        self.moore = machine  # internal
         self._machine = Grammar(machine.transitions, machine.outputs)
-        self._tokenize = Tokenizer(list(dict.fromkeys(spell(machine.moves))))
+        self._tokenize = Tokenizer(self.words)
 
     def __repr__(self) -> str:
-        return f"<Machine of {len(self.states)} states; verdict: {self.verdict}>"
+        verdict = f"; verdict: {self.verdict}" if self.verdict else ""
+        return f"<Machine of {len(self.states)} states{verdict}>"
 
     def __call__(self, phrase: str | Sequence[str]) -> str | None:
         """Its answer, or None for words in an order that the machine has no answer for."""
