@@ -10,6 +10,7 @@ import torch
 from scipy.special import softmax
 
 from probe.analysis.fsa import agreement
+from probe.analysis.fsa.clouds import Cloud, state_clouds
 from probe.analysis.fsa.next_token.acceptor import as_acceptor
 from probe.analysis.fsa.next_token.examiner import LanguageExaminer
 from probe.analysis.fsa.next_token.threshold import Expected, Threshold, expected_in, threshold_for
@@ -18,36 +19,16 @@ from probe.analysis.fsa.search import beam_width
 from probe.analysis.fsa.stepper import Stepper
 from probe.analysis.fsa.verdict import Examiner, FsaOptions, Outcome
 from probe.analysis.tools.classifying import as_classifier
-from probe.analysis.tools.points import (
-    Projection,
-    Separation,
-    first_of_each,
-    prefixes,
-    side_by_side,
-)
 from probe.automata.dot_writer import exchange_dot
 from probe.automata.moore import Moore, Moves
-from probe.recording.record import bounded_sample
 from probe.results.machine import Machine
 from probe.results.parts import Attachment
 from probe.runs.run import Run
-from probe.tasks.grammar import Grammar, spell
+from probe.tasks.grammar import spell
 
 CURVE_WALKS = 100
 DECAYED = 0.9
 LONGEST_TRIVIAL_SUFFIX = 5
-MOST_POINTS = 1500
-
-
-@dataclass(frozen=True)
-class Cloud:
-    """Recorded states in two dimensions, and how well the machine's states separate in all."""
-
-    points: np.ndarray
-    axis_labels: list[str]
-    states: np.ndarray
-    silhouette: float
-    nearest_mean: float
 
 
 @dataclass(frozen=True)
@@ -159,7 +140,7 @@ def _measured(run: Run, options: FsaOptions, kind: type[Examiner]) -> Fsa:
         bounds=bounds,
         agreement=agreement.by_length(pd.concat(frames)),
         witness_steps=steps,
-        clouds=_clouds(run, grammar, machine) if machine else {},
+        clouds=state_clouds(run, grammar, machine) if machine else {},
         example=(run.splits.get("test") or run.splits["train"])[0].text,
         constant_fidelity=examiner.evidence.constant_fidelity,
     )
@@ -223,25 +204,3 @@ def _steps(stepper: Stepper, machine: Moore, witness: Moves) -> list[dict[str, A
         steps.append(step)
     steps[-1]["network"] = stepper.model.outputs([spell(witness)])[0][0]
     return steps
-
-
-def _clouds(run: Run, grammar: Grammar, machine: Moore) -> dict[str, Cloud]:
-    """Nothing for a model without a running state, as a prefix then has no one point."""
-    sites = run.network.sites
-    names = [site.name for layer in sites.layers() for site in sites.state_of(layer)]
-    if not names or not sites.causal:
-        return {}
-    examples, clouds = bounded_sample(run.splits), {}
-    for which in ("trained", "untrained"):
-        trace = run.states(examples, names.__contains__, untrained=which == "untrained")
-        read = prefixes(trace)
-        parsed = {row: grammar.parse_prefix(read[row]) for row in first_of_each(read)}
-        rows = np.array([row for row, moves in parsed.items() if spell(moves) == read[row]])
-        rows = np.random.default_rng(0).permutation(rows)[:MOST_POINTS]
-        points = side_by_side(trace, names)[rows]
-        states = np.array([machine.path(parsed[row])[-1] for row in rows])
-        projection = Projection.fit(points)
-        separation = Separation(points)
-        scores = separation.silhouette(states), separation.nearest_mean(states)
-        clouds[which] = Cloud(projection(points), projection.labels, states, *scores)
-    return clouds
