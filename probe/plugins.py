@@ -40,9 +40,14 @@ def plugins_that(fit: Callable[[Any], bool]) -> dict[str, Any]:
 def entry_of(thing: object) -> EntryPoint | None:
     """The entry under which an object is registered, if it is."""
     imported = (entry for entry in registered().values() if entry.module in sys.modules)
-    return next(
-        (e for e in imported if getattr(sys.modules[e.module], e.attr or "", None) is thing), None
-    )
+    return next((entry for entry in imported if _named_by(entry) is thing), None)
+
+
+def _named_by(entry: EntryPoint) -> object:
+    found: object = sys.modules[entry.module]
+    for name in (entry.attr or "").split("."):
+        found = getattr(found, name, None)
+    return found
 
 
 @functools.cache

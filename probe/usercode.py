@@ -16,7 +16,8 @@ from typing import Any, Self
 from probe.blame import is_users
 from probe.definitions import definition_sha256
 from probe.errors import ProbeError, log, unknown
-from probe.files import user_path
+from probe.files import digest, user_path
+from probe.neighbours import check_neighbours
 from probe.plugins import entry_of, load_plugin, registered
 
 LOADED = "probe_user_"
@@ -65,7 +66,13 @@ class Code:
     @property
     def version(self) -> str:
         """Runs are seeds of one condition only if they share this."""
-        return (self.definition or self.sha256)[:12]
+        if self.definition or not self.sha256:
+            return self.definition[:12]
+        return digest([self.sha256, self.name])  # a file may make several tasks of one `name`
+
+    @property
+    def stamp(self) -> str:
+        return f"{self.name}@{self.version}"
 
     @property
     def reference(self) -> str:
@@ -95,17 +102,18 @@ class Code:
     def defining(cls, thing: Any) -> Self:
         """Of a task's class, or of a cell, a family or an analysis, which are mostly instances."""
         if entry := entry_of(thing):
-            file = Path(sys.modules[entry.module].__file__ or "")
-            return cls(entry.attr, sha256=_sha256(file), plugin=entry.name)
+            sha256 = _sha256(Path(sys.modules[entry.module].__file__ or ""))
+            return cls(entry.attr, sha256=sha256, plugin=entry.name)
         core = _core_of(thing)
         home = getattr(core, "__module__", "")
-        definition = definition_sha256(thing, home)
+        homes = {home, "__main__", *_users_modules_of(thing)}
         for module in [home, *(name for name in list(sys.modules) if name.startswith(LOADED))]:
             file = Path(getattr(sys.modules.get(module), "__file__", None) or "")
             if file.is_file() and is_users(file) and (name := _name_in(module, thing)):
-                own_hash = definition if module == "__main__" else ""
+                own_hash = definition_sha256(thing, homes) if module == "__main__" else ""
                 return cls(name, str(file), _as_loaded(sys.modules[module]), definition=own_hash)
-        return cls(getattr(core, "__name__", type(core).__name__), definition=definition)
+        name = getattr(core, "__name__", type(core).__name__)
+        return cls(name, definition=definition_sha256(thing, homes))
 
 
 @dataclass(frozen=True)
@@ -115,7 +123,7 @@ class Supplied:
     files: Sequence[str] = ()
     """Each is `FILE.py`, or `FILE.py:NAME` to name another function that builds the model."""
     objects: Mapping[str, Any] = field(default_factory=dict)
-    """By role, such as `model` or `forward`; or by their own names."""
+    """By role, such as `model` or `forward`; or by their own names and stamps."""
 
     @classmethod
     def of(cls, code: Any = None, **by_role: Any) -> Self:
@@ -124,6 +132,7 @@ class Supplied:
         files = [os.fspath(each) for each in given if isinstance(each, str | os.PathLike)]
         objects = [each for each in given if not isinstance(each, str | os.PathLike)]
         named = {code(each).name: each for each in objects for code in (Code.defining, Code.of)}
+        named |= {Code.defining(each).stamp: each for each in objects}
         return cls(files, named | {role: e for role, e in by_role.items() if e is not None})
 
     def resolve(self, needed: Mapping[str, Code], role: str, run: str) -> Any:
@@ -131,6 +140,8 @@ class Supplied:
         code = needed[role]
         if role in self.objects:
             return self.objects[role]
+        if code.stamp in self.objects:  # others may have its name
+            return self.objects[code.stamp]
         if code.name in self.objects:
             return _compared(self.objects[code.name], code, run)
         stored_names = {each.name for each in needed.values()}
@@ -194,6 +205,14 @@ def _core_of(thing: Any) -> Any:
     return next((_core_of(each) for each in held if callable(each)), thing)
 
 
+def _users_modules_of(thing: object) -> set[str]:
+    """Those of the functions that it holds: a family from a file may get a notebook's `forward`."""
+    held = () if isinstance(thing, type) else getattr(thing, "__dict__", {}).values()
+    modules = {getattr(_core_of(each), "__module__", "") for each in held if callable(each)}
+    files = {name: getattr(sys.modules.get(name), "__file__", None) for name in modules}
+    return {name for name, file in files.items() if not file or is_users(Path(file))}
+
+
 def _name_in(module: str, thing: object) -> str | None:
     return next((name for name, v in vars(sys.modules[module]).items() if v is thing), None)
 
@@ -228,6 +247,7 @@ def _run(path: Path) -> ModuleType:
     spec = importlib.util.spec_from_file_location(name, path.resolve())
     if spec is None:
         raise ProbeError(f"{path} is not a Python file.")
+    check_neighbours(path)
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     sys.path.insert(0, str(path.resolve().parent))
     try:
