@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import inspect
 import math
 import numbers
 import os
@@ -76,6 +77,7 @@ def option(default: Any, help: str, **limits: Any) -> Any:
 def _options_of(cls: type) -> dict[str, Option]:
     if any(isinstance(value, dataclasses.Field) for value in vars(cls).values()):
         raise ProbeError(f"{cls.__name__} has options, so put @dataclass(frozen=True) above it.")
+    _refuse_ignored_defaults(cls)
     hints = typing.get_type_hints(cls)
     options = {}
     for field in dataclasses.fields(cls):
@@ -96,6 +98,23 @@ def _options_of(cls: type) -> dict[str, Option]:
                 default=field.default,
             )
     return options
+
+
+def _refuse_ignored_defaults(cls: type) -> None:
+    """A subclass's plain `length = 9` leaves the field `length` with its parent's default."""
+    for field in dataclasses.fields(cls):
+        name = field.name
+        nearest = next(c for c in cls.__mro__ if name in vars(c) or _declares(c, name))
+        value = vars(nearest).get(name)
+        if field.init and not _declares(nearest, name) and value != field.default:
+            raise ProbeError(
+                f"`{name} = {value!r:.40}` in {cls.__name__} would be ignored. Declare it as "
+                "its parent does, with its type, and put @dataclass(frozen=True) above the class."
+            )
+
+
+def _declares(cls: type, name: str) -> bool:
+    return "__dataclass_fields__" in vars(cls) and name in inspect.get_annotations(cls)
 
 
 options_of: Callable[[type], dict[str, Option]] = functools.cache(_options_of)

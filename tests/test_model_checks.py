@@ -119,7 +119,7 @@ def has_a_narrow_gate(from_input, from_hidden, previous, gate):
         (has_a_narrow_gate, "tracing changes no answer.*should have 6 units, but has 1"),
         (centres_the_batch, "the rest of a batch change nothing"),
         (is_noisy, "one input has one answer"),
-        (lambda *arguments: {}, "KeyError: 'hidden'"),
+        (lambda *arguments: {}, "next state as a dict"),
     ],
 )
 def test_a_broken_cell_is_caught(step, message):

@@ -1,7 +1,11 @@
 """Make the kind of network that a vocabulary calls for."""
 
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
+import numpy as np
 from torch import nn
 
 from probe.blame import blamed_on
@@ -39,10 +43,23 @@ def build_network(
         return kind(architecture, vocabulary, cell or architecture.equations)
 
 
+@contextmanager
+def _others_seeded(seed: int) -> Iterator[None]:
+    """A user's module may draw from NumPy's or Python's generator, as a reservoir often does."""
+    of_numpy, of_python = np.random.get_state(), random.getstate()
+    np.random.seed(seed % 2**32)
+    random.seed(seed)
+    try:
+        yield
+    finally:
+        np.random.set_state(of_numpy)
+        random.setstate(of_python)
+
+
 def _member_of(
     family: Family, architecture: Architecture, vocabulary: Vocabulary, seed: int
 ) -> Wrapped:
-    with seeded(seed), blamed_on(f"Building {architecture.cell}"):
+    with seeded(seed), _others_seeded(seed), blamed_on(f"Building {architecture.cell}"):
         module = family.build(**family.arguments(architecture, vocabulary))
     if not isinstance(module, nn.Module):
         raise ProbeError(f"{architecture.cell} built a {type(module).__name__}, not an nn.Module.")

@@ -42,8 +42,13 @@ def check_model(
             raise ProbeError(f"The model fails the check that {name}. {cause}") from error
 
 
+@torch.no_grad()
+def same_logits(first: Model, second: Model, examples: Sequence[Example]) -> bool:
+    return _same_answers(first, examples, first.logits(examples), second.logits(examples))
+
+
 def check_repeats(model: Model, examples: Sequence[Example]) -> None:
-    if not _same_answers(model, examples, model.logits(examples), model.logits(examples)):
+    if not same_logits(model, model, examples):
         raise Fault("Two passes differ: it draws random numbers, or keeps a state between calls.")
 
 

@@ -21,7 +21,7 @@ def is_manifest(path: Path) -> bool:
 
 def is_plan(path: Path) -> bool:
     plan = json_object(path)
-    return "key" in plan and str(plan.get("command")).startswith("probe train")
+    return "key" in plan and str(plan.get("command")).startswith(("probe train", "probe.train("))
 
 
 def is_recording(path: Path) -> bool:

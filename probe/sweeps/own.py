@@ -3,12 +3,13 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 from probe.analysis import ANALYSES
-from probe.files import numbered
 from probe.tasks.base import Task
+from probe.tasks.own import given_fields
 from probe.usercode import Code, names_code
 
 
@@ -55,7 +56,8 @@ def as_toml(given: Any, objects: dict[str, Any]) -> Any:
         return given.tolist()
     if given is None or isinstance(given, str | int | float):
         return given
-    names = (f"<{name}>" for name in numbered(Path(_name_of(given))))
+    usual = _name_of(given)
+    names = chain([f"<{usual}>"], (f"<{usual} ({number})>" for number in count(2)))
     name = next(each for each in names if objects.get(each, given) is given)
     objects[name] = given
     return name
@@ -63,5 +65,6 @@ def as_toml(given: Any, objects: dict[str, Any]) -> Any:
 
 def _name_of(thing: Any) -> str:
     if isinstance(thing, Task):
-        return thing.name
+        given = (f"{name}={value!s:.40}" for name, value in given_fields(thing).items())
+        return " ".join([thing.name, *given])
     return "table" if hasattr(thing, "itertuples") else Code.defining(thing).name.strip("<>")

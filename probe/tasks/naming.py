@@ -11,7 +11,8 @@ from probe.plugins import plugins_that, registered
 from probe.settings import deal, options_of
 from probe.tasks import TASKS, Automaton, Data, Task
 from probe.tasks.automaton import names_a_machine
-from probe.tasks.own import built, is_own
+from probe.tasks.own import is_own
+from probe.tasks.trial import built
 from probe.usercode import load_own, names_code
 
 

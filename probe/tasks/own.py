@@ -1,19 +1,14 @@
-"""Users' own tasks: how one is told from a built-in one, tried before use, and stored."""
+"""Users' own tasks: how one is told from a built-in one, and stored."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import MISSING, dataclass, fields
 from typing import Any, Self
 
-from probe.blame import blamed_on
-from probe.errors import ProbeError, log
-from probe.files import slug
+from probe.errors import ProbeError
 from probe.tasks import TASKS
-from probe.tasks.base import INFERRED_GRAMMAR, Example, Splits, Task
+from probe.tasks.base import INFERRED_GRAMMAR, Splits, Task
 from probe.tasks.data import MAX_WORDS_IN_GRAMMAR
 from probe.tasks.grammar import Grammar
-
-NEEDED_SPLITS = ("train", "dev", "test")
-EXAMPLES_TO_TRY = 200
 
 
 def is_own(task: Task) -> bool:
@@ -23,8 +18,19 @@ def is_own(task: Task) -> bool:
 
 def full_label(task: Task) -> str:
     """A subclass inherits its parent's label, and must not pass for its parent."""
-    says_which = not is_own(task) or task.name in task.label
+    inherited = any(type(task).label is kind.label is not Task.label for kind in TASKS.values())
+    says_which = not is_own(task) or (task.name in task.label and not inherited)
     return task.label if says_which else f"{task.name} {task.label}"
+
+
+def given_fields(task: Task) -> dict[str, Any]:
+    """Those that are off their defaults, whether or not they have a flag."""
+    given = {}
+    for each in fields(task):
+        default = each.default if each.default_factory is MISSING else each.default_factory()
+        if each.repr and each.init and getattr(task, each.name) != default:
+            given[each.name] = getattr(task, each.name)
+    return given
 
 
 @dataclass(frozen=True)
@@ -68,85 +74,6 @@ def with_grammar(task: Task, splits: Splits) -> Task:
     if is_small and counts_tokens and not task.writes_sequences:
         vars(task)[INFERRED_GRAMMAR] = Grammar.inferred(sorted(inputs))
     return task
-
-
-def built(description: Task, seed: int) -> tuple[Task, Splits]:
-    """As `build`. For a user's task, whatever would fail after training fails here."""
-    if not is_own(description):
-        return description.build(seed)
-    name = type(description).__name__
-    with blamed_on(f"{name}.build"):
-        returned = description.build(seed)
-    match returned:
-        case (Task() as task, dict() as splits) if type(task) is type(description):
-            with blamed_on(f"The task {name}"):
-                _check_splits(task, splits)
-                _check_it_can_be_stored(task)
-                _try_its_offers(task, splits)
-            return task, splits
-    raise ProbeError(f"{name}.build must return the task and its splits: `return self, splits`.")
-
-
-def _check_splits(task: Task, splits: Splits) -> None:
-    build = f"{type(task).__name__}.build"
-    if missing := [name for name in NEEDED_SPLITS if name not in splits]:
-        raise ProbeError(f"{build} gave no {missing[0]!r} split. Give one, if only an empty list.")
-    for name, examples in splits.items():
-        if not isinstance(name, str) or slug(name) != name:
-            raise ProbeError(f"{build} gave a split called {name!r}, which cannot name a file.")
-        if not isinstance(examples, list) or not all(isinstance(e, Example) for e in examples):
-            raise ProbeError(f"The {name} split from {build} must be a list of probe.Example.")
-        for example in examples:
-            if fault := _fault_of(example, examples[0], task.writes_sequences):
-                raise ProbeError(f"{build} gave {example} in its {name} split, but {fault}.")
-
-
-def _fault_of(example: Example, first: Example, writes_sequences: bool) -> str | None:
-    for tokens in (example.input, example.target):
-        if not isinstance(tokens, tuple) or not all(isinstance(word, str) for word in tokens):
-            return 'an input or a target must be a tuple of strings, such as ("yes",)'
-        if any(word.split() != [word] for word in tokens):
-            return "a token cannot be empty or hold white space"
-    if not example.input:
-        return "an input cannot be empty"
-    if len(example.target) != 1 and not writes_sequences:
-        return "a target must be one token, unless the task sets `writes_sequences = True`"
-    if example.columns.keys() != first.columns.keys():
-        return "the examples of a split must have the same columns"
-    if not all(isinstance(text, str) and text.isprintable() for text in example.columns.values()):
-        return "a column must be one line of text"
-    return None
-
-
-def _check_it_can_be_stored(task: Task) -> None:
-    try:
-        stored = StoredTask.of(task)
-    except TypeError as error:
-        raise ProbeError(
-            f"A run cannot store {type(task).__name__}: {error}. Its fields may hold numbers, "
-            "text, and lists, dicts and dataclasses of them."
-        ) from error
-    if StoredTask.of(stored.opened(type(task))) != stored:
-        raise ProbeError(f"{type(task).__name__} is not the same once it is stored and read back.")
-
-
-def _try_its_offers(task: Task, splits: Splits) -> None:
-    """Those that saving a run calls."""
-    examples = [example for split in splits.values() for example in split]
-    tried = examples[:: 1 + len(examples) // EXAMPLES_TO_TRY]
-    for example in tried:
-        for name, values in task.variables(example.input).items():
-            if len(values) != len(example.input):
-                raise ProbeError(
-                    f"The variable {name} needs a value for each token, but has {len(values)} for "
-                    f"“{example.text}”."
-                )
-    if disputed := [e for e in tried if task.answer(e.input) not in ((), e.target)]:
-        log.warning(
-            f"{type(task).__name__}.answer gives {task.answer(disputed[0].input)} for "
-            f"“{disputed[0].text}”, whose target is {disputed[0].target}. Analyses trust `answer`."
-        )
-    json.dumps(task.scores(splits, {example.input: example.target for example in examples}, ()))
 
 
 def _as_json(data: dict[str, Any]) -> dict[str, Any]:

@@ -13,7 +13,8 @@ from probe.models.designs import Design, is_built_in, name_of, own_design
 from probe.models.family import SHAPE, Family
 from probe.settings import deal, flag, options_of, refuse_taken_names
 from probe.tasks.base import Splits, Task
-from probe.tasks.own import built, full_label, is_own
+from probe.tasks.own import full_label, given_fields, is_own
+from probe.tasks.trial import built
 from probe.training.recipes import RECIPES, Procedure, Recipe
 from probe.usercode import Code, Supplied, versions
 
@@ -39,6 +40,10 @@ class Plan:
     def of(cls, task: Task, settings: Mapping[str, Any]) -> Self:
         """`settings` is flat, and may hold those of the task, the model and the recipe."""
         refuse_taken_names(type(task), TAKEN_NAMES)
+        if taken := task.identity().keys() & TAKEN_NAMES:  # probe's would hide it in a condition
+            raise ProbeError(
+                f"probe has its own {min(taken)}. Rename that of {type(task).__name__}."
+            )
         code = {"task": Code.defining(type(task))} if is_own(task) else {}
         chosen, design = {**task.defaults, **settings}, None
         if not is_built_in(cell := chosen.get("cell", "lstm")):
@@ -110,19 +115,13 @@ class Plan:
 
     @property
     def command(self) -> str:
-        """The command that trains this run."""
-        task, procedure = self.description, self.procedure
-        chosen = task.differences() | self.architecture.differences() | self.overrides
-        chosen |= {name: self.settings[name] for name in task.defaults}
-        if isinstance(self.design, Family):
-            chosen = {name: value for name, value in chosen.items() if name not in SHAPE}
-            sizes = {name: self.settings[name] for name in self.design.takes}
-            chosen |= {name: value for name, value in sizes.items() if value is not None}
-        if "cell" in self.code:
-            chosen["cell"] = self.code["cell"].reference
-        chosen |= {k: v for k, v in procedure.differences().items() if k != "record"}
+        """What trains this run: a call from Python, where no command could."""
+        task = self.description
+        is_named = all(code.file or code.plugin for code in self.code.values())
+        if not is_named or (is_own(task) and given_fields(task).keys() - task.settings().keys()):
+            return self._call
         words = ["probe", "train", self.code["task"].reference if is_own(task) else task.name]
-        for name, value in (chosen | {"recipe": procedure.recipe, "seed": procedure.seed}).items():
+        for name, value in (task.differences() | self._chosen).items():
             if isinstance(value, bool):
                 words.append(flag(name if value else f"no_{name}"))
             elif name in options_of(type(task)) and options_of(type(task))[name].positional:
@@ -131,6 +130,37 @@ class Plan:
                 values = value if isinstance(value, tuple) else [value]
                 words += [word for each in values for word in (flag(name), str(each))]
         return shlex.join(words)
+
+    @property
+    def _call(self) -> str:
+        task = self.description
+        if is_own(task):
+            kind, given = self.code["task"].name, given_fields(task)
+        else:
+            kind, given = f"probe.{type(task).__name__}", task.differences()
+        keywords = {name: repr(value) for name, value in self._chosen.items()}
+        if (code := self.code.get("cell")) and not (code.file or code.plugin):
+            is_bare = isinstance(self.design, Family) and self.design == Family(self.design.build)
+            holder = f"<your probe.{type(self.design).__name__} of {code.name}>"
+            keywords["cell"] = code.name if is_bare else holder
+        fields = ", ".join(f"{name}={value!r}" for name, value in given.items())
+        settings = ", ".join(f"{name}={value}" for name, value in keywords.items())
+        return f"probe.train({kind}({fields}), {settings})"
+
+    @property
+    def _chosen(self) -> dict[str, Any]:
+        """The settings, besides the task's, that must be given to train this run."""
+        task, procedure = self.description, self.procedure
+        chosen = self.architecture.differences() | self.overrides
+        chosen |= {name: self.settings[name] for name in task.defaults}
+        if isinstance(self.design, Family):
+            chosen = {name: value for name, value in chosen.items() if name not in SHAPE}
+            sizes = {name: self.settings[name] for name in self.design.takes}
+            chosen |= {name: value for name, value in sizes.items() if value is not None}
+        if "cell" in self.code:
+            chosen["cell"] = self.code["cell"].reference
+        chosen |= {k: v for k, v in procedure.differences().items() if k != "record"}
+        return chosen | {"recipe": procedure.recipe, "seed": procedure.seed}
 
     @cached_property
     def key(self) -> str:

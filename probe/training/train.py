@@ -19,6 +19,7 @@ from probe.runs.manifest import MANIFEST
 from probe.runs.run import Run
 from probe.runs.save import manifest_of, save_run
 from probe.runs.staging import CHECKPOINTS, PARTIAL, clear, reserve, staging
+from probe.tasks.trial import leak_warnings
 from probe.training.hooks import EpochHook, recording_every, saving_progress
 from probe.training.loop import Diverged, Trainer
 from probe.training.plan import Plan
@@ -127,7 +128,7 @@ def _finish(trainer: Trainer) -> dict[str, Any]:
     plan, history, kept_epoch = trainer.plan, trainer.history, trainer.stopper.kept_epoch
     trainer.network.module.load_state_dict(trainer.kept)
     seen, top = history[kept_epoch - 1]["complexity"], max(trainer.complexities)
-    warnings = []
+    warnings = leak_warnings(plan.task, plan.splits)
     if seen < top:
         stopped = history[-1]["complexity"] < top
         event = "Training stopped after" if stopped else "The weights kept are those of"

@@ -1,15 +1,22 @@
 """The network with which a plan begins. A user's own is tried first, so that it fails early."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+import torch
+
+from probe.blame import blamed_on
 from probe.errors import ProbeError
 from probe.models.adapter.screening import longest_input, screen
 from probe.models.adapter.wrapped import Wrapped
 from probe.models.architecture import Vocabulary
 from probe.models.build import build_model
-from probe.models.checks import BEFORE_TRAINING, check_model, varied
+from probe.models.checks import BEFORE_TRAINING, check_model, same_logits, varied
+from probe.models.compute import seeded
 from probe.models.family import Family
 from probe.models.interface import Model
+from probe.models.recurrent.cells import Cell
+from probe.tasks.base import Example
 from probe.training.plan import Plan
 
 
@@ -19,14 +26,56 @@ def untrained(plan: Plan) -> Model:
     vocabulary = plan.vocabulary
     if isinstance(plan.design, Family):
         vocabulary = _within_context(plan, plan.design)
+    else:
+        _try_a_step(plan.design, plan.architecture.cell, plan.architecture.hidden)
     # A network of its own is tried, as a wrapped one remembers what it finds out about itself.
     tried = _built(plan, vocabulary)
     if not any(weight.requires_grad for weight in tried.module.parameters()):
         raise ProbeError(f"{plan.architecture.cell} has no weights to train.")
     if isinstance(tried, Wrapped):
         screen(tried)
-    check_model(tried, varied(plan.splits["train"]), BEFORE_TRAINING)
+    examples = varied(plan.splits["train"])
+    check_model(tried, examples, BEFORE_TRAINING)
+    if isinstance(tried, Wrapped):
+        _check_it_can_be_rebuilt(tried, _built(plan, vocabulary), examples, plan.architecture.cell)
     return _built(plan, vocabulary)
+
+
+def _try_a_step(cell: Cell, name: str, hidden: int) -> None:
+    term = torch.zeros(2, cell.blocks * hidden)
+    previous = {part: torch.zeros(2, hidden) for part in cell.state}
+    with blamed_on(f"The step of {name}"):
+        state = cell.step(term, term.clone(), previous, lambda gate, values: values)
+    if not isinstance(state, dict) or not state.keys() >= previous.keys():
+        wanted = ", ".join(f'"{part}": …' for part in cell.state)
+        raise ProbeError(f"The step of {name} must return the next state as a dict: {{{wanted}}}.")
+
+
+def _check_it_can_be_rebuilt(
+    tried: Model, fresh: Model, examples: Sequence[Example], name: str
+) -> None:
+    """A run is reopened from its code, seed and weights, and its control from the first two."""
+    if not same_logits(tried, fresh, examples):
+        raise ProbeError(
+            f"{name} is another network each time that it is built from one seed. Draw from "
+            "torch's generator, or from `np.random` itself, which probe seeds."
+        )
+    with seeded(0), torch.enable_grad():
+        tried.module.train()
+        # One input twice, as a batch norm cannot train on a single row.
+        has_gradients = tried.logits([examples[0], examples[0]]).requires_grad
+        tried.module.eval()
+    if not has_gradients:
+        raise ProbeError(
+            f"The logits of {name} have no gradient. Look for a `detach` or `no_grad`."
+        )
+    with blamed_on(f"Loading the weights of {name} into a new one"):
+        fresh.module.load_state_dict(tried.module.state_dict())
+    if not same_logits(tried, fresh, examples):
+        raise ProbeError(
+            f"Training changes something in {name} that is not in its state_dict, so its run could "
+            "not be opened again. Keep that in a buffer, with `register_buffer`."
+        )
 
 
 def _built(plan: Plan, vocabulary: Vocabulary) -> Model:
