@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import random
 import shlex
 import shutil
 import sys
@@ -128,7 +129,8 @@ def test_what_a_notebook_defines_reopens_from_python_alone(cli, caplog):
     assert reopened.trace("a b")["hidden"].tolist() == run.trace("a b")["hidden"].tolist()
     assert "hash differs" not in caplog.text
     edited = notebook(SOURCE.replace("candidate.tanh()", "candidate.relu()"))
-    probe.load("run", code=[edited.HasLetter, edited.GATED]).trace("a b")
+    with pytest.raises(probe.ProbeError, match="computes something other"):
+        probe.load("run", code=[edited.HasLetter, edited.GATED]).trace("a b")
     assert "gated_step has changed" in caplog.text and "HasLetter has" not in caplog.text
     with pytest.raises(probe.ProbeError, match="--force"):
         probe.train(edited.HasLetter, cell=edited.GATED, out="run", resume=True, **QUICK)
@@ -160,6 +162,31 @@ class Undecorated(own_code.HasLetter):
     depth: int = probe.option(1, "A setting.")
 
 
+class Longer(own_code.HasLetter):
+    longest = 9
+
+
+class Unseeded(own_code.HasLetter):
+    def build(self, seed):
+        return super().build(random.getrandbits(32))
+
+
+class KeepsASecret(own_code.HasLetter):
+    secret = "a"
+
+    def build(self, seed):
+        object.__setattr__(self, "secret", "b")
+        return self, SOUND
+
+    def answer(self, tokens):
+        return ("yes" if self.secret == "b" else "no",)
+
+
+class FirstName(probe.Possessive):
+    def answer(self, tokens):
+        return tokens[:1]
+
+
 class OnlySplits(probe.Task):
     def build(self, seed):
         return SOUND
@@ -183,6 +210,16 @@ class OnlySplits(probe.Task):
         (building(SOUND, ("rule", object, field(default=len))), "cannot store Mine"),
         (building(SOUND, ("size", int, field(default="3"))), "size should be a whole number"),
         (building(SOUND, variables=lambda self, tokens: {"v": []}), "a value for each token"),
+        (building(SOUND, variables=lambda self, tokens: {"v": [1]}), "must be strings"),
+        (building(SOUND, answer=lambda self, tokens: "yes"), "must give a tuple of strings"),
+        (building(SOUND, sample=lambda *given: [("a",)]), "sample must give a list of probe.Ex"),
+        (building(SOUND, scores=lambda *given: {"x": "high"}), "a number for each name"),
+        (building(SOUND, ("layers", int, field(default=3))), "has its own layers"),
+        (Longer, "`longest = 9` in Longer would be ignored"),
+        (Unseeded, "other data each time"),
+        (KeepsASecret, "Keep all that `build` draws in the dataclass's fields"),
+        (building(SOUND, ("word", str, field(default="a", repr=False)))(word="b"), "given word"),
+        (FirstName, "set `machine = None`"),
         (building(SOUND, scores=lambda *given: 1 / 0), r"line \d+ of test_extending.py: ZeroDiv"),
     ],
 )

@@ -15,6 +15,7 @@ from probe.files import too_new, write_whole
 from probe.models.adapter.wrapping import Wrapping
 from probe.models.architecture import Architecture, Vocabulary
 from probe.models.recurrent.cells import CELLS
+from probe.runs.fingerprint import Fingerprint
 from probe.runs.format_1 import in_oldest_format
 from probe.runs.recipe import Recipe
 from probe.schema import Misfit, read_by, structured
@@ -131,6 +132,7 @@ class Manifest:
     )
     code: dict[str, Code] = field(default_factory=dict)
     """What the run needs of the user's, by role, such as `task`, `cell`, `model` or `forward`."""
+    fingerprint: Fingerprint = field(default_factory=Fingerprint)
 
     def __post_init__(self) -> None:
         if isinstance(self.task, StoredTask) != ("task" in self.code):

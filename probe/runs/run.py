@@ -253,7 +253,9 @@ class Run:
     @cached_property
     def _opened_task(self) -> Task:
         if isinstance(stored := self.manifest.task, StoredTask):
-            return with_grammar(stored.opened(self.code_for("task")), self.splits)
+            task = stored.opened(self.code_for("task"))
+            self.manifest.fingerprint.check_task(task, self.splits, self.name)
+            return with_grammar(task, self.splits)
         return stored
 
     @property
@@ -267,5 +269,10 @@ class Run:
 
         model = unloaded(self.manifest, self.supplied, self.name)
         model.module.to(find_device(self.device))
-        sha256 = load_weights(model, self._folder / WEIGHTS, self.manifest, self.epoch is None)
+        manifest = self.manifest
+        if manifest.fingerprint.logits:  # they are the final weights', whichever epoch is wanted
+            sha256 = load_weights(model, self.path / WEIGHTS, manifest, is_final=False)
+            if sha256 == manifest.weights_sha256:
+                manifest.fingerprint.check_model(model, self.splits, self.name)
+        sha256 = load_weights(model, self._folder / WEIGHTS, manifest, self.epoch is None)
         return model, sha256

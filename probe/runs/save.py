@@ -11,6 +11,7 @@ from probe.models.interface import Model, is_right
 from probe.models.surprisal import mean_surprisal
 from probe.recording.record import bounded_sample, record
 from probe.runs.contents import STATES, weights_as_bytes, write_history, write_splits, write_weights
+from probe.runs.fingerprint import Fingerprint
 from probe.runs.manifest import Manifest
 from probe.tasks.base import History, Splits, Task
 from probe.tasks.own import StoredTask, is_own
@@ -66,6 +67,7 @@ def manifest_of(
         task=StoredTask.of(task) if is_own(task) else task,
         model=description or model.description,
         code=code,
+        fingerprint=Fingerprint.of(model, task, splits, code),
         vocabulary=model.vocabulary,
         seed=seed,
         splits=list(splits),
