@@ -9,13 +9,14 @@ from probe.analysis.driver.groups import grouped, run_names
 from probe.analysis.driver.overview import Overview
 from probe.analysis.tools.base import Options
 from probe.analysis.tools.naming import AnyAnalysis, known_analyses, load_analysis
-from probe.errors import NotApplicable
+from probe.errors import NotApplicable, ProbeError
 from probe.models.compute import computing
 from probe.results.document import Chapter
 from probe.results.parts import Attachment, Part, Section
 from probe.runs.run import Run
 
 DETAILED_RUNS = 6
+ROW_KEYS = ("analysis", "run", "status")
 Progress = Callable[[str, int, int], None]
 """Told what is being done, how many are done, and of how many."""
 
@@ -68,7 +69,13 @@ def rows_of(measured: Measured) -> list[dict[str, Any]]:
         if run in measured.refusals:
             row: dict[str, Any] = {"status": "skipped", "reason": measured.refusals[run]}
         else:
-            row = {"status": "ok"} | measured.analysis.summary(measured.measures[run])
+            summary = measured.analysis.summary(measured.measures[run])
+            if taken := summary.keys() & ROW_KEYS:
+                raise ProbeError(
+                    f"probe has its own {min(taken)!r} in each run's row. Rename that figure of "
+                    f"the analysis {measured.analysis.name}."
+                )
+            row = {"status": "ok"} | summary
         for key, value in row.items():
             if isinstance(value, Attachment) and len(names) > 1:
                 row[key] = replace(value, name=f"{names[run]}-{value.name}")

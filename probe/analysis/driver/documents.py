@@ -6,12 +6,13 @@ from typing import Any
 
 import pandas as pd
 
+from probe.analysis import ANALYSES
 from probe.analysis.driver.chapter import Progress, applicable, chapter_of, measure_runs
 from probe.analysis.driver.groups import check_comparable, grouped
 from probe.analysis.driver.overview import Overview
 from probe.analysis.driver.provenance import provenance
 from probe.analysis.tools.naming import AnyAnalysis, known_analyses, load_analysis
-from probe.errors import NotApplicable, listing
+from probe.errors import NotApplicable, ProbeError, listing, log
 from probe.results.document import Chapter, Document
 from probe.results.parts import Section, Table
 from probe.results.statistics import Estimate, counted
@@ -52,13 +53,19 @@ def every_analysis(
         check_comparable(runs, setting)  # a mistake here should not wait for the analyses
     chapters, skipped, overviews = [], {}, {"accuracy": accuracy_overview(runs)}
     for name in known_analyses():
-        analysis = load_analysis(name)
-        measured = measure_runs(analysis, runs, analysis.options(), progress)
-        if measured.measures:
-            chapters.append(chapter_of(measured, details))
-            overviews[name] = measured.overview
-        else:
-            skipped[name] = "; ".join(dict.fromkeys(measured.refusals.values()))
+        try:
+            analysis = load_analysis(name)
+            measured = measure_runs(analysis, runs, analysis.options(), progress)
+            if measured.measures:
+                chapters.append(chapter_of(measured, details))
+                overviews[name] = measured.overview
+            else:
+                skipped[name] = "; ".join(dict.fromkeys(measured.refusals.values()))
+        except ProbeError as error:
+            if name in ANALYSES:
+                raise
+            log.warning(error)  # a broken plugin must not take the other chapters with it
+            skipped[name] = str(error).rstrip(".")
     chapters.insert(0, _accuracy_chapter(runs, overviews["accuracy"]))
     if setting:
         chapters.insert(0, _comparison(overviews, setting))

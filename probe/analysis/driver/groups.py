@@ -37,6 +37,8 @@ def grouped(runs: Sequence[Run]) -> dict[str, list[Run]]:
         run, own = group[0], condition_of(group[0])
         rivals = [condition_of(other[0]) for other in members if other[0].label == run.label]
         said = {*IN_LABEL, *run.manifest.recipe}
+        if isinstance(run.manifest.task, StoredTask):  # its label need not give its `complexity`
+            said -= run.manifest.task.identity().keys()
         unusual = _unusual(run)
         differing = [
             f"{name}={value}"
