@@ -253,3 +253,22 @@ def test_a_lazy_module_and_one_that_needs_two_words_are_told_what_to_do():
         wrapped(lazy)
     with pytest.raises(ProbeError, match="fails on one word"):
         wrapped(made(Stock), forward=lambda model, ids: model(ids[:, 1:]))
+
+
+class Scaled(modules.Pooled):
+    def __init__(self, scale=1.0, seed=0):
+        super().__init__()
+        self.scale, self.seed = scale, seed
+
+    def forward(self, ids):
+        return self.scale * super().forward(ids)
+
+
+def test_only_modules_of_one_design_are_averaged_as_seeds():
+    runs = [wrapped(made(Scaled, 1.0, seed, seed=seed)) for seed in (0, 1)]
+    runs += [
+        wrapped(made(Scaled, -1.0)),
+        wrapped(made(Scaled), forward=lambda model, ids: model(ids.flip(1))),
+    ]
+    sizes = probe.Analysis(measure=lambda run, options: {"size": 1.0})
+    assert [group["n"] for group in probe.analyze(sizes, runs).groups] == [2, 1, 1]

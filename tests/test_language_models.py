@@ -161,3 +161,44 @@ def test_an_earlier_tokens_file_does_not_stay_beside_new_items_but_a_users_does(
             Path("scores/tokens.csv").write_text("mine")
         cli("evaluate", exact.path, "--out", "scores")
         assert Path("scores/tokens.csv").exists() == is_edited
+
+
+class Fixed(nn.Module):
+    """The same weights after any prefix, but for those that it is given for after a 0."""
+
+    wrapping = modules.LanguageModel.wrapping
+
+    def __init__(self, weights, after_zero=None):
+        super().__init__()
+        self.weights = torch.tensor([weights, after_zero or weights])
+
+    def forward(self, ids):
+        return self.weights[(ids == ZERO).long()].log()
+
+
+def test_a_model_that_is_stricter_than_its_task_gets_its_own_machine():
+    run = wrapped(Fixed([4, 4, 0, 1.0], after_zero=[SLIGHT, 8, 0, 1]))
+    found, _ = analysed("fsa", run, **SHORT_SEARCH)
+    assert found["allowed_next"]["0"] == ["1", "(the end)"] and not found["matches_task"]
+    assert "a uniform guess takes 1.58" in run.manifest.warnings[0]
+    assert not wrapped(Exact()).manifest.warnings
+
+
+@pytest.mark.parametrize("zero", [SLIGHT, 1])
+def test_a_word_of_the_task_is_tried_although_no_string_of_its_language_has_it(zero):
+    found, _ = analysed("fsa", wrapped(Fixed([zero, 1, 0, 1.0]), "tomita-1"), **SHORT_SEARCH)
+    assert found["solves_task"] == (zero == SLIGHT)
+
+
+def test_a_model_that_allows_a_word_outside_its_task_does_not_solve_it():
+    def with_two(model, ids):
+        return functional.pad(model(ids), (0, 1), value=2)
+
+    run = wrapped(Exact(), inputs=[*Exact.wrapping["inputs"], "2"], forward=with_two)
+    found, sentence = analysed("fsa", run, **SHORT_SEARCH)
+    assert not found["solves_task"] and "such as “2”, after 100.0%" in sentence
+
+
+def test_a_string_may_end_where_the_machine_is_back_at_its_start():
+    allowed = analysed("fsa", wrapped(Exact()), **SHORT_SEARCH)[0]["allowed_next"]
+    assert (allowed[""], allowed["1"]) == (["0", "1"], ["0", "1", "(the end)"])

@@ -115,3 +115,17 @@ def test_until_its_attention_is_named_it_is_told_how_to():
 def test_a_mistake_is_named(changes, message):
     with pytest.raises(ProbeError, match=message):
         wrapped(made(Translator), **changes)
+
+
+class Even(Mirror):
+    """Adds two tokens to its input, and attends to all alike."""
+
+    def forward(self, ids, written):
+        memory = self.read(functional.pad(ids, (0, 2)))[0]
+        scores = (memory.mean(dim=-1)[:, None] / 100).expand(-1, written.shape[1], -1)
+        return functional.pad(self.weights(scores) @ memory, (2, 0))
+
+
+def test_uniform_attention_is_spread_over_the_models_own_tokens_too():
+    found, sentence = analysed("attention", wrapped(Even()))
+    assert sentence.count(f"{found['peak_weight']:.2f}") == 2

@@ -18,6 +18,7 @@ from probe.models.adapter.copies import check_module
 from probe.models.adapter.wrapped import Wrapped
 from probe.models.compute import computing
 from probe.models.interface import count_right
+from probe.models.surprisal import mean_surprisal
 from probe.runs.destination import Destination
 from probe.runs.run import Run
 from probe.tasks.base import Example, Splits, Task
@@ -25,6 +26,7 @@ from probe.tasks.data import Data
 from probe.usercode import Code, Supplied
 
 EXAMPLES_TO_JUDGE_BY = 1000
+ROUNDING = 0.005
 
 
 def import_module(
@@ -114,10 +116,10 @@ def _unchecked(fault: BadForward) -> str:
 
 
 def _doubts(model: Wrapped, examples: Sequence[Example]) -> list[str]:
-    if model.output == "next-token":
-        return []
     chosen = np.random.default_rng(0).permutation(len(examples))[:EXAMPLES_TO_JUDGE_BY]
     checks = [examples[index] for index in chosen]
+    if model.output == "next-token":
+        return _doubts_of_language_model(model, checks)
     if (accuracy := count_right(model, checks) / len(checks)) >= GOOD_ACCURACY:
         return []
     constant = max(Counter(each.target for each in checks).values()) / len(checks)
@@ -125,4 +127,16 @@ def _doubts(model: Wrapped, examples: Sequence[Example]) -> list[str]:
         f"The model scores a poor {accuracy:.2f} on its task, where one answer for all gets "
         f"{constant:.2f}. It is called by its own forward, so if it should do better, check the "
         "order of its inputs and classes, its start and end tokens, and how long its inputs were."
+    ]
+
+
+def _doubts_of_language_model(model: Wrapped, checks: Sequence[Example]) -> list[str]:
+    bits = mean_surprisal(model, [example.input for example in checks])
+    uniform = np.log2(model.wrapping.task_words + (model.end_token is not None))
+    if not bits > uniform + ROUNDING:
+        return []
+    return [
+        f"The model takes {bits:.2f} bits a token on its task's strings, where a uniform guess "
+        f"takes {uniform:.2f}. If it should do better, check the order of its inputs, its start "
+        "and end tokens, and how long its strings were."
     ]

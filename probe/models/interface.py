@@ -143,6 +143,10 @@ class Model(ABC):
         """[outputs, units], if the answer is known to be linear in the top layer's last state."""
         return None
 
+    def columns_of(self, attention: str, words: int) -> int:
+        """Over how many places that site spreads its weights, with any tokens that are added."""
+        return words + len(self.closing)
+
     # Steps
 
     def stepping(self) -> Stepping:

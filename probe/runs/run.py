@@ -12,6 +12,7 @@ from probe.errors import ProbeError, listing
 from probe.files import StrPath
 from probe.formats.sheet import Source
 from probe.formats.table import Columns, read_table
+from probe.models.adapter.wrapping import Wrapping
 from probe.models.architecture import END
 from probe.runs.contents import STATES, WEIGHTS, read_history, read_split
 from probe.runs.manifest import Manifest
@@ -183,7 +184,9 @@ class Run:
 
     @cached_property
     def words(self) -> list[str]:
-        """Those of the model's inputs that its data has, and so not such as padding."""
+        """Those of the model's inputs that its task has, and so not such as padding."""
+        if isinstance(model := self.manifest.model, Wrapping) and model.output == "next-token":
+            return list(self.manifest.vocabulary.inputs[: model.task_words])  # it saw only some
         used = {word for split in self.splits.values() for each in split for word in each.input}
         return [word for word in self.manifest.vocabulary.inputs if word in used]
 

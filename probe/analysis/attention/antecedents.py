@@ -45,7 +45,7 @@ def study_antecedents(run: Run, site: Site, binding: Binding) -> Antecedents:
         outputs = model.outputs([clause.input for clause in clauses])
         for clause, weights, output in zip(clauses, gaze.weights(clauses), outputs, strict=True):
             right = output == clause.target
-            uniform = 1 / len(clause.input + model.closing)
+            uniform = 1 / model.columns_of(site.name, len(clause.input))
             rows.append((kind, right, float(weights[clause.subject_position]), uniform))
             if kind == "withheld" and not right:
                 mistakes[" ".join(clause.target[arguments]), " ".join(output[arguments])] += 1

@@ -30,14 +30,8 @@ class Attention:
     choices: dict[str, list[HeatMap]]
     antecedents: Antecedents | None
     asked: bool
-
-    @property
-    def peak(self) -> tuple[float, float]:
-        """The mean of each step's largest weight, and what uniform attention would give."""
-        rows = [row for maps in self.choices.values() for heat in maps for row in heat.values]
-        return float(np.mean([max(row) for row in rows])), float(
-            np.mean([1 / len(row) for row in rows])
-        )
+    peak: tuple[float, float]
+    """The mean of each step's largest weight on a word, and what uniform attention would give."""
 
 
 def measure(run: Run, options: AttentionOptions) -> Attention:
@@ -52,7 +46,18 @@ def measure(run: Run, options: AttentionOptions) -> Attention:
     featured = asked or [maps[0] for maps in choices.values()]
     binding = run.task.binding(run.splits, rng)
     antecedents = study_antecedents(run, top_attention(run), binding) if binding else None
-    return Attention(featured, choices, antecedents, bool(asked))
+    peak = _peak(run, [heat for maps in choices.values() for heat in maps])
+    return Attention(featured, choices, antecedents, bool(asked), peak)
+
+
+def _peak(run: Run, maps: Sequence[HeatMap]) -> tuple[float, float]:
+    largest, uniform = [], []
+    for heat in maps:
+        words = len(heat.columns) - (heat.columns[-1] == ADDED)
+        places = run.network.columns_of(top_attention(run).name, len(heat.label.split()))
+        largest += [max(row[:words]) for row in heat.values]
+        uniform += [1 / places] * len(heat.values)
+    return float(np.mean(largest)), float(np.mean(uniform))
 
 
 def summary(found: Attention) -> dict[str, Any]:

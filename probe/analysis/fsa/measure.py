@@ -57,6 +57,12 @@ class Allowing:
     threshold: Threshold
     expected: Expected
     judges_first_word: bool
+    knows_end: bool
+
+    @property
+    def allows_other_words(self) -> bool:
+        """Unless its end token was named, the other token may be that."""
+        return self.knows_end and self.threshold.likeliest_other is not None
 
 
 @dataclass(frozen=True)
@@ -112,7 +118,8 @@ class Fsa:
 
     @property
     def solves_task(self) -> bool:
-        return bool(self.matches(self.outcome)) and self.generalises
+        strays = self.allowing and self.allowing.allows_other_words
+        return bool(self.matches(self.outcome)) and self.generalises and not strays
 
     @property
     def decay_length(self) -> int | None:
@@ -126,8 +133,13 @@ def measure(run: Run, options: FsaOptions) -> Fsa:
     expected = expected_in(run, np.random.default_rng(options.seed))
     threshold = threshold_for(expected, options.threshold)
     found = _measured(as_acceptor(run, threshold.probability), options, LanguageExaminer)
-    judges_first_word = run.network.first_logits() is not None
-    return replace(found, allowing=Allowing(threshold, expected, judges_first_word))
+    allowing = Allowing(
+        threshold,
+        expected,
+        judges_first_word=run.network.first_logits() is not None,
+        knows_end=run.network.end_token is not None,
+    )
+    return replace(found, allowing=allowing)
 
 
 def _measured(run: Run, options: FsaOptions, kind: type[Examiner]) -> Fsa:

@@ -102,8 +102,10 @@ def headline(runs: Sequence[Fsa]) -> str:
         sentences.insert(
             0, f"{len(solving)} of {len(runs)} networks learned the task's machine{past}."
         )
-    if fitted := sum(bool(f.matches(f.outcome)) and not f.solves_task for f in runs):
+    if fitted := sum(bool(f.matches(f.outcome)) and not f.generalises for f in runs):
         sentences.append(f"{fitted} fit it only at the trained lengths.")
+    if strays := sum(bool(f.allowing and f.allowing.allows_other_words) for f in runs):
+        sentences.append(f"{strays} also allow tokens that are not the task's.")
     if trivial := sum(bool(found.trivial) for found in runs):
         sentences.append(f"The machine is trivial in {trivial}.")
     if levels := [found.allowing.threshold.probability for found in runs if found.allowing]:

@@ -11,7 +11,8 @@ from probe.errors import ProbeError
 CONTRACT = (
     "forward(model, ids) gets a LongTensor of [batch, steps], and returns logits of "
     "[batch, classes] or [batch, steps, classes]. Give `forward=` (--forward) to say how; for a "
-    "time-first model, `lambda model, ids: model(ids.T)`."
+    "time-first model, `lambda model, ids: model(ids.T)`, with `.transpose(0, 1)` on logits that "
+    "have a row for each step."
 )
 SEQUENCE_CONTRACT = (
     "forward(model, ids, written) gets LongTensors of [batch, steps] and [batch, written], and "

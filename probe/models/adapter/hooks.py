@@ -24,6 +24,8 @@ class Columns(NamedTuple):
 
     offset: int
     backwards: bool
+    added: int
+    """How many are no word's."""
 
 
 @dataclass(frozen=True)

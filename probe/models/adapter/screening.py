@@ -89,7 +89,8 @@ def _check_rows_are_apart(model: Wrapped, words: Tensor) -> None:
             raise BadForward(
                 "The model mixes the rows of a batch: its answer to one input depends on the "
                 "others. It is given [batch, steps]; if it is time-first, give "
-                "`forward=lambda model, ids: model(ids.T)` (--forward). Otherwise, give a forward "
+                "`forward=lambda model, ids: model(ids.T)` (--forward), with `.transpose(0, 1)` "
+                "on logits that have a row for each step. Otherwise, give a forward "
                 "that calls it a row at a time."
             )
 

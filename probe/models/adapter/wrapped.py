@@ -79,6 +79,10 @@ class Wrapped(Model):
     def sites(self) -> Sites:
         return Sites.of(site for outlet in self.outlets for site in outlet.sites)
 
+    def columns_of(self, attention: str, words: int) -> int:
+        (columns,) = (o.columns for o in self.outlets if o.columns and o.sites[0].name == attention)
+        return words + columns.added
+
     def stepping(self) -> Stepping:
         if self.functions.step:
             return OwnSteps(self.module, self.functions.step, self.wrapping, self.device)

@@ -29,6 +29,8 @@ class Wrapping:
     longest_example: int = 0
     """In words. A site must have a vector for each of so many."""
     parameters: int = 0
+    design: str = ""
+    """A hash of its submodules and their settings, and of `forward`."""
     fingerprint: list[float] = field(default_factory=list)
     """A few of its logits, by which to tell that the code given later is the same function."""
 
@@ -49,7 +51,8 @@ class Wrapping:
         return {"cell": self.module} | self.differences()
 
     def differences(self) -> dict[str, Any]:
-        return {"output": self.output, "parameters": self.parameters}
+        names = ("output", "parameters", "bos", "eos", "design")
+        return {name: getattr(self, name) for name in names}
 
 
 @dataclass(frozen=True)

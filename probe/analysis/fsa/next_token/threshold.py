@@ -13,6 +13,8 @@ from probe.tasks.base import Example, Tokens
 STRINGS = 500
 MOST_SEEN_RULED_OUT = 0.02
 """A threshold is sought below all but this share of the tokens that really come next."""
+SLIGHT = 0.1
+"""Failing that, it is sought below this share of a uniform guess: the model may be too strict."""
 NEAR = 2
 """A probability within this factor of the threshold is borderline."""
 THIN = 0.2
@@ -31,6 +33,9 @@ class Threshold:
     borderline: float
     seen_ruled_out: float
     """The same share among the tokens that really come next."""
+    others_allowed: float
+    """The share of prefixes after which it allows some token that is not the task's."""
+    likeliest_other: str | None
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,11 @@ class Expected:
 
     every: np.ndarray
     seen: np.ndarray
+    others: np.ndarray
+    """After each prefix, that of the likeliest token that is not the task's."""
+    likeliest_other: str | None
+    choices: int
+    """How many tokens are the task's."""
 
 
 @torch.no_grad()
@@ -47,23 +57,42 @@ def expected_in(run: Run, rng: np.random.Generator) -> Expected:
     end = () if model.end_token is None else (model.end_token,)
     column = {token: index for index, token in enumerate(dict.fromkeys((*run.words, *end)))}
     strings = [Example(train[index].input) for index in rng.permutation(len(train))[:STRINGS]]
+    columns = [model.output_ids[token] for token in column]
+    is_other = np.isin(range(len(model.vocabulary.outputs)), columns, invert=True)
     every: dict[Tokens, np.ndarray] = {}
+    others: dict[Tokens, tuple[float, int]] = {}
     seen: list[float] = []
     for chunk in chunks(strings):
         inputs = [example.input for example in chunk]
-        batch = expectations(model, inputs, [model.output_ids[token] for token in column]).numpy()
-        for tokens, own in zip(inputs, batch.clip(np.log(LEAST)), strict=True):
-            every |= {tokens[:length]: own[length] for length in range(len(tokens) + 1)}
+        for tokens, whole in zip(inputs, expectations(model, inputs).numpy(), strict=True):
+            own = whole[:, columns].clip(np.log(LEAST))
+            rest = np.where(is_other & ~np.isnan(whole), whole, -np.inf)
+            for length in range(len(tokens) + 1):
+                every[tokens[:length]] = own[length]
+                others[tokens[:length]] = rest[length].max(), rest[length].argmax()
             seen += [own[at, column[token]] for at, token in enumerate(tokens + end)]
-    values = np.concatenate(list(every.values())), np.array(seen)
-    return Expected(*(np.sort(each[~np.isnan(each)]) for each in values))
+    highest, likeliest = max(others.values())
+    return Expected(
+        every=_in_order(np.concatenate(list(every.values()))),
+        seen=_in_order(np.array(seen)),
+        others=np.array([level for level, _ in others.values()]),
+        likeliest_other=model.vocabulary.outputs[likeliest] if np.isfinite(highest) else None,
+        choices=len(columns),
+    )
+
+
+def _in_order(values: np.ndarray) -> np.ndarray:
+    return np.sort(values[~np.isnan(values)])
 
 
 def threshold_for(expected: Expected, given: float | None) -> Threshold:
+    below_seen = np.quantile(expected.seen, MOST_SEEN_RULED_OUT)
+    ceilings = below_seen, np.log(SLIGHT / expected.choices)
+    gaps = [gap for ceiling in ceilings if (gap := _gap(expected.every, ceiling)) is not None]
     if given is not None:
         probability, chosen_by = given, "user"
-    elif (gap := _gap(expected)) is not None:
-        probability, chosen_by = _rounded(gap), "gap"
+    elif gaps:
+        probability, chosen_by = _rounded(gaps[0]), "gap"
     else:
         probability, chosen_by = _rounded(expected.seen[0] - np.log(NEAR)), "least-seen"
     level = np.log(max(probability, LEAST))
@@ -73,12 +102,15 @@ def threshold_for(expected: Expected, given: float | None) -> Threshold:
         ruled_out=float((expected.every < level).mean()),
         borderline=float((np.abs(expected.every - level) < np.log(NEAR)).mean()),
         seen_ruled_out=float((expected.seen < level).mean()),
+        others_allowed=float((expected.others > level).mean()),
+        likeliest_other=expected.likeliest_other if expected.others.max() > level else None,
     )
 
 
-def _gap(expected: Expected) -> float | None:
+def _gap(every: np.ndarray, highest: float) -> float | None:
     """The middle of the widest stretch of levels at which the probabilities are thinnest."""
-    every, highest = expected.every, np.quantile(expected.seen, MOST_SEEN_RULED_OUT)
+    if highest <= every[0]:
+        return None
     levels = np.linspace(every[0], highest, 400)
     below = np.searchsorted(every, levels)
     reach = np.log(NEAR)

@@ -15,7 +15,7 @@ END = "(the end)"
 CHOSEN_BY = {
     "user": "as asked",
     "gap": "where its probabilities are thinnest",
-    "least-seen": "below every token in the run's strings, as its probabilities have no clear gap",
+    "least-seen": "below all in the run's strings, as its small probabilities have no clear gap",
 }
 
 
@@ -23,10 +23,17 @@ def sentence(threshold: Threshold, judges_first_word: bool) -> str:
     first = (
         "" if judges_first_word else " It has no start token, so first words are as in the data."
     )
+    others = ""
+    if threshold.likeliest_other is not None:
+        others = (
+            "The machine has only the task's words, but the model also allows others, such as "
+            f"“{threshold.likeliest_other}”, after {threshold.others_allowed:.1%} of the run's "
+            "prefixes. "
+        )
     return (
-        f"A token counts as allowed if the model gives it a probability over "
+        f"{others}A token counts as allowed if the model gives it a probability over "
         f"{threshold.probability:g} ({CHOSEN_BY[threshold.chosen_by]}). After prefixes of the "
-        f"run's strings that rules out {threshold.ruled_out:.1%} of all tokens and "
+        f"run's strings that rules out {threshold.ruled_out:.1%} of the task's tokens and "
         f"{threshold.seen_ruled_out:.1%} of those that really come next, and "
         f"{threshold.borderline:.1%} are within a factor of {NEAR} of it.{first}"
     )
@@ -34,8 +41,15 @@ def sentence(threshold: Threshold, judges_first_word: bool) -> str:
 
 def allowed_next(machine: Moore) -> dict[str, list[str]]:
     """For the shortest input that leads to each state that is not ruled out."""
-    allowed = {}
-    for state, moves in machine.shortest_inputs().items():
+    allowed, shortest = {}, list(machine.shortest_inputs().items())
+    # The empty string has no answer, so a start that is entered again needs a second row.
+    returns = [
+        (0, (*moves, word))
+        for state, moves in shortest
+        for word, target in machine.transitions[state].items()
+        if target == 0
+    ]
+    for state, moves in shortest + returns[:1]:
         if machine.outputs[state] != RULED_OUT or not moves:
             row = machine.transitions[state]
             words = [word for word in row if machine.outputs[row[word]] != RULED_OUT]
@@ -61,7 +75,7 @@ def chart(threshold: Threshold, expected: Expected) -> Chart:
         lowest = min(float(np.exp(expected.every[0])), threshold.probability) / NEAR
         bins = np.geomspace(lowest, 1, 60)
         series = [
-            (expected.every, figures.CONTROL, "every token"),
+            (expected.every, figures.CONTROL, "all the task's tokens"),
             (expected.seen, figures.NETWORK, "those that really come next"),
         ]
         for values, colour, label in series:
