@@ -202,3 +202,13 @@ def test_a_model_that_allows_a_word_outside_its_task_does_not_solve_it():
 def test_a_string_may_end_where_the_machine_is_back_at_its_start():
     allowed = analysed("fsa", wrapped(Exact()), **SHORT_SEARCH)[0]["allowed_next"]
     assert (allowed[""], allowed["1"]) == (["0", "1"], ["0", "1", "(the end)"])
+
+
+def test_code_that_changes_only_earlier_steps_is_refused_on_reopening():
+    def otherwise(model, ids):
+        return torch.cat([model(ids)[:, :-1].flip(2), model(ids)[:, -1:]], dim=1)
+
+    module = made(modules.LanguageModel)
+    wrapped(module, forward=lambda model, ids: model(ids), save=True, out="run")
+    with pytest.raises(ProbeError, match="something other"):
+        probe.load("run", model=module, forward=otherwise).predict("0 1")

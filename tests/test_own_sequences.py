@@ -129,3 +129,17 @@ class Even(Mirror):
 def test_uniform_attention_is_spread_over_the_models_own_tokens_too():
     found, sentence = analysed("attention", wrapped(Even()))
     assert sentence.count(f"{found['peak_weight']:.2f}") == 2
+
+
+def test_a_long_target_is_not_cut_off_and_then_scored_as_wrong():
+    words = LETTERS * 10
+    scored = probe.evaluate(wrapped(Mirror()), [(" ".join(words), " ".join(words[::-1]).upper())])
+    assert scored["correct"].tolist() == [True]
+
+
+def test_a_decoder_that_never_ends_is_stopped_at_its_last_position():
+    def with_nine_positions(model, ids, written):
+        torch.zeros(9)[written.shape[1] - 1]
+        return model(ids, written) + torch.tensor([-99.0, -99, 0, 0, 0, 0])
+
+    assert len(wrapped(Mirror(), forward=with_nine_positions).predict("a b")[0].split()) == 9

@@ -14,7 +14,7 @@ from probe.models.adapter.calling import CONTRACT, BadForward, ForwardFailed, ar
 from probe.models.adapter.copies import private_copy
 from probe.models.adapter.design import design_of
 from probe.models.adapter.hooks import Outlet
-from probe.models.adapter.screening import longest_input, screen
+from probe.models.adapter.screening import longest_input, longest_output, screen
 from probe.models.adapter.wrapped import Wrapped
 from probe.models.adapter.wrapping import Functions, Wrapping
 from probe.models.architecture import Output, Vocabulary
@@ -167,7 +167,7 @@ def _with_its_outputs(
         columns = [*columns[:eos], *columns[eos + 1 :], eos]
         names = [names[column] for column in columns[:-1]]
         longest = Vocabulary.of(splits, writes_sequences=True).longest_output or 0
-        longest = min(longest, description.context or longest)
+        longest = longest_output(model, min(longest, description.context or longest))
     vocabulary = replace(model.vocabulary, outputs=names, longest_output=longest)
     return _changed(model, vocabulary, output_ids=columns, eos=eos, probabilities=probabilities)
 

@@ -1,9 +1,11 @@
 """What a model can do. Analyses see this, and nothing of how a model is made."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import torch
@@ -196,6 +198,15 @@ class Model(ABC):
             gaps = (len(each.input) - len(each.target) for each in examples)
             rows = [[IGNORED] * gap + row for gap, row in zip(gaps, rows, strict=True)]
         return padded(rows, IGNORED)
+
+    def with_room_for(self, examples: Sequence[Example]) -> Self:
+        """The same model, but not cut off before it could have written each target and an end."""
+        needed = 1 + max(len(example.target) for example in examples)
+        if (self.vocabulary.longest_output or needed) >= needed:
+            return self
+        roomier = copy.copy(self)
+        roomier.vocabulary = replace(self.vocabulary, longest_output=needed)
+        return roomier
 
     def takes(self, tokens: Tokens) -> bool:
         return self.context is None or len(tokens) <= self.context

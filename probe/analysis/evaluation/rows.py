@@ -15,7 +15,7 @@ from probe.tasks.base import Example
 
 def answer_rows(run: Run, examples: Sequence[Example]) -> pd.DataFrame:
     """Where there is no target, `correct` is missing."""
-    model = run.network
+    model = run.network.with_room_for(examples)
     predictions = model.predict([example.input for example in examples])
     targeted = [example for example in examples if example.target]
     scores = dict(zip(targeted, model.target_log_probabilities(targeted).tolist(), strict=True))

@@ -1,5 +1,6 @@
 """What a user's module must do before any finding about it can be believed."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -36,18 +37,28 @@ def screen(model: Wrapped) -> None:
 @torch.no_grad()
 def longest_input(model: Wrapped, known: int) -> int | None:
     """The most words on which `forward` does not fail, given that it takes `known`."""
+    limit = _most(lambda n: model.trial(model.some_words(1, n)), known, LONGEST_TRIED, model)
+    return None if limit == LONGEST_TRIED else limit
 
+
+@torch.no_grad()
+def longest_output(model: Wrapped, wanted: int) -> int:
+    """As many steps as are wanted, or the most that its decoder has positions for."""
+    return _most(lambda n: model.trial(model.some_words(1, 1), written=n), 1, wanted, model)
+
+
+def _most(attempt: Callable[[int], object], known: int, wanted: int, model: Wrapped) -> int:
     def takes(length: int) -> bool:
         try:
-            model.trial(model.some_words(rows=1, length=length))
+            attempt(length)
         except BadForward as error:
             return not isinstance(error, ForwardFailed)
         return True
 
     # On a GPU an index that is out of range would spoil the whole process.
-    if model.device.type != "cpu" or takes(LONGEST_TRIED):
-        return None
-    too_many = LONGEST_TRIED
+    if model.device.type != "cpu" or takes(wanted):
+        return wanted
+    too_many = wanted
     while too_many - known > 1:
         middle = (known + too_many) // 2
         known, too_many = (middle, too_many) if takes(middle) else (known, middle)

@@ -194,8 +194,9 @@ class Wrapped(Model):
         length = min(FEW_WORDS, self.context or FEW_WORDS)
         places = torch.arange(FEW_ROWS * length).view(FEW_ROWS, length)
         returned = self.trial(places**3 // 7 % self.wrapping.task_words)
-        last = returned[:, -1] if returned.dim() == 3 else returned
-        return last[:, :FEW_WORDS].nan_to_num().flatten().tolist()
+        if returned.dim() == 3:  # the last step alone would not show a lost causal mask
+            returned = returned[:, [0, returned.shape[1] // 2, -1]]
+        return returned[..., :FEW_WORDS].nan_to_num().flatten().tolist()
 
     def has_its_fingerprint(self) -> bool:
         stored = self.wrapping.fingerprint
