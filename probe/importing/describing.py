@@ -80,6 +80,9 @@ def wrapped(module: nn.Module, task: Task, splits: Splits, description: Descript
     if description.context is None and (limit := longest_input(model, known=1)):
         log.info(f"The model fails on more than {limit:,} words, so no search will go past that.")
         model = _changed(model, replace(model.vocabulary, longest_input=limit))
+    if wanted := model.vocabulary.longest_output:
+        steps = longest_output(model, wanted)
+        model = _changed(model, replace(model.vocabulary, longest_output=steps))
     description.check_room(splits, model.context)
     screen(model)
     outlets = model.outlets  # a site that is named wrongly is refused here, and not at first use
@@ -167,7 +170,7 @@ def _with_its_outputs(
         columns = [*columns[:eos], *columns[eos + 1 :], eos]
         names = [names[column] for column in columns[:-1]]
         longest = Vocabulary.of(splits, writes_sequences=True).longest_output or 0
-        longest = longest_output(model, min(longest, description.context or longest))
+        longest = min(longest, description.context or longest)
     vocabulary = replace(model.vocabulary, outputs=names, longest_output=longest)
     return _changed(model, vocabulary, output_ids=columns, eos=eos, probabilities=probabilities)
 
