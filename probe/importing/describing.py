@@ -12,8 +12,9 @@ from probe.importing.names import Names, by_row, id_of, ids_by_name, usual_vocab
 from probe.models.adapter.adapt import adapted
 from probe.models.adapter.calling import CONTRACT, BadForward, ForwardFailed, are_probabilities
 from probe.models.adapter.copies import private_copy
+from probe.models.adapter.design import design_of
 from probe.models.adapter.hooks import Outlet
-from probe.models.adapter.screening import longest_input, screen
+from probe.models.adapter.screening import longest_input, longest_output, screen
 from probe.models.adapter.wrapped import Wrapped
 from probe.models.adapter.wrapping import Functions, Wrapping
 from probe.models.architecture import Output, Vocabulary
@@ -79,6 +80,9 @@ def wrapped(module: nn.Module, task: Task, splits: Splits, description: Descript
     if description.context is None and (limit := longest_input(model, known=1)):
         log.info(f"The model fails on more than {limit:,} words, so no search will go past that.")
         model = _changed(model, replace(model.vocabulary, longest_input=limit))
+    if wanted := model.vocabulary.longest_output:
+        steps = longest_output(model, wanted)
+        model = _changed(model, replace(model.vocabulary, longest_output=steps))
     description.check_room(splits, model.context)
     screen(model)
     outlets = model.outlets  # a site that is named wrongly is refused here, and not at first use
@@ -127,6 +131,7 @@ def _reading_its_inputs(
         sites=dict(description.sites),
         longest_example=max(len(each.input) for split in splits.values() for each in split),
         parameters=sum(weight.numel() for weight in module.parameters()),
+        design=design_of(module, description.functions),
     )
     model = adapted(module, wrapping, Vocabulary(words, []), description.functions)
     if description.context is None:

@@ -12,6 +12,7 @@ from probe.errors import ProbeError, listing
 from probe.files import StrPath
 from probe.formats.sheet import Source
 from probe.formats.table import Columns, read_table
+from probe.models.adapter.wrapping import Wrapping
 from probe.models.architecture import END
 from probe.runs.contents import STATES, WEIGHTS, read_history, read_split
 from probe.runs.manifest import Manifest
@@ -183,7 +184,9 @@ class Run:
 
     @cached_property
     def words(self) -> list[str]:
-        """Those of the model's inputs that its data has, and so not such as padding."""
+        """Those of the model's inputs that its task has, and so not such as padding."""
+        if isinstance(model := self.manifest.model, Wrapping) and model.output == "next-token":
+            return list(self.manifest.vocabulary.inputs[: model.task_words])  # it saw only some
         used = {word for split in self.splits.values() for each in split for word in each.input}
         return [word for word in self.manifest.vocabulary.inputs if word in used]
 
@@ -253,7 +256,9 @@ class Run:
     @cached_property
     def _opened_task(self) -> Task:
         if isinstance(stored := self.manifest.task, StoredTask):
-            return with_grammar(stored.opened(self.code_for("task")), self.splits)
+            task = stored.opened(self.code_for("task"))
+            self.manifest.fingerprint.check_task(task, self.splits, self.name)
+            return with_grammar(task, self.splits)
         return stored
 
     @property
@@ -267,5 +272,10 @@ class Run:
 
         model = unloaded(self.manifest, self.supplied, self.name)
         model.module.to(find_device(self.device))
-        sha256 = load_weights(model, self._folder / WEIGHTS, self.manifest, self.epoch is None)
+        manifest = self.manifest
+        if manifest.fingerprint.logits:  # they are the final weights', whichever epoch is wanted
+            sha256 = load_weights(model, self.path / WEIGHTS, manifest, is_final=False)
+            if sha256 == manifest.weights_sha256:
+                manifest.fingerprint.check_model(model, self.splits, self.name)
+        sha256 = load_weights(model, self._folder / WEIGHTS, manifest, self.epoch is None)
         return model, sha256

@@ -79,6 +79,10 @@ class Wrapped(Model):
     def sites(self) -> Sites:
         return Sites.of(site for outlet in self.outlets for site in outlet.sites)
 
+    def columns_of(self, attention: str, words: int) -> int:
+        (columns,) = (o.columns for o in self.outlets if o.columns and o.sites[0].name == attention)
+        return words + columns.added
+
     def stepping(self) -> Stepping:
         if self.functions.step:
             return OwnSteps(self.module, self.functions.step, self.wrapping, self.device)
@@ -190,8 +194,9 @@ class Wrapped(Model):
         length = min(FEW_WORDS, self.context or FEW_WORDS)
         places = torch.arange(FEW_ROWS * length).view(FEW_ROWS, length)
         returned = self.trial(places**3 // 7 % self.wrapping.task_words)
-        last = returned[:, -1] if returned.dim() == 3 else returned
-        return last[:, :FEW_WORDS].nan_to_num().flatten().tolist()
+        if returned.dim() == 3:  # the last step alone would not show a lost causal mask
+            returned = returned[:, [0, returned.shape[1] // 2, -1]]
+        return returned[..., :FEW_WORDS].nan_to_num().flatten().tolist()
 
     def has_its_fingerprint(self) -> bool:
         stored = self.wrapping.fingerprint
