@@ -165,3 +165,11 @@ def test_a_folder_of_runs_gives_a_row_each_and_a_group(cli):
     assert len(data["runs"]) == 4 and group["seeds"] == [0, 1, 2]
     assert group["measures"]["strategy"]["counts"] == {"compositional": 3}
     assert group["measures"]["accuracy"] == {"mean": 1, "low": 1, "high": 1, "n": 3, "perfect": 1}
+
+
+def test_fsa_does_without_the_libraries_that_are_slowest_to_import(exact):
+    script = "import sys; from probe.cli.main import run; run(sys.argv[1:]); print(*sys.modules)"
+    command = [sys.executable, "-c", script, "analyze", "fsa", exact.path, "--max-length", "10"]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert "Report:" in printed
+    assert not {"sklearn", "scipy.stats", "captum", "aalpy"} & set(printed)

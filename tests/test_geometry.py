@@ -2,12 +2,13 @@ import handbuilt
 import numpy as np
 import pytest
 from helpers import analysed
+from sklearn.metrics import silhouette_score
 
 import probe
 from probe import ProbeError
 from probe.analysis.geometry.conjectures import analogy
 from probe.analysis.geometry.measure import clustering
-from probe.analysis.tools.points import Projection
+from probe.analysis.tools.points import Projection, Separation
 
 
 def test_planted_clusters_are_found_and_none_in_noise():
@@ -18,6 +19,14 @@ def test_planted_clusters_are_found_and_none_in_noise():
     assert clustering(planted, noise, labels)["clusters"] == "clear"
     assert clustering(noise, noise, labels)["clusters"] == "none"
     assert Projection.fit(planted).explained.sum() > 0.5 > Projection.fit(noise).explained.sum()
+
+
+def test_silhouettes_equal_scikit_learns_and_equal_points_form_no_groups():
+    rng = np.random.default_rng(0)
+    labels = np.append(rng.integers(4, size=99), 4)  # the last is alone in its group
+    points = 1000 + rng.normal(size=(100, 5)) + np.eye(5)[labels]
+    assert Separation(points).silhouette(labels) == pytest.approx(silhouette_score(points, labels))
+    assert Separation(points[[0] * 100]).silhouette(labels) == 0
 
 
 def test_coreferring_phrases_meet_in_a_trained_network_and_not_in_an_untrained_one(

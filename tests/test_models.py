@@ -85,3 +85,20 @@ def test_building_a_network_leaves_the_callers_random_stream_alone():
     before = torch.get_rng_state()
     network_of()
     assert torch.get_rng_state().equal(before)
+
+
+@pytest.mark.parametrize("cell", STOCK)
+@torch.no_grad()
+def test_wide_states_that_share_work_step_as_they_do_alone(cell):
+    shape = Architecture(cell=cell, hidden=64, layers=2)
+    stepping = build_network(shape, Vocabulary("abc", "xyz"), 0).stepping()
+    draws = torch.Generator().manual_seed(0)
+    distinct = torch.randn(300, stepping.start().shape[1], generator=draws)
+    distinct[1, :-1] = distinct[0, :-1]  # nearly equal is not equal
+    states = distinct.repeat_interleave(4, dim=0)
+    ids = torch.randint(3, (len(states),), generator=draws)
+    alone = [
+        stepping.step(state, token)
+        for state, token in zip(states.split(1), ids.split(1), strict=True)
+    ]
+    torch.testing.assert_close(stepping.step(states, ids), torch.cat(alone))

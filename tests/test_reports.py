@@ -14,7 +14,8 @@ import probe
 from probe import ProbeError
 from probe.analysis import ANALYSES
 from probe.formats.machine import read_machine
-from probe.reporting.exports import as_csv, as_latex
+from probe.reporting.exports import as_csv, as_images, as_latex
+from probe.results.parts import Chart
 
 
 @pytest.fixture(scope="module")
@@ -136,3 +137,17 @@ def test_the_exported_latex_compiles(hostile_report):
         ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "all.tex"], capture_output=True
     )
     assert latex.returncode == 0 and len(tables) > 8, latex.stdout[-1500:]
+
+
+def test_a_chart_is_drawn_once_for_each_format_and_its_labels_fit():
+    drawings = []
+
+    def draw(figure):
+        label = figure.subplots().set_ylabel("a\nlabel\nof\nmany\nlines")
+        figure.canvas.mpl_connect(
+            "draw_event", lambda _: drawings.append(label.get_window_extent().x0)
+        )
+
+    svg, pdf = as_images(Chart("chart", "", "", draw, (2, 2)), "svg", "pdf")
+    assert b"<svg" in svg and pdf.startswith(b"%PDF")
+    assert len(drawings) == 2 and min(drawings) >= 0

@@ -1,5 +1,6 @@
 """The `probe` command: find the subcommand, and turn mistakes into messages."""
 
+import gc
 import importlib
 import io
 import logging
@@ -26,6 +27,8 @@ COMMANDS = {
     "runs": ("use", "List the runs."),
 }
 MISTAKE, INTERRUPTED = 2, 130
+NEW_OBJECTS_PER_COLLECTION = 100_000
+"""At Python's 700, the collector goes over and over all that torch and matplotlib import."""
 
 
 def _command(name: str) -> click.Command:
@@ -89,7 +92,10 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    gc.set_threshold(NEW_OBJECTS_PER_COLLECTION)
+    status = run(sys.argv[1:])
+    gc.freeze()  # or it would go over them again on the way out
+    sys.exit(status)
 
 
 def _fail(message: str, arguments: Sequence[str], status: int) -> int:

@@ -14,6 +14,8 @@ from typing import Any
 import numpy as np
 
 from probe.files import spreadsheet_text
+from probe.results.figures import drawn
+from probe.results.parts import Chart
 from probe.results.statistics import words
 
 SCHEMA_VERSION = 1
@@ -85,12 +87,22 @@ def numeric_columns(frame: Any) -> list[bool]:
     return [all(type(plain(v)) in (int, float, type(None)) for v in column) for column in columns]
 
 
-def as_image(figure: Any, file_format: str) -> bytes:
-    undated = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}
-    buffer = io.BytesIO()
+def as_images(chart: Chart, *file_formats: str) -> list[bytes]:
+    """The chart in each format, laid out once."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a browser has fonts of its own
-        figure.savefig(buffer, format=file_format, dpi=160, metadata=undated[file_format])
+        with drawn(chart) as figure:
+            if engine := figure.get_layout_engine():
+                engine.execute(figure)
+            # While a figure has an engine, even the one called "none", saving draws it twice.
+            figure.set_layout_engine(None)
+            return [_saved(figure, file_format) for file_format in file_formats]
+
+
+def _saved(figure: Any, file_format: str) -> bytes:
+    undated = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=file_format, dpi=160, metadata=undated[file_format])
     return buffer.getvalue()
 
 

@@ -10,9 +10,8 @@ import jinja2
 from markupsafe import Markup, escape
 
 from probe.reporting.drawing import draw_machine
-from probe.reporting.exports import as_image, cells, numeric_columns, plain
+from probe.reporting.exports import as_images, cells, numeric_columns, plain
 from probe.results.document import Document
-from probe.results.figures import drawn
 from probe.results.parts import Chart, Drawing, Machines, Part, Picker
 from probe.results.statistics import words
 
@@ -26,8 +25,7 @@ def render_page(
 
     def image(chart: Chart) -> str:
         if (svg := (svgs or {}).get(id(chart))) is None:
-            with drawn(chart) as figure:
-                svg = as_image(figure, "svg")
+            (svg,) = as_images(chart, "svg")
         return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
 
     environment = jinja2.Environment(

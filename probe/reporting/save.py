@@ -13,7 +13,6 @@ from probe.reporting import exports
 from probe.reporting.drawing import draw_machine
 from probe.reporting.page import render_page
 from probe.results.document import Chapter, Document
-from probe.results.figures import drawn
 from probe.results.parts import Attachment, Chart, Machines, Part, Table
 
 PAGE, DATA = "report.html", "result.json"
@@ -36,11 +35,8 @@ def save_document(document: Document, folder: Path) -> dict[str, Any]:
         for label, path, content in _exports(name, part):
             files[path], links[id(part)][label] = content, path
         if isinstance(part, Chart):
-            with drawn(part) as figure:
-                svgs[id(part)] = exports.as_image(figure, "svg")
-                figure.set_layout_engine("none")  # laying out again would double the time
-                links[id(part)]["PDF"] = path = f"figures/{name}.pdf"
-                files[path] = exports.as_image(figure, "pdf")
+            links[id(part)]["PDF"] = path = f"figures/{name}.pdf"
+            svgs[id(part)], files[path] = exports.as_images(part, "svg", "pdf")
 
     def attach(attachment: Attachment) -> Path:
         stem, _, suffix = attachment.name.rpartition(".")

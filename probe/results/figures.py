@@ -32,6 +32,8 @@ STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "probe",
     "pdf.fonttype": 42,
+    "figure.autolayout": False,  # each figure names its own layout
+    "figure.constrained_layout.use": False,
     "font.size": 9,
     "axes.titlesize": 9.5,
     "axes.spines.top": False,

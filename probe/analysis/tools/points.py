@@ -11,6 +11,7 @@ from probe.recording.trace import Trace
 from probe.tasks.base import Tokens
 
 MOST_FOR_DISTANCES = 800
+ROUNDING = 1e-13
 
 
 def prefixes(trace: Trace) -> list[Tokens]:
@@ -67,14 +68,15 @@ class Projection:
 
 
 class Separation:
-    """How well labels group the points, measured in the full space."""
+    """How well labels group the points, measured in the full space.
+
+    It does without scikit-learn, whose import alone takes longer than extracting a machine.
+    """
 
     def __init__(self, points: np.ndarray) -> None:
-        from sklearn.metrics import pairwise_distances
-
         self._rows = np.random.default_rng(0).permutation(len(points))[:MOST_FOR_DISTANCES]
         self._points = points[self._rows]
-        self._distances = pairwise_distances(self._points)
+        self._distances = _distances_between(self._points)
 
     def silhouette(self, labels: np.ndarray) -> float:
         """1 for tight, distant groups, and about 0 or less for none."""
@@ -96,9 +98,29 @@ class Separation:
         return float((distances.argmin(axis=1) == codes).mean()) if len(sizes) > 1 else np.nan
 
     def _silhouette(self, labels: np.ndarray) -> float:
-        from sklearn.metrics import silhouette_score
+        """The mean of (b - a) / max(a, b). A point that is alone in its group counts as 0.
 
-        classes, codes = np.unique(labels, return_inverse=True)
-        if not 1 < len(classes) < len(codes):
+        a is a point's mean distance to the rest of its group, and b to the nearest other group.
+        """
+        _, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+        if not 1 < len(sizes) < len(codes):
             return np.nan
-        return float(silhouette_score(self._distances, codes, metric="precomputed"))
+        by_group, starts = self._distances[np.argsort(codes)], np.cumsum(sizes) - sizes
+        totals = np.array([each.sum(axis=0) for each in np.split(by_group, starts[1:])]).T
+        own, companions = (np.arange(len(codes)), codes), sizes[codes] - 1
+        within = totals[own] / np.maximum(companions, 1)
+        totals[own] = np.inf
+        between = (totals / sizes).min(axis=1)
+        larger = np.maximum(within, between)
+        scored = (companions > 0) & (larger > 0)
+        return float(((between - within)[scored] / larger[scored]).sum() / len(codes))
+
+
+def _distances_between(points: np.ndarray) -> np.ndarray:
+    """Euclidean, by one product of matrices."""
+    centred = points - points.mean(axis=0, dtype=float)
+    lengths = (centred**2).sum(axis=1)
+    both = lengths[:, None] + lengths
+    squares = both - 2 * centred @ centred.T
+    # Rounding would set equal points apart, and a silhouette is blind to scale.
+    return np.sqrt(np.where(squares > ROUNDING * both, squares, 0))
