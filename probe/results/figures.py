@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -131,19 +132,29 @@ def scatter(axes: Axes, points: np.ndarray, labels: np.ndarray, colours: Mapping
             )
 
 
-def heat_map(axes: Axes, heat: HeatMap, signed: bool = False, numbers: str = "{:.2f}") -> None:
+def heat_map(
+    axes: Axes, heat: HeatMap, signed: bool = False, numbers: str = "{:.2f}", most_labels: int = 60
+) -> None:
     values = np.array(heat.values, dtype=float)
     top = float(np.abs(np.nan_to_num(values)).max()) or 1.0
     colours, bottom = ("RdBu", -top) if signed else ("Blues", 0)
     axes.imshow(values, cmap=colours, vmin=bottom, vmax=top, aspect="auto", interpolation="none")
-    axes.set_xticks(range(len(heat.columns)), map(_clipped, heat.columns), rotation=40, ha="right")
-    axes.set_yticks(range(len(heat.rows)), map(_clipped, heat.rows))
+    axes.set_xticks(*_ticks(heat.columns, most_labels), rotation=40, ha="right")
+    axes.set_yticks(*_ticks(heat.rows, most_labels))
     axes.set_title(heat.label)
     axes.spines[:].set_visible(False)
     for (row, column), value in np.ndenumerate(values if values.size <= 100 else []):
         text = "" if np.isnan(value) else numbers.format(value)
         ink = "white" if abs(value) > 0.6 * top else INK
         axes.text(column, row, text, ha="center", va="center", fontsize=7, color=ink)
+
+
+def _ticks(labels: Sequence[str], most: int) -> tuple[range, list[str]]:
+    """Where there are too many to read, a few at even steps, each with its number from 1."""
+    if len(labels) <= most:
+        return range(len(labels)), [_clipped(label) for label in labels]
+    places = range(0, len(labels), math.ceil(2 * len(labels) / most))
+    return places, [f"{place + 1}: {_clipped(labels[place])}" for place in places]
 
 
 def _clipped(label: str) -> str:

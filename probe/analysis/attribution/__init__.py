@@ -1,6 +1,6 @@
 """Which input words does each output rest on?"""
 
-from probe.analysis.attribution import measure, views
+from probe.analysis.attribution import measure, views, wording
 from probe.analysis.tools.base import Analysis, finite_weights
 from probe.results import references
 from probe.runs.run import Run
@@ -21,13 +21,14 @@ ANALYSIS = Analysis(
     measure=measure.measure,
     summary=measure.summary,
     columns={
+        "verdict": "Verdict",
         "convergence_error": "Convergence error",
         "method_agreement": "Gradients agree with substitution",
         "methods.*.attention_agreement": "* agrees with attention",
     },
-    finding=views.finding,
-    headline=views.headline,
+    finding=wording.finding,
+    headline=wording.headline,
     parts=views.parts,
-    method=views.method,
+    method=wording.method,
     references=(references.SUNDARARAJAN, references.CAPTUM),
 )

@@ -1,17 +1,21 @@
 """Which input words each output token rests on, by three methods and beside an untrained twin."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from itertools import combinations, zip_longest
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from probe.analysis.attribution.methods import Attributor
+from probe.analysis.attribution import places
+from probe.analysis.attribution.budget import Plan, Size, some_of, within
+from probe.analysis.attribution.methods import Attributor, Substitution, rows_in_a_pass
 from probe.analysis.tools.base import Options
-from probe.analysis.tools.substitution import substituted
+from probe.analysis.tools.substitution import MOST_SUBSTITUTES, substituted
 from probe.errors import NotApplicable
+from probe.models.interface import Model
 from probe.recording.capture import capture
 from probe.runs.run import Run
 from probe.settings import option
@@ -21,6 +25,10 @@ METHODS = ("integrated_gradients", "occlusion", "substitution")
 OUTPUT_TOKENS = 60
 """By default, inputs are added until about this many output tokens are explained."""
 MOST_INPUTS = 24
+NEGLIGIBLE = 0.02
+"""A score that moves by no more than this share of itself has not moved."""
+
+Verdict = Literal["localised", "spread", "no word", "cannot tell"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,9 @@ class AttributionOptions(Options):
         (), "An input to explain, if not some held-out ones. May be repeated."
     )
     steps: int = option(50, "Points on the path of integrated gradients.", minimum=2, maximum=5000)
+    budget: int = option(
+        1_000_000, "The most tokens to put through the network; past it, it samples.", minimum=1000
+    )
 
 
 @dataclass(frozen=True)
@@ -41,27 +52,84 @@ class Explained:
     """By method, and also `attention` where there is any."""
     untrained: dict[str, np.ndarray]
     error: float
+    substitution: Substitution
 
 
 @dataclass(frozen=True)
 class Attribution:
     inputs: list[Explained]
-    asked: bool
+    asked: Sequence[Tokens]
+    """All that were given, of which the plan may have left some out."""
+    plan: Plan
+    whole: Plan
+    """What it would have done with no budget."""
+    budget: int
+    full_cost: int
 
     @property
     def error(self) -> float:
         return float(np.mean([each.error for each in self.inputs]))
 
-    def profile(self, method: str, untrained: bool = False, from_end: bool = True) -> pd.Series:
-        """The mean share of absolute attribution at each position of the input."""
-        rows = []
+    @property
+    def replacements(self) -> int:
+        return sum(each.substitution.replacements for each in self.inputs)
+
+    @property
+    def changes(self) -> int:
+        return int(sum(each.substitution.changes.sum() for each in self.inputs))
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        if self.obstacle:
+            return "cannot tell"
+        if self._nothing_moves:
+            return "no word"
+        return "localised" if self.stretch.words <= places.SHORT else "spread"
+
+    @cached_property
+    def obstacle(self) -> str | None:
+        """Why substitution cannot say where the weight lies."""
+        scored = [np.isfinite(each).sum() for each in self.weights("substitution")]
+        if self.plan.positions:
+            return "the budget does not cover every word of even one input"
+        if not self.replacements:
+            return "none of these words has another of its kind to replace it"
+        if self._nothing_moves:
+            return None
+        if self.profile("substitution", "start").empty:
+            return "substitution's scores cancel out, or are not finite"
+        return "no input has two words that can be replaced" if max(scored) < 2 else None
+
+    @property
+    def _nothing_moves(self) -> bool:
+        moves = (each.substitution.largest_move for each in self.inputs)
+        return not self.changes and all(move <= NEGLIGIBLE for move in moves)
+
+    @cached_property
+    def stretch(self) -> places.Stretch:
+        return places.shortest_stretch(self.weights("substitution"))
+
+    @property
+    def is_of_answer(self) -> bool:
+        """Whether changes of answer bear the verdict out. A score can move and change nothing."""
+        if not self.changes:
+            return False
+        scored = zip(self.inputs, self.weights("substitution"), strict=True)
+        changes = [np.where(np.isnan(own), np.nan, e.substitution.changes) for e, own in scored]
+        if self.verdict == "localised":
+            return self.stretch.share_of(changes) > 0.5
+        return places.shortest_stretch(changes).words > places.SHORT
+
+    def weights(self, method: str, untrained: bool = False) -> list[np.ndarray]:
+        """For each input, its words' absolute scores summed over the output; NaN for no score."""
+        found = []
         for each in self.inputs:
-            size = np.abs(
-                (each.untrained if untrained else each.scores)[method][:, : each.words]
-            ).sum(axis=0)
-            shares = size / (np.nansum(size) or np.nan)
-            rows.append(dict(enumerate(shares[::-1] if from_end else shares)))
-        return pd.DataFrame(rows).mean().dropna()
+            sizes = np.abs((each.untrained if untrained else each.scores)[method][:, : each.words])
+            found.append(np.where(np.isnan(sizes).all(axis=0), np.nan, np.nansum(sizes, axis=0)))
+        return found
+
+    def profile(self, method: str, anchor: places.Anchor, untrained: bool = False) -> pd.Series:
+        return places.profile(self.weights(method, untrained), anchor)
 
     def agreement(self, first: str, second: str, untrained: bool = False) -> dict[str, float]:
         """How often two methods put the same word first, among the words that both score."""
@@ -84,14 +152,33 @@ class Attribution:
 
 def measure(run: Run, options: AttributionOptions) -> Attribution:
     rng = np.random.default_rng(options.seed)
-    inputs = run.read(options.text) or _held_out(run, rng)
-    outputs = run.network.outputs(inputs)
-    _check_embeddings(run, Example(inputs[0], outputs[0]))
-    explained = [
-        _explain(run, Example(*pair), options.steps, rng)
-        for pair in zip(inputs, outputs, strict=True)
-    ]
-    return Attribution(explained, bool(options.text))
+    asked = run.read(options.text)
+    inputs = asked or _held_out(run, rng)
+    examples = [Example(*pair) for pair in zip(inputs, run.network.outputs(inputs), strict=True)]
+    sizes = [_size(run.network, example) for example in examples]
+    substitutes = min(MOST_SUBSTITUTES, len(run.words) - 1)
+    whole = Plan(list(range(len(examples))), points=options.steps, substitutes=substitutes)
+    plan = within(options.budget, whole, sizes, rng)
+    _check_embeddings(run, examples[plan.inputs[0]])
+    return Attribution(
+        inputs=[_explain(run, examples[index], plan, rng) for index in plan.inputs],
+        asked=asked,
+        plan=plan,
+        whole=whole,
+        budget=options.budget,
+        full_cost=whole.cost(sizes),
+    )
+
+
+def _size(network: Model, example: Example) -> Size:
+    words, outputs = len(example.input), len(example.target + network.ending)
+    return Size(
+        words=words,
+        closing=len(network.closing),
+        outputs=outputs,
+        tokens=words + len(network.closing) + (outputs if network.ending else 0),
+        rows_in_a_pass=rows_in_a_pass(words + len(example.target)),
+    )
 
 
 def _check_embeddings(run: Run, example: Example) -> None:
@@ -113,48 +200,82 @@ def summary(found: Attribution) -> dict[str, Any]:
     attends = "attention" in found.inputs[0].scores
     methods = {}
     for method in METHODS:
-        profile = found.profile(method, from_end=False)
+        profile = found.profile(method, "start")
+        is_noise = method == "substitution" and found.verdict == "no word"
+        is_partial = method != "integrated_gradients" and found.plan.positions
+        has_top = len(profile) and not is_noise and not is_partial
         methods[method] = {
-            "top_position": int(profile.idxmax()) if len(profile) else None,
+            "top_position": int(profile.idxmax()) if has_top else None,
             "untrained_agreement": found.agreement(method, method, untrained=True)["same"],
             "attention_agreement": found.agreement(method, "attention")["same"]
             if attends
             else None,
         }
-    inputs = [
-        {"input": " ".join(each.source[: each.words]), "source": each.source, "output": each.output}
-        | {method: scores.tolist() for method, scores in each.scores.items()}
-        for each in found.inputs
-    ]
     return {
+        "verdict": found.verdict,
+        "stretch": asdict(found.stretch) if found.verdict in ("localised", "spread") else None,
+        "replacements": found.replacements,
+        "changed_answers": found.changes,
+        "sampled": {
+            "budget": found.budget,
+            "budget_for_all": found.full_cost,
+            "inputs": len(found.plan.inputs),
+            "of_inputs": len(found.whole.inputs),
+            "substitutes": found.plan.substitutes,
+            "output_tokens": found.plan.output_tokens,
+            "positions": found.plan.positions,
+        },
         "convergence_error": found.error,
         "method_agreement": found.agreement("integrated_gradients", "substitution")["same"],
         "methods": methods,
-        "attributions": inputs if found.asked else [],
+        "attributions": _every_score(found),
     }
 
 
-def _explain(run: Run, example: Example, points: int, rng: np.random.Generator) -> Explained:
+def _every_score(found: Attribution) -> list[dict[str, Any]]:
+    """An input that was left out keeps its place, so that the list lines up with those given."""
+    explained = dict(zip(found.plan.inputs, found.inputs, strict=True))
+    rows = []
+    for index, tokens in enumerate(found.asked):
+        row: dict[str, Any] = dict.fromkeys(["source", "output", *found.inputs[0].scores])
+        if each := explained.get(index):
+            row = {"source": each.source, "output": each.output}
+            row |= {method: scores.tolist() for method, scores in each.scores.items()}
+        rows.append({"input": " ".join(tokens)} | row)
+    return rows
+
+
+def _explain(run: Run, example: Example, plan: Plan, rng: np.random.Generator) -> Explained:
     network = run.network
-    variants = [substituted(run, example.input, at, rng) for at in range(len(example.input))]
-    found, errors = [], []
-    for attributor in (Attributor(each, example) for each in (network, run.twin)):
-        gradients, error = attributor.integrated_gradients(points)
-        scores = gradients, attributor.occlusion(), attributor.substitution(variants)
-        found.append(dict(zip(METHODS, scores, strict=True)))
-        errors.append(error)
-    output = example.target + network.ending
+    source, output = example.input + network.closing, example.target + network.ending
+    steps = some_of(len(output), plan.output_tokens, rng)
+    positions = some_of(len(example.input), plan.positions, rng)
+    occluded = [*positions, *range(len(example.input), len(source))]
+    substitutes = {
+        at: [each[at] for each in substituted(run, example.input, at, rng)[: plan.substitutes]]
+        for at in positions
+    }
+
+    def scored(model: Model) -> tuple[dict[str, np.ndarray], float, Substitution]:
+        attributor = Attributor(model, example)
+        gradients, error = attributor.integrated_gradients(plan.points, steps)
+        substitution = attributor.substitution(substitutes)
+        scores = gradients, attributor.occlusion(occluded), substitution.scores
+        return dict(zip(METHODS, scores, strict=True)), error, substitution
+
+    scores, error, substitution = scored(network)
     if attention := network.sites.where("decoder", "attention"):
         weights = capture(network, [example], forced=True)[attention[-1].name]
         cut_off = len(output) - len(weights)  # an output that hit the limit wrote no end token
-        found[0]["attention"] = np.pad(weights, [(0, cut_off), (0, 0)], constant_values=np.nan)
+        scores["attention"] = np.pad(weights, [(0, cut_off), (0, 0)], constant_values=np.nan)
     return Explained(
-        source=example.input + network.closing,
+        source=source,
         output=output,
         words=len(example.input),
-        scores=found[0],
-        untrained=found[1],
-        error=errors[0],
+        scores=scores,
+        untrained=scored(run.twin)[0],
+        error=error,
+        substitution=substitution,
     )
 
 

@@ -1,19 +1,33 @@
 """Three ways to score each input word for each output token, as [output steps, input tokens]."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import torch
-from captum.attr import IntegratedGradients, Occlusion
+from captum.attr import IntegratedGradients
 from torch import Tensor
 
-from probe.models.interface import IGNORED, Model, chunks
+from probe.models.interface import IGNORED, Model
 from probe.models.sites import Edit
+from probe.models.stepping import TOKENS_IN_A_PASS
 from probe.models.tap import Tap
 from probe.tasks.base import Example, Tokens
 
 ROWS_IN_A_PASS = 256
 ROUNDING = 0.01
+TINY = 1e-12
+
+
+@dataclass(frozen=True)
+class Substitution:
+    scores: np.ndarray
+    """What is lost on average over each position's substitutes; NaN where it has none."""
+    changes: np.ndarray
+    """[input tokens]: how many of the substitutes changed the answer."""
+    replacements: int
+    largest_move: float
+    """Of any score under any one substitute, as a share of that score."""
 
 
 class Attributor:
@@ -28,58 +42,78 @@ class Attributor:
         targets = torch.from_numpy(model.target_ids([example])[0]).to(model.device)
         self._answering = targets != IGNORED
         self._targets = targets[self._answering]
-        # One copy of the input for each output step, which then says which step it is for.
-        self._embedded = self._embedding_of(example.input).repeat(len(self._targets), 1, 1)
-        self._steps = torch.arange(len(self._targets), device=model.device)
+        self._embedded = self._embedding_of(example.input)
 
     def embeddings_carry(self, other: Tokens) -> bool:
         """Whether another input's embeddings, in place of this one's, give that input's logits."""
         with torch.no_grad():
             swapped = self._favour(self._logits_from(self._embedding_of(other)))
-            expected = self._of_inputs([other])
+            expected = self._favour(self._logits_of([other]))
         return swapped.allclose(expected, atol=ROUNDING * (1 + float(expected.abs().max())))
 
     def has_gradients(self) -> bool:
-        embedded = self._embedded[:1].clone().requires_grad_()
+        embedded = self._embedded.clone().requires_grad_()
         logits = self._logits_from(embedded)
         if not logits.requires_grad:
             return False
         return torch.autograd.grad(logits.sum(), embedded, allow_unused=True)[0] is not None
 
-    def integrated_gradients(self, points: int) -> tuple[np.ndarray, float]:
+    def integrated_gradients(self, points: int, steps: Sequence[int]) -> tuple[np.ndarray, float]:
         """From zero embeddings; and how far the scores miss the change that they should sum to."""
-        scores, errors = IntegratedGradients(self._at_step).attribute(
-            self._embedded,
-            additional_forward_args=self._steps,
+        # One copy of the input for each output step, which then says which step it is for.
+        by_unit, errors = IntegratedGradients(self._at_step).attribute(
+            self._embedded.repeat(len(steps), 1, 1),
+            additional_forward_args=torch.tensor(steps, device=self._model.device),
             n_steps=points,
-            internal_batch_size=max(ROWS_IN_A_PASS, len(self._steps)),
+            internal_batch_size=max(ROWS_IN_A_PASS, len(steps)),
             return_convergence_delta=True,
         )
-        change = (scores.sum(dim=(1, 2)) - errors).abs().sum().item()
-        return scores.sum(dim=-1).detach().cpu().numpy(), errors.abs().sum().item() / (change or 1)
-
-    def occlusion(self) -> np.ndarray:
-        """What is lost when a word's embedding is set to zero."""
-        scores = Occlusion(self._at_step).attribute(
-            self._embedded,
-            sliding_window_shapes=(1, self._embedded.shape[-1]),
-            additional_forward_args=self._steps,
-        )
-        return scores.mean(dim=-1).cpu().numpy()
+        scores = self._unscored()
+        scores[steps] = by_unit.sum(dim=-1).detach().cpu().numpy()
+        change = (by_unit.sum(dim=(1, 2)) - errors).abs().sum().item()
+        return scores, errors.abs().sum().item() / (change or 1)
 
     @torch.no_grad()
-    def substitution(self, variants: Sequence[Sequence[Tokens]]) -> np.ndarray:
-        """What is lost on average over each position's variants; NaN where it has none."""
-        scores = np.full(self._embedded.shape[:2], np.nan)
-        original = self._of_inputs([self._example.input])
-        for position, inputs in enumerate(variants):
-            if inputs:
-                scores[:, position] = (original - self._of_inputs(inputs)).mean(dim=0).cpu().numpy()
+    def occlusion(self, positions: Sequence[int]) -> np.ndarray:
+        """What is lost when a word's embedding is set to zero."""
+        scores = self._unscored()
+        for rows in self._passes(len(positions)):
+            some = positions[rows]
+            # The first row is left whole. Rounding can depend on the batch, so it goes with each.
+            embedded = self._embedded.repeat(1 + len(some), 1, 1)
+            embedded[range(1, len(embedded)), some] = 0
+            favour = self._favour(self._logits_from(embedded))
+            scores[:, some] = (favour[0] - favour[1:]).T.cpu().numpy()
         return scores
 
-    def _of_inputs(self, inputs: Sequence[Tokens]) -> Tensor:
-        examples = [Example(tokens, self._example.target) for tokens in inputs]
-        return torch.cat([self._favour(self._model.logits(chunk)) for chunk in chunks(examples)])
+    @torch.no_grad()
+    def substitution(self, substitutes: Mapping[int, Sequence[str]]) -> Substitution:
+        """`substitutes` gives the words to try at each position."""
+        tokens = self._example.input
+        trials = [(at, word) for at, words in substitutes.items() for word in words]
+        scores, changes, largest = self._unscored(), np.zeros(len(tokens)), 0.0
+        scores[:, [at for at, _ in trials]] = 0
+        for rows in self._passes(len(trials)):
+            variants = [(*tokens[:at], word, *tokens[at + 1 :]) for at, word in trials[rows]]
+            logits = self._logits_of([tokens, *variants])
+            favour = self._favour(logits).cpu().numpy()
+            answers = logits[:, self._answering].argmax(dim=2).cpu().numpy()
+            losses = favour[0] - favour[1:]
+            for (at, _), loss, answer in zip(trials[rows], losses, answers[1:], strict=True):
+                scores[:, at] += loss / len(substitutes[at])
+                changes[at] += (answer != answers[0]).any()
+            largest = np.maximum(largest, (np.abs(losses) / np.abs(favour[0]).clip(TINY)).max())
+        return Substitution(scores, changes, len(trials), float(largest))
+
+    def _unscored(self) -> np.ndarray:
+        return np.full((len(self._targets), self._embedded.shape[1]), np.nan)
+
+    def _passes(self, rows: int) -> Iterator[slice]:
+        size = rows_in_a_pass(len(self._example.input) + len(self._example.target))
+        return (slice(start, start + size) for start in range(0, rows, size))
+
+    def _logits_of(self, inputs: Sequence[Tokens]) -> Tensor:
+        return self._model.logits([Example(tokens, self._example.target) for tokens in inputs])
 
     def _at_step(self, embedded: Tensor, steps: Tensor) -> Tensor:
         return self._favour(self._logits_from(embedded)).gather(1, steps[:, None])[:, 0]
@@ -102,6 +136,11 @@ class Attributor:
         chosen = logits.gather(2, self._targets.expand(len(logits), -1)[..., None])[..., 0]
         # A model may rule an output out with minus infinity.
         return chosen - logits.where(logits.isfinite(), torch.nan).nanmean(dim=2)
+
+
+def rows_in_a_pass(tokens: int) -> int:
+    """Of altered inputs. The input itself goes with them."""
+    return max(1, TOKENS_IN_A_PASS // tokens)
 
 
 def _replacing(site: str, values: Tensor) -> Edit:
