@@ -2,12 +2,13 @@ import handbuilt
 import numpy as np
 import pytest
 from helpers import analysed
+from scipy.linalg import null_space
 from sklearn.metrics import silhouette_score
 
 import probe
-from probe import ProbeError
-from probe.analysis.geometry.conjectures import analogy
-from probe.analysis.geometry.measure import clustering
+from probe import ProbeError, testing
+from probe.analysis.geometry.clusters import clustering
+from probe.analysis.geometry.conjectures import analogy, coreference
 from probe.analysis.tools.points import Projection, Separation
 
 
@@ -19,6 +20,39 @@ def test_planted_clusters_are_found_and_none_in_noise():
     assert clustering(planted, noise, labels)["clusters"] == "clear"
     assert clustering(noise, noise, labels)["clusters"] == "none"
     assert Projection.fit(planted).explained.sum() > 0.5 > Projection.fit(noise).explained.sum()
+
+
+def test_clusters_that_the_current_word_explains_are_told_from_those_that_it_does_not():
+    parity = testing.machine(0, lambda odd, word: odd ^ (word == "a"), str, ["a", "b"])
+    variables = {"parity": parity, "is_a": lambda read: read[-1] == "a"}
+    run = testing.network(parity, cell="srn", rotated=False, examples=200)
+    found, finding = analysed("geometry", run, variable=variables)
+    assert found["variables"]["parity"]["rivals"] == []
+    assert found["variables"]["is_a"]["rivals"] == ["current word"]
+    assert "The current word alone may account for the clusters by is_a." in finding
+
+
+def test_a_coin_flip_for_each_input_makes_no_clusters_of_its_states():
+    rng, inputs = np.random.default_rng(0), np.repeat(np.arange(8), 40)
+    states = rng.normal(size=(8, 30))[inputs] + 0.1 * rng.normal(size=(320, 30))
+    flips = (inputs % 2).astype(str)
+    assert clustering(states, None, flips)["clusters"] == "loose"
+    assert clustering(states, None, flips, inputs=inputs)["clusters"] == "none"
+
+
+@pytest.mark.parametrize(("is_read_out", "nearest"), [(True, 0.25), (False, 1)])
+def test_without_the_read_out_only_a_likeness_elsewhere_is_left(exact, is_read_out, nearest):
+    readout, names = exact.network.readout_directions(), list(exact.network.vocabulary.outputs)
+    directions = readout if is_read_out else null_space(readout).T
+    rng = np.random.default_rng(0)
+
+    def encode(inputs):
+        referents = [names.index(exact.task.answer(tokens)[0]) for tokens in inputs]
+        return directions[referents] + 0.01 * rng.normal(size=(len(inputs), readout.shape[1]))
+
+    scores = coreference(exact, exact.splits["train"], {"trained": encode})
+    assert scores["trained"]["nearest"] == 1
+    assert scores["without the read-out"]["nearest"] == pytest.approx(nearest, abs=0.15)
 
 
 def test_silhouettes_equal_scikit_learns_and_equal_points_form_no_groups():

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from probe.analysis.geometry.clusters import FEWEST_POINTS, clustering
 from probe.analysis.geometry.conjectures import Encode, Scores, analogy, coreference
 from probe.analysis.tools.points import (
     Projection,
-    Separation,
     first_of_each,
     last_rows,
     prefixes,
@@ -25,9 +25,6 @@ from probe.runs.run import Run
 from probe.settings import option
 from probe.tasks.base import Example, Tokens
 
-SHUFFLES = 99
-SOME_GROUPING, CLEAR_CLUSTERS = 0.05, 0.25
-FEWEST_POINTS = 10
 MOST_POINTS_DRAWN = 3000
 
 
@@ -83,7 +80,8 @@ def measure(run: Run, options: GeometryOptions) -> Geometry:
         found,
         coreference=coreference(run, examples, encoders) if run.task.answers_are_names else {},
         analogy=analogy(offered, encoders) if (offered := run.task.analogy()) else {},
-        names_its_part=run.network.sites.top_needs_naming,
+        names_its_part=run.network.sites.top_needs_naming
+        or site != run.network.sites.find("hidden"),
     )
 
 
@@ -99,7 +97,8 @@ def laid_out(
     untrained: Trace | None = None,
 ) -> Geometry:
     """All that takes only states: the picture, and the clusters."""
-    rows = first_of_each(prefixes(trace))
+    read = prefixes(trace)
+    rows = first_of_each(read)
     if len(rows) < FEWEST_POINTS:
         raise NotApplicable(f"it has {len(rows)} distinct states, and it takes {FEWEST_POINTS}")
     states = side_by_side(trace, [site.name])[rows]
@@ -109,7 +108,15 @@ def laid_out(
     points, labels = projection(together), projection.labels
     if options.umap:
         points, labels = _umap(together, options.seed), ["UMAP 1", "UMAP 2"]
-    clusters = {key: clustering(states, before, values[rows]) for key, values in variables.items()}
+    rivals = {
+        "current word": trace["encoder/tokens"][rows],
+        "position": np.array([len(read[row]) for row in rows]),
+    }
+    inputs = np.searchsorted(trace["encoder/offsets"], rows, side="right")
+    clusters = {
+        key: clustering(states, before, values[rows], rivals, inputs)
+        for key, values in variables.items()
+    }
     return Geometry(
         part=site.short_name,
         points=points[: len(drawn)],
@@ -122,35 +129,6 @@ def laid_out(
         coreference={},
         analogy={},
     )
-
-
-def clustering(
-    states: np.ndarray, untrained: np.ndarray | None, values: np.ndarray
-) -> dict[str, Any]:
-    """Nothing if the variable has too few values, or one class, or a class for every point."""
-    known = values != ""
-    if known.sum() < FEWEST_POINTS:
-        return {}
-    labels = np.unique(values[known], return_inverse=True)[1]
-    separation = Separation(states[known])
-    if np.isnan(silhouette := separation.silhouette(labels)):
-        return {}
-    shuffled = separation.shuffled_silhouettes(labels, SHUFFLES)
-    beats_all = bool((shuffled < silhouette).all())
-    grade = (
-        "clear"
-        if silhouette >= CLEAR_CLUSTERS
-        else "loose"
-        if silhouette >= SOME_GROUPING
-        else "none"
-    )
-    return {
-        "clusters": grade if beats_all else "none",
-        "silhouette": silhouette,
-        "untrained": None if untrained is None else Separation(untrained[known]).silhouette(labels),
-        "shuffled": float(shuffled.mean()),
-        "p": float((1 + (shuffled >= silhouette).sum()) / (1 + SHUFFLES)),
-    }
 
 
 def summary(found: Geometry) -> dict[str, Any]:

@@ -43,19 +43,7 @@ def measure(recording: Recording, options: GeometryOptions) -> OfRecording:
 
 
 def finding(found: OfRecording) -> str:
-    grouped = [
-        f"{name} ({each['clusters']}: silhouette {each['silhouette']:.2f})"
-        for name, each in found.clusters.items()
-        if each["clusters"] != "none"
-    ]
-    others = [name for name, each in found.clusters.items() if each["clusters"] == "none"]
-    untested = [name for name in found.colourings if name not in found.clusters]
-    sentences = {
-        f"States cluster by {', '.join(grouped)}.": grouped,
-        f"{'They' if grouped else 'States'} do not cluster by {', '.join(others)}.": others,
-        f"Not tested: {', '.join(untested)}, with too few values or classes.": untested,
-    }
-    return " ".join([*(sentence for sentence, names in sentences.items() if names), NO_TWIN])
+    return " ".join([*views.about_clusters(found), NO_TWIN])
 
 
 def method(found: OfRecording, options: GeometryOptions) -> str:

@@ -1,6 +1,6 @@
 """The words, figures and tables of a `geometry` report."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
@@ -8,14 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from probe.analysis.geometry.clusters import BEYOND_A_RIVAL, CLEAR_CLUSTERS, SHUFFLES, SOME_GROUPING
 from probe.analysis.geometry.conjectures import Scores
-from probe.analysis.geometry.measure import (
-    CLEAR_CLUSTERS,
-    SHUFFLES,
-    SOME_GROUPING,
-    Geometry,
-    GeometryOptions,
-)
+from probe.analysis.geometry.measure import Geometry, GeometryOptions
 from probe.errors import listing
 from probe.results import figures
 from probe.results.parts import Chart, Part, Table
@@ -48,14 +43,43 @@ def finding(found: Geometry) -> str:
         )
         if scores["untrained"]["nearest"] >= scores["withheld names"]["nearest"] - 0.05:
             sentences.append("An untrained network does as well, so training is not the cause.")
-    grouped = [
-        f"{name} ({each['clusters']}: silhouette {each['silhouette']:.2f}, untrained "
-        f"{each['untrained']:.2f})"
-        for name, each in found.clusters.items()
-        if each["clusters"] != "none"
-    ]
+    return " ".join([*sentences, *about_clusters(found)])
+
+
+def about_clusters(found: Geometry) -> list[str]:
+    grouped = {name: each for name, each in found.clusters.items() if each["clusters"] != "none"}
+    others = [name for name in found.clusters if name not in grouped]
+    untested = [name for name in found.colourings if name not in found.clusters]
     states = f"The states of {found.part}" if found.names_its_part else "States"
-    return " ".join([*sentences, f"{states} cluster by {listing(grouped) or 'no variable'}."])
+    sentences = []
+    if grouped:
+        graded = (f"{name} ({_graded(each)})" for name, each in grouped.items())
+        sentences.append(f"{states} cluster by {', '.join(graded)}.")
+    sentences += _rivals(grouped)
+    if others:
+        sentences.append(
+            f"{'They' if grouped else states} do not cluster by {', '.join(others)}, which they "
+            "may hold all the same."
+        )
+    if untested:
+        sentences.append(f"Not tested: {', '.join(untested)}, with too few values or classes.")
+    return sentences
+
+
+def _graded(clusters: dict[str, Any]) -> str:
+    control = "" if clusters["untrained"] is None else f", untrained {clusters['untrained']:.2f}"
+    return f"{clusters['clusters']}: silhouette {clusters['silhouette']:.2f}{control}"
+
+
+def _rivals(variables: dict[str, dict[str, Any]]) -> list[str]:
+    accounted = defaultdict(list)
+    for name, clusters in variables.items():
+        for rival in clusters["rivals"]:
+            accounted[rival].append(name)
+    return [
+        f"The {rival} alone may account for the clusters by {', '.join(names)}."
+        for rival, names in accounted.items()
+    ]
 
 
 def _compared(scores: dict[str, float], untrained: dict[str, float]) -> str:
@@ -84,8 +108,18 @@ def headline(runs: Sequence[Geometry]) -> str:
     counts = Counter(
         n for r in runs for n, each in r.clusters.items() if each["clusters"] != "none"
     )
-    tally = listing(f"{name} in {count}" for name, count in counts.most_common()) or "no variable"
-    return " ".join([*sentences, f"Of {len(runs)} networks, states cluster by {tally}."])
+    tally = listing(f"{name} in {count}" for name, count in counts.most_common())
+    sentences.append(
+        f"Of {len(runs)} networks, states cluster by {tally or 'none of the variables tested'}."
+    )
+    rivalled = Counter(
+        (rival, name) for r in runs for name, each in r.clusters.items() for rival in each["rivals"]
+    )
+    sentences += [
+        f"In {count}, the {rival} alone may account for the clusters by {name}."
+        for (rival, name), count in rivalled.items()
+    ]
+    return " ".join(sentences)
 
 
 def parts(found: Geometry) -> list[Part]:
@@ -105,8 +139,10 @@ def parts(found: Geometry) -> list[Part]:
     if found.clusters:
         frame = pd.DataFrame([{"variable": name} | each for name, each in found.clusters.items()])
         frame = frame.dropna(axis=1, how="all")  # a recording has no untrained network
+        frame["rivals"] = [", ".join(names) or None for names in frame["rivals"]]
         caption = (
-            "Silhouettes in the full space. A variable can be decodable without forming clusters."
+            "Silhouettes in the full space. A variable can be decodable without forming clusters. "
+            "A rival is something duller that may account for them."
         )
         shown.append(
             Table("clusters", "Clusters by variable", caption, frame.rename(columns=str.capitalize))
@@ -141,7 +177,10 @@ def how_measured(options: GeometryOptions) -> str:
     return (
         f"were drawn with {'UMAP' if options.umap else 'PCA'}. All distances are Euclidean, in the "
         f"full space. A variable forms clusters if its silhouette beats those of {SHUFFLES} "
-        f"shuffles of its labels and reaches {SOME_GROUPING} (loose) or {CLEAR_CLUSTERS} (clear)."
+        f"shuffles of its labels and reaches {SOME_GROUPING} (loose) or {CLEAR_CLUSTERS} (clear). "
+        "Labels that belong to whole inputs were shuffled among inputs. The current word or the "
+        "position is a rival unless the silhouette also beats all of as many shuffles among states "
+        f"that share it, and their mean by {BEYOND_A_RIVAL}."
     )
 
 

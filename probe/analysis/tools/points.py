@@ -82,12 +82,6 @@ class Separation:
         """1 for tight, distant groups, and about 0 or less for none."""
         return self._silhouette(labels[self._rows])
 
-    def shuffled_silhouettes(self, labels: np.ndarray, count: int) -> np.ndarray:
-        rng = np.random.default_rng(1)
-        return np.array(
-            [self._silhouette(rng.permutation(labels[self._rows])) for _ in range(count)]
-        )
-
     def nearest_mean(self, labels: np.ndarray) -> float:
         """The share of points nearest to their own group's mean, taken without them."""
         _, codes, sizes = np.unique(labels[self._rows], return_inverse=True, return_counts=True)
