@@ -14,7 +14,9 @@ from statistics import median
 import pandas as pd
 import torch
 
-from probe.analysis.fsa.verdict import Examiner, FsaOptions
+from probe.analysis.fsa.options import FsaOptions
+from probe.analysis.fsa.search.whole import Search
+from probe.analysis.fsa.verdict import Examiner
 from probe.importing.weights import import_weights
 from probe.models.compute import computing
 from probe.models.interface import count_right
@@ -52,9 +54,9 @@ def add_noise(run: Run, accuracy: float, generator: torch.Generator) -> None:
         low, high = (scale, high) if too_good else (low, scale)
 
 
-def examined(run: Run, method: str, known_witness: bool, budget: float) -> dict[str, object]:
+def examined(run: Run, method: str, known_witness: bool, options: FsaOptions) -> dict[str, object]:
     """Each method draws its own inputs, so that none is timed on another's work."""
-    outcome = Examiner(run, run.task.grammar, FsaOptions(budget=budget)).examine(method)
+    outcome = Examiner(Search(run, run.task.grammar, options)).examine(method)
     machine, witness = outcome.machine, outcome.witness
     confirmed = bool(witness) and run.predict(" ".join(spell(witness))) != [machine.answer(witness)]
     true_machine = machine is not None and machine.difference(run.task.machine) is None
@@ -73,21 +75,19 @@ if __name__ == "__main__":
     parser.add_argument("zoo", type=Path)
     parser.add_argument("--methods", nargs="+", default=["merge", "kmeans", "kv"])
     parser.add_argument("--accuracy", type=float, help="add weight noise down to this accuracy")
-    parser.add_argument("--seed", type=int, default=0, help="seed of the noise")
+    parser.add_argument("--seed", type=int, default=0, help="of the search, and of any noise")
     parser.add_argument("--budget", type=float, default=FsaOptions().budget)
     arguments = parser.parse_args()
     logging.getLogger("probe").setLevel(logging.ERROR)
     index = list(csv.DictReader((arguments.zoo / "index.csv").read_text().splitlines()))
+    options = FsaOptions(seed=arguments.seed, budget=arguments.budget)
     rows, generator = [], torch.Generator().manual_seed(arguments.seed)
     with tempfile.TemporaryDirectory() as scratch, computing(), torch.no_grad():
         for number, entry in enumerate(index):
             run = imported(arguments.zoo, entry, Path(scratch, str(number)))
             if arguments.accuracy:
                 add_noise(run, arguments.accuracy, generator)
-            rows += [
-                examined(run, m, bool(entry["witness"]), arguments.budget)
-                for m in arguments.methods
-            ]
+            rows += [examined(run, m, bool(entry["witness"]), options) for m in arguments.methods]
     by_method = pd.DataFrame(rows).groupby("method", sort=False)
     counts = by_method[["true machine", "known witnesses found", "false witnesses"]].sum()
     seconds = (

@@ -7,7 +7,8 @@ from helpers import analysed
 
 import probe
 from probe import Automaton, Data, ProbeError
-from probe.analysis.fsa.verdict import Examiner, FsaOptions
+from probe.analysis.fsa.options import FsaOptions
+from probe.analysis.fsa.search.whole import Search
 from probe.analysis.fsa.voting import repaired
 from probe.automata.moore import Moore
 from probe.formats.dot import parse_dot
@@ -71,7 +72,7 @@ def test_a_counter_is_not_found_with_or_without_labels(tmp_path):
     )
     assert "more memory" in finding
     found, finding = fsa(handbuilt.counter(tmp_path / "unlabelled", as_data(counter)))
-    assert found["verdict"] == "not-found" and "grows" in finding
+    assert found["verdict"] == "not-found" and "counts further" in finding
 
 
 def test_a_data_set_gets_a_machine_with_nothing_to_match(tmp_path):
@@ -151,7 +152,7 @@ def test_voting_repairs_a_wrong_transition(exact):
     truth = exact.task.machine
     rows = [dict(row) for row in truth.transitions]
     rows[1]["'s child"] = 1
-    evidence = Examiner(exact, exact.task.grammar, FsaOptions()).evidence
+    evidence = Search(exact, exact.task.grammar, FsaOptions()).evidence
     assert repaired(Moore(rows, truth.outputs), evidence).difference(truth) is None
 
 

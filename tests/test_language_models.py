@@ -16,7 +16,11 @@ from torch.nn import functional
 
 import probe
 from probe import ProbeError
-from probe.analysis.fsa import search
+from probe.analysis.fsa.next_token.acceptor import as_acceptor
+from probe.analysis.fsa.next_token.search import LanguageSearch
+from probe.analysis.fsa.options import FsaOptions
+from probe.analysis.fsa.search import covering
+from probe.tasks.grammar import Grammar
 
 ZERO, ONE, START, END = range(4)
 SLIGHT = 1e-4
@@ -93,7 +97,7 @@ class Lapsing(Exact):
 
 
 def test_walks_find_a_late_lapse_although_random_strings_are_ruled_out_early(monkeypatch):
-    monkeypatch.setattr(search, "beam_search", lambda *_: iter(()))  # which finds it too
+    monkeypatch.setattr(covering, "departures", lambda *_: iter(()))  # which finds it too
     found, _ = analysed("fsa", wrapped(Lapsing()), max_length=100, walks=30)
     witness = found["witness"]
     assert found["verdict"] == "drifts" and witness["input"].endswith("1 1 0 1 0 1 0 0 0")
@@ -212,3 +216,32 @@ def test_code_that_changes_only_earlier_steps_is_refused_on_reopening():
     wrapped(module, forward=lambda model, ids: model(ids), save=True, out="run")
     with pytest.raises(ProbeError, match="something other"):
         probe.load("run", model=module, forward=otherwise).predict("0 1")
+
+
+def test_a_machine_is_judged_on_what_may_follow_the_models_strings():
+    """Random strings of 30 nouns are ruled out at once, whether or not their verbs agree."""
+    words = [*(f"noun{n}" for n in range(30)), "sings", "sing"]
+    strings = [" ".join([words[n], words[30 + n % 2]] * 3) for n in range(30)]
+
+    def agreeing(model, ids):
+        expected = torch.full((*ids.shape, 33), SLIGHT / 100)
+        expected[..., :30] += (ids >= 30)[..., None]
+        expected[..., 30] += (ids < 30) & (ids % 2 == 0)
+        expected[..., 31] += (ids < 30) & (ids % 2 == 1)
+        return expected.log()
+
+    given = {"inputs": [*words, "<s>"], "eos": None, "forward": agreeing}
+    run = wrapped(Exact(), strings, **given)
+    evidence = LanguageSearch(as_acceptor(run, SLIGHT), Grammar.free(words), FsaOptions()).evidence
+    careless = probe.testing.machine(
+        "sing",
+        lambda last, word: "out" if last in ("out", word[:4]) else word[:4],
+        lambda last: "ruled-out" if last == "out" else "allowed",
+        words,
+    )
+    assert evidence.misfits(careless.moore).sum() > 15
+
+
+def test_the_curve_of_agreement_shows_a_model_that_comes_to_allow_too_much():
+    result = probe.analyze("fsa", wrapped(Exact(patience=20)), max_length=50, walks=100)
+    assert result.tables["agreement"]["network and machine"].iloc[-1] < 1

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import probe
-from probe.analysis.fsa.verdict import FsaOptions
+from probe.analysis.fsa.options import FsaOptions
 from probe.settings import options_of
 
 QUICK = {"hidden": 8, "epochs": 2}

@@ -133,10 +133,13 @@ def progress(time_left: bool = True) -> Iterator[Callable[[str, int, int], None]
 
         def log_line(text: str, done: int, total: int) -> None:
             nonlocal last
-            if done and (now := time.monotonic()) - last >= SECONDS_BETWEEN_LOG_LINES:
+            if (now := time.monotonic()) - last < SECONDS_BETWEEN_LOG_LINES:
+                return
+            if time_left and done:
                 left = timedelta(seconds=round((now - started) / done * (total - done)))
-                print(f"{done}/{total} {text}{f', about {left} left' * time_left}", file=sys.stderr)
-                last = now
+                text += f", about {left} left"
+            print(f"{done}/{total} {text}", file=sys.stderr)
+            last = now
 
         yield log_line
         return

@@ -1,6 +1,7 @@
 """Statistics over seeds. Intervals are 95%, and Student's t unless said otherwise."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -90,3 +91,9 @@ def words(value: Any) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def with_article(text: str) -> str:
+    """For text that begins with a number: an 8-state machine, but a 9-state one."""
+    begins_with_vowel = re.match(r"8|1[18](?!\d)", text)
+    return f"an {text}" if begins_with_vowel else f"a {text}"

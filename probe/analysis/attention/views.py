@@ -190,6 +190,7 @@ def method(options: AttentionOptions) -> str:
         "Heat maps show the attention weights while the network decodes freely; in probe's own "
         "networks the source has an end token too. For reflexives, the weight on the antecedent "
         "was taken at the step that writes the second argument, with the teacher forced. In the "
-        "causal tests the network decoded freely, and at that step alone one word's weight was "
+        "causal tests, made where the weights can be edited, "
+        "the network decoded freely, and at that step alone one word's weight was "
         "set to zero and the rest rescaled, or all the weight was put on the subject."
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import zip_longest
 from typing import Any
 
@@ -9,6 +10,7 @@ from probe.analysis.driver.groups import grouped, run_names
 from probe.analysis.driver.overview import Overview
 from probe.analysis.tools.base import Options
 from probe.analysis.tools.naming import AnyAnalysis, known_analyses, load_analysis
+from probe.analysis.tools.progress import listening
 from probe.errors import NotApplicable, ProbeError
 from probe.models.compute import computing
 from probe.results.document import Chapter
@@ -43,7 +45,7 @@ def measure_runs(
         if progress:
             progress(analysis.name, done, len(runs))
         try:
-            with computing():
+            with computing(), listening(progress and partial(_tell, progress, done, len(runs))):
                 if objection := analysis.objection(run):
                     raise NotApplicable(objection)
                 measures[run] = analysis.measure(run, options)
@@ -51,6 +53,10 @@ def measure_runs(
             refusals[run] = str(refusal)
         run.release()
     return Measured(analysis, options, runs, measures, refusals)
+
+
+def _tell(progress: Progress, done: int, total: int, text: str) -> None:
+    progress(text, done, total)
 
 
 def summary_of(analysis: AnyAnalysis, run: Run) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Has the network become a finite-state machine?"""
 
 from probe.analysis.fsa import measure, views, wording
-from probe.analysis.fsa.verdict import FsaOptions
+from probe.analysis.fsa.options import FsaOptions
 from probe.analysis.tools.base import Analysis, a_classifier, finite_weights
 from probe.analysis.tools.classifying import as_classifier
 from probe.results import references

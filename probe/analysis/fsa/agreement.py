@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from probe.analysis.fsa.evidence import thinned
-from probe.analysis.fsa.search import Walks
-from probe.analysis.fsa.stepper import NONE, Stepper
+from probe.analysis.fsa.search.walks import Walks
+from probe.analysis.fsa.stepper import NONE, Stepper, padded, states_along
 from probe.automata.moore import Moore, Moves
 from probe.automata.sampling import sample
 from probe.tasks.base import Task
@@ -32,14 +33,27 @@ class Answered:
             {
                 "length": list(map(len, self.inputs)),
                 "network": self.network,
-                "machine": [machine.answer(moves) if machine else None for moves in self.inputs],
+                "machine": self._answers_of(machine) if machine else None,
                 "task": self.task,
             }
         )
 
     def departures(self, machine: Moore) -> Iterator[Moves]:
-        pairs = zip(self.inputs, self.network, strict=True)
-        return (moves for moves, answer in pairs if machine.answer(moves) != answer)
+        differs = self._answers_of(machine) != np.array(self.network, dtype=object)
+        return (self.inputs[row] for row in np.flatnonzero(differs))
+
+    def _answers_of(self, machine: Moore) -> np.ndarray:
+        if not self.inputs:
+            return np.empty(0, dtype=object)
+        names, moves = self._numbered
+        last_states = states_along(machine.table(names), moves)[:, -1]
+        return np.array(machine.outputs, dtype=object)[last_states]
+
+    @cached_property
+    def _numbered(self) -> tuple[list[str], np.ndarray]:
+        numbers: dict[str, int] = {}
+        rows = [[numbers.setdefault(m, len(numbers)) for m in moves] for moves in self.inputs]
+        return list(numbers), padded(rows)
 
 
 def fresh(task: Task, stepper: Stepper, trained: int, rng: np.random.Generator) -> Answered:
@@ -56,6 +70,46 @@ def fresh(task: Task, stepper: Stepper, trained: int, rng: np.random.Generator) 
     labelled = {moves: t for moves, t in labelled.items() if stepper.model.takes(spell(moves))}
     answers = stepper.last_answers(stepper.encode(list(labelled)))
     return Answered(list(labelled), [stepper.classes[n] for n in answers], list(labelled.values()))
+
+
+@dataclass(frozen=True)
+class Further:
+    """The network's agreement just past the trained lengths, averaged over the answers."""
+
+    with_machine: float
+    with_task: float | None
+    guessing: float
+
+    def is_clear(self, agreement: float) -> bool:
+        """Nearer 1 than guessing."""
+        return agreement >= (1 + self.guessing) / 2
+
+
+def just_past(
+    task: Task, stepper: Stepper, machine: Moore, trained: int, rng: np.random.Generator
+) -> Further | None:
+    """Each answer is tried at the first of the next two lengths at which the machine gives it.
+
+    Inputs are drawn for each, as a rare answer would otherwise be judged by a handful.
+    """
+    lengths = range(trained + 1, stepper.within_context(trained + 2) + 1)
+    inputs: list[Moves] = []
+    for answer in machine.answers:
+        drawn = (sample(machine, n, NEXT_LENGTH_INPUTS, rng, [answer]) for n in lengths)
+        inputs += next(filter(None, drawn), [])
+    if not inputs:
+        return None
+    network = pd.Series(stepper.classes[n] for n in stepper.last_answers(stepper.encode(inputs)))
+
+    def agreement(answers: pd.Series) -> float | None:
+        by_answer = (network == answers).groupby(answers).mean()
+        return float(by_answer.mean()) if len(by_answer) else None
+
+    return Further(
+        with_machine=agreement(pd.Series(map(machine.answer, inputs))) or 0.0,
+        with_task=agreement(pd.Series(" ".join(task.answer(spell(m))) or None for m in inputs)),
+        guessing=1 / max(2, len(machine.answers)),
+    )
 
 
 def long_ones(task: Task, stepper: Stepper, walks: Walks, beyond: int) -> Answered:
@@ -75,8 +129,7 @@ def long_ones(task: Task, stepper: Stepper, walks: Walks, beyond: int) -> Answer
 
 
 def by_length(answers: pd.DataFrame) -> pd.DataFrame:
-    """`constant` is the best agreement with the network that one answer gets. `by_class` is that of
-    network and machine, averaged over the machine's answers."""
+    """`constant` is the best agreement with the network that one answer gets."""
 
     def agreement(rows: pd.DataFrame, first: str, second: str) -> float:
         both = rows[[first, second]].dropna()
@@ -90,9 +143,6 @@ def by_length(answers: pd.DataFrame) -> pd.DataFrame:
             "network_task": agreement(rows, "network", "task"),
             "machine_task": agreement(rows, "machine", "task"),
             "constant": float(rows["network"].value_counts(normalize=True).max()),
-            "by_class": float(
-                (rows["network"] == rows["machine"]).groupby(rows["machine"]).mean().mean()
-            ),
         }
         for length, rows in answers.groupby("length")
     )

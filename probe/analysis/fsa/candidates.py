@@ -27,6 +27,10 @@ class Candidate:
     fidelity: float
     misfits: int
 
+    @property
+    def states(self) -> int:
+        return len(self.machine)
+
 
 def by_merging(evidence: Evidence, limit: int, seed: int) -> Iterator[tuple[str, Moore]]:
     stepper, depth = evidence.stepper, affordable_depth(evidence.stepper)

@@ -8,10 +8,9 @@ from typing import Self
 
 import numpy as np
 
-from probe.analysis.fsa.search import shortest_departures
+from probe.analysis.fsa.search.witnesses import shortest_departures
 from probe.analysis.fsa.stepper import Stepper, last_of, states_along
 from probe.automata.moore import Moore, Moves
-from probe.automata.sampling import sample
 from probe.runs.run import Run
 from probe.tasks.grammar import spell
 
@@ -39,17 +38,15 @@ class Evidence:
 
     @classmethod
     def gather(
-        cls, run: Run, stepper: Stepper, lengths: Sequence[int], rng: np.random.Generator
+        cls, run: Run, stepper: Stepper, drawn: Sequence[Moves], rng: np.random.Generator
     ) -> Self:
         """Random inputs, and some of the run's own, which have the classes that chance misses."""
-        inputs: Counter[Moves] = Counter()
-        for length in (spread := thinned(lengths)):
-            drawn = sample(stepper.grammar, length, math.ceil(RANDOM_INPUTS / len(spread)), rng)
-            inputs.update(moves for moves in drawn if stepper.model.takes(spell(moves)))
+        inputs = Counter(moves for moves in drawn if stepper.model.takes(spell(moves)))
+        longest = run.trained_complexities[-1]
         for split in (run.splits["dev"], run.splits["train"]):
             own = (split[index].input for index in rng.permutation(len(split))[:OWN_INPUTS])
             parsed = filter(None, map(stepper.grammar.parse, own))
-            inputs.update(moves for moves in parsed if len(moves) <= max(lengths))
+            inputs.update(moves for moves in parsed if len(moves) <= longest)
         moves, counts = stepper.encode(list(inputs)), np.array(list(inputs.values()))
         answers = stepper.prefix_answers(moves)
         final = last_of(answers, moves)

@@ -12,12 +12,14 @@ from scipy.special import softmax
 from probe.analysis.fsa import agreement
 from probe.analysis.fsa.clouds import Cloud, state_clouds
 from probe.analysis.fsa.next_token.acceptor import as_acceptor
-from probe.analysis.fsa.next_token.examiner import LanguageExaminer
+from probe.analysis.fsa.next_token.search import LanguageSearch
 from probe.analysis.fsa.next_token.threshold import Expected, Threshold, expected_in, threshold_for
 from probe.analysis.fsa.next_token.views import allowed_next
-from probe.analysis.fsa.search import beam_width
+from probe.analysis.fsa.options import FsaOptions
+from probe.analysis.fsa.search import covering
+from probe.analysis.fsa.search.whole import Search
 from probe.analysis.fsa.stepper import Stepper
-from probe.analysis.fsa.verdict import Examiner, FsaOptions, Outcome
+from probe.analysis.fsa.verdict import MENDING, Examiner, Outcome
 from probe.analysis.tools.classifying import as_classifier
 from probe.automata.dot_writer import exchange_dot
 from probe.automata.moore import Moore, Moves
@@ -53,7 +55,10 @@ class Fsa:
     trained: int
     bounds: dict[str, Any]
     agreement: pd.DataFrame
+    further: agreement.Further | None
     witness_steps: list[dict[str, Any]]
+    witness_target: str | None
+    """The task's answer to the witness, if it is known."""
     clouds: dict[str, Cloud]
     example: str
     constant_fidelity: float
@@ -94,8 +99,7 @@ class Fsa:
     @property
     def generalises(self) -> bool:
         """One move past training, is agreement nearer 1 than what guessing would give?"""
-        guessing = 1 / max(2, len(self.machine.answers) if self.machine else 0)
-        return not self.at_next_length("by_class") < (1 + guessing) / 2
+        return self.further is None or self.further.is_clear(self.further.with_machine)
 
     @property
     def solves_task(self) -> bool:
@@ -110,10 +114,10 @@ class Fsa:
 
 def measure(run: Run, options: FsaOptions) -> Fsa:
     if run.network.output != "next-token":
-        return _measured(as_classifier(run), options, Examiner)
+        return _measured(as_classifier(run), options, Search)
     expected = expected_in(run, np.random.default_rng(options.seed))
     threshold = threshold_for(expected, options.threshold)
-    found = _measured(as_acceptor(run, threshold.probability), options, LanguageExaminer)
+    found = _measured(as_acceptor(run, threshold.probability), options, LanguageSearch)
     allowing = Allowing(
         threshold,
         expected,
@@ -123,26 +127,29 @@ def measure(run: Run, options: FsaOptions) -> Fsa:
     return replace(found, allowing=allowing)
 
 
-def _measured(run: Run, options: FsaOptions, kind: type[Examiner]) -> Fsa:
+def _measured(run: Run, options: FsaOptions, kind: type[Search]) -> Fsa:
     grammar = run.task.grammar
     assert grammar is not None
     with torch.no_grad():
-        examiner = kind(run, grammar, options)
-        outcomes = [examiner.examine(method) for method in options.methods]
-        stepper, trained, first = examiner.stepper, examiner.trained, outcomes[0]
+        search = kind(run, grammar, options)
+        outcomes = [Examiner(search).examine(method) for method in options.methods]
+        stepper, trained, first = search.stepper, search.trained, outcomes[0]
         machine = first.machine
         longer = agreement.long_ones(
-            run.task, stepper, examiner.some_walks(CURVE_WALKS, machine), 2 * trained
+            run.task, stepper, search.some_walks(CURVE_WALKS, machine), 2 * trained
         )
-        frames = [each.frame(machine) for each in (examiner.fresh, longer) if each.inputs]
+        frames = [each.frame(machine) for each in (search.fresh, longer) if each.inputs]
         steps = _steps(stepper, machine, first.witness) if machine and first.witness else []
+        rng = search.rng(6)
+        further = agreement.just_past(run.task, stepper, machine, trained, rng) if machine else None
     bounds = {
         "max_states": options.max_states,
-        "max_length": examiner.longest,
+        "max_length": search.longest,
         "trained_length": trained,
-        "beam_width": beam_width(stepper),
+        "beam_width": covering.width(stepper),
+        "loops": search.most_loops,
         "random_inputs": options.walks,
-        "fresh_inputs": len(examiner.fresh.inputs),
+        "fresh_inputs": len(search.fresh.inputs),
         "fresh_length": max(trained, stepper.within_context(2 * trained)),
     }
     return Fsa(
@@ -151,10 +158,12 @@ def _measured(run: Run, options: FsaOptions, kind: type[Examiner]) -> Fsa:
         trained=trained,
         bounds=bounds,
         agreement=agreement.by_length(pd.concat(frames)),
+        further=further,
         witness_steps=steps,
+        witness_target=search.task_answer(first.witness) if first.witness else None,
         clouds=state_clouds(run, grammar, machine) if machine else {},
         example=(run.splits.get("test") or run.splits["train"])[0].text,
-        constant_fidelity=examiner.evidence.constant_fidelity,
+        constant_fidelity=search.evidence.constant_fidelity,
     )
 
 
@@ -164,6 +173,7 @@ def summary(found: Fsa) -> dict[str, Any]:
         last = found.witness_steps[-1]
         witness = {"input": " ".join(outcome.witness), "length": len(outcome.witness)}
         witness |= {key: last[key] for key in ("network", "automaton")}
+        witness["task"] = found.witness_target
     of_language_model = {}
     if found.allowing:
         of_language_model = {
@@ -182,6 +192,8 @@ def summary(found: Fsa) -> dict[str, Any]:
         "solves_task": found.solves_task if found.truth else None,
         "fidelity": outcome.chosen and outcome.chosen.fidelity,
         "next_length_agreement": found.at_next_length("network_machine") if machine else None,
+        "next_length_agreement_by_answer": found.further and found.further.with_machine,
+        "mended": outcome.chosen and outcome.chosen.source == MENDING,
         "decay_length": found.decay_length,
         "separation": {name: cloud.nearest_mean for name, cloud in found.clouds.items()},
         "methods": {

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -18,6 +19,16 @@ NONE = PADDING
 
 class OutOfBudget(Exception):
     pass
+
+
+class Positions(NamedTuple):
+    """Where some inputs have led: the model's states, and the grammar's."""
+
+    states: Tensor
+    places: np.ndarray
+
+    def only(self, rows: np.ndarray) -> "Positions":
+        return Positions(self.states[rows], self.places[rows])
 
 
 class Stepper:
@@ -56,6 +67,12 @@ class Stepper:
                 states[going] = self.stepping.step(states[going], column[going])
         return states
 
+    def successors(self, origins: Positions) -> tuple[np.ndarray, np.ndarray, Positions]:
+        """After each move that the grammar allows: from which row, by which move, and where to."""
+        parents, moves = np.nonzero(self.allowed[origins.places] != NONE)
+        states = self.advance(origins.states[parents], moves) if len(moves) else origins.states[:0]
+        return parents, moves, Positions(states, self.allowed[origins.places[parents], moves])
+
     def logits(self, states: Tensor) -> np.ndarray:
         return self.stepping.read(states).cpu().numpy()
 
@@ -74,13 +91,20 @@ class Stepper:
     def decode(self, row: Sequence[int] | np.ndarray) -> Moves:
         return tuple(self.moves[move] for move in row if move != NONE)
 
-    def prefixes(self, moves: np.ndarray) -> Iterator[tuple[np.ndarray, Tensor, np.ndarray]]:
+    def beginning(self, count: int = 1) -> Positions:
+        return Positions(self.start(count), np.zeros(count, dtype=int))
+
+    def prefixes(
+        self, moves: np.ndarray, origins: Positions | None = None
+    ) -> Iterator[tuple[np.ndarray, Tensor, np.ndarray]]:
         """After each step: the rows that are still going, their states and grammar states."""
         rows = np.arange(len(moves))
-        states, places = self.start(len(moves)), np.zeros(len(moves), dtype=int)
+        states, places = origins or self.beginning(len(moves))
         for column in moves.T:
             if not (going := column[rows] != NONE).all():
                 rows, states, places = rows[going], states[going], places[going]
+            if not len(rows):
+                return
             states = self.advance(states, column[rows])
             places = self.allowed[places, column[rows]]
             yield rows, states, places
@@ -92,11 +116,12 @@ class Stepper:
             answers[rows, step] = self.answers(states, places)
         return answers
 
-    def last_answers(self, moves: np.ndarray) -> np.ndarray:
+    def last_answers(self, moves: np.ndarray, origins: Positions | None = None) -> np.ndarray:
         """As the last of `prefix_answers`, without asking the model about the others."""
-        finals, places = self.start(len(moves)), np.zeros(len(moves), dtype=int)
+        origins = origins or self.beginning(len(moves))
+        finals, places = origins.states.clone(), origins.places.copy()
         lengths = (moves != NONE).sum(axis=1)
-        for length, (rows, states, reached) in enumerate(self.prefixes(moves), 1):
+        for length, (rows, states, reached) in enumerate(self.prefixes(moves, origins), 1):
             ending = lengths[rows] == length
             finals[rows[ending]], places[rows[ending]] = states[ending], reached[ending]
         return self.answers(finals, places)
@@ -120,7 +145,7 @@ class Stepper:
 
 def padded(rows: Sequence[Sequence[int]]) -> np.ndarray:
     width = max(map(len, rows))
-    return np.array([[*row, *[NONE] * (width - len(row))] for row in rows])
+    return np.array([[*row, *[NONE] * (width - len(row))] for row in rows], dtype=int)
 
 
 def states_along(transitions: np.ndarray, moves: np.ndarray) -> np.ndarray:

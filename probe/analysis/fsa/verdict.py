@@ -1,59 +1,33 @@
 """From candidates to a verdict on the network and the machine."""
 
 import time
-from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import islice
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from probe.analysis.fsa import agreement, search
-from probe.analysis.fsa.candidates import METHODS, Candidate, choose, judged
-from probe.analysis.fsa.evidence import Evidence
-from probe.analysis.fsa.merging import Merger, affordable_depth
-from probe.analysis.fsa.stepper import OutOfBudget, Stepper
-from probe.analysis.tools.base import Options
+from probe.analysis.fsa import more_memory
+from probe.analysis.fsa.candidates import FITS, METHODS, Candidate, choose, judged
+from probe.analysis.fsa.mending import mended
+from probe.analysis.fsa.more_memory import COMPETENT
+from probe.analysis.fsa.search.whole import Search
+from probe.analysis.fsa.search.witnesses import shortened
+from probe.analysis.fsa.stepper import OutOfBudget
+from probe.analysis.tools.progress import doing
 from probe.automata.moore import Moore, Moves
 from probe.errors import PastContext
-from probe.runs.run import Run
-from probe.settings import option
-from probe.tasks.grammar import Grammar
 
-COUNTER_SHARE = 0.25
-"""A network that is right on more of its disagreements knows something that the machine lacks."""
-FEWEST_DISAGREEMENTS = 4
-COMPETENT = 0.9
-MOST_TO_CONFIRM = 20
+MENDING = "mending"
+MOST_SEARCHES = 8
+"""While mending, beyond the inputs in hand."""
+ROOM_TO_FAIL = 3
+"""The search must go this many times as deep as a mended machine, or a counter would pass."""
+OUTDONE = 0.9
+"""A machine is at fault if the network is right on this share of their disagreements."""
 
 Verdict = Literal["holds", "drifts", "not-found", "inconclusive"]
-
-
-@dataclass(frozen=True)
-class FsaOptions(Options):
-    method: tuple[str, ...] = option(
-        ("merge",),
-        "How to extract. Repeat it, or say all, to compare; the first gives the verdict.",
-        choices=(*METHODS, "all"),
-    )
-    max_states: int = option(
-        64, "The largest machine that counts as small.", minimum=1, maximum=1000
-    )
-    max_length: int = option(200, "The longest witness sought, in moves.", minimum=1, maximum=600)
-    walks: int = option(1000, "Random inputs of that length to try.", minimum=1, maximum=100_000)
-    budget: float = option(120.0, "Seconds of CPU that a method may spend extracting.", minimum=0)
-    threshold: float | None = option(
-        None,
-        "For a language model, the probability over which a token is allowed, if not at a gap.",
-        minimum=1e-12,
-        maximum=1,
-    )
-
-    @property
-    def methods(self) -> list[str]:
-        return list(METHODS if "all" in self.method else dict.fromkeys(self.method or ["merge"]))
 
 
 @dataclass(frozen=True)
@@ -63,6 +37,8 @@ class Outcome:
     candidates: list[Candidate] = field(repr=False)
     chosen: Candidate | None = None
     witness: Moves | None = None
+    took_suggestion: bool = False
+    """Whether an input that the task's machine suggested went into mending this one."""
     reason: str = ""
     """Why there is no machine."""
     extraction_seconds: float = 0.0
@@ -74,46 +50,18 @@ class Outcome:
 
 
 class Examiner:
-    """Holds what the methods share: the inputs, and the network's answers to them."""
+    """Extracts machines by any method, and judges them all by one search."""
 
-    def __init__(self, run: Run, grammar: Grammar, options: FsaOptions) -> None:
-        self.run, self.options = run, options
-        self.stepper = Stepper(run.network, grammar)
-        self.lengths = run.trained_complexities
-        self.trained = self.lengths[-1]
-        self.longest = self.stepper.within_context(options.max_length)
-
-    def rng(self, purpose: int) -> np.random.Generator:
-        return np.random.default_rng([self.options.seed, purpose])
-
-    @cached_property
-    def evidence(self) -> Evidence:
-        return Evidence.gather(self.run, self.stepper, self.lengths, self.rng(0))
-
-    @cached_property
-    def fresh(self) -> agreement.Answered:
-        return agreement.fresh(self.run.task, self.stepper, self.trained, self.rng(1))
-
-    @cached_property
-    def walks(self) -> search.Walks:
-        return search.walk(self.stepper, self.options.walks, self.longest, self.rng(2))
-
-    def some_walks(self, count: int, machine: Moore | None) -> search.Walks:
-        """The search's walks if it came to them, and otherwise only as many as are asked for."""
-        if "walks" not in vars(self):
-            return search.walk(self.stepper, count, self.longest, self.rng(2))
-        return search.Walks(
-            self.walks.moves[:count], self.walks.endings[:count], self.walks.answers[:count]
-        )
-
-    def departures_on_walks(self, machine: Moore) -> Iterator[Moves]:
-        return search.departures(self.stepper, machine, self.walks)
+    def __init__(self, search: Search) -> None:
+        self.search, self.stepper = search, search.stepper
+        self.run, self.options = search.run, search.options
 
     def examine(self, method: str) -> Outcome:
-        started, evidence, options = time.process_time(), self.evidence, self.options
+        started, evidence, options = time.process_time(), self.search.evidence, self.options
         if method == "kmeans" and not self.stepper.stepping.has_vectors:
             reason = "k-means needs the model's whole state, which `step=` (--step) would supply"
             return Outcome(method, "inconclusive", [], reason=reason)
+        doing("extracting machines")
         candidates: list[Candidate] = []
         self.stepper.deadline = time.process_time() + options.budget
         try:
@@ -135,36 +83,79 @@ class Examiner:
         seconds = extracted - started, time.process_time() - extracted
         return replace(outcome, extraction_seconds=seconds[0], search_seconds=seconds[1])
 
-    def _judge(self, method: str, candidates: list[Candidate]) -> Outcome:
+    def _judge(self, method: str, extracted: list[Candidate]) -> Outcome:
+        chosen = choose(extracted)
+        # Where the machine is the task's, any error is the network's and there is nothing to mend.
+        if chosen and (
+            self._is_the_tasks(chosen.machine) or not self.search.witness(chosen.machine)
+        ):
+            return self._verdict(method, extracted, chosen)
+        candidates, survivor = self._with_mended(extracted)
+        if survivor:
+            return self._verdict(method, candidates, survivor)
         if (chosen := choose(candidates)) is None:
-            if poor := self._too_poor():
-                return Outcome(method, "inconclusive", candidates, reason=poor)
-            reason = f"no machine of up to {self.options.max_states} states gives its answers"
+            return self._without_machine(method, candidates)
+        larger = [c for c in candidates if c.fidelity >= FITS and c.states > chosen.states]
+        in_turn = [chosen, *sorted(larger, key=lambda each: each.states)]
+        sound = next((c for c in in_turn if not self._is_outdone(c.machine)), chosen)
+        if self._is_the_tasks(sound.machine):
+            return self._verdict(method, candidates, sound)
+        if reason := more_memory.reason(self.search, chosen.machine):
             return Outcome(method, "not-found", candidates, reason=reason)
-        if (witness := self._witness(chosen.machine)) is None:
-            return Outcome(method, "holds", candidates, chosen)
-        for other in sorted(candidates, key=lambda each: len(each.machine)):
-            if other is not chosen and not other.misfits and self._witness(other.machine) is None:
-                return Outcome(method, "holds", candidates, other)
-        if reason := self._needs_more_memory(chosen.machine):
-            return Outcome(method, "not-found", candidates, reason=reason)
-        witness = search.shortened(self.stepper, chosen.machine, witness)
-        return Outcome(method, "drifts", candidates, chosen, witness)
+        return self._verdict(method, candidates, sound)
 
-    def _witness(self, machine: Moore) -> Moves | None:
-        def suspects() -> Iterator[Iterator[Moves]]:
-            yield self.evidence.departures(machine)
-            yield search.beam_search(self.stepper, machine, self.longest)
-            yield self.fresh.departures(machine)
-            yield search.pumped(self.stepper, machine, self.longest, self.rng(4))
-            yield self.departures_on_walks(machine)
+    def _verdict(self, method: str, candidates: list[Candidate], chosen: Candidate) -> Outcome:
+        suggested = chosen.source == MENDING and bool(self.search.suggested)
+        if (witness := self.search.witness(chosen.machine)) is None:
+            return Outcome(method, "holds", candidates, chosen, took_suggestion=suggested)
+        witness = shortened(self.stepper, chosen.machine, witness)
+        return Outcome(method, "drifts", candidates, chosen, witness, took_suggestion=suggested)
 
-        tried = (moves for source in suspects() for moves in islice(source, MOST_TO_CONFIRM))
-        return next((m for m in tried if search.confirmed(self.stepper, machine, m)), None)
+    def _without_machine(self, method: str, candidates: list[Candidate]) -> Outcome:
+        if poor := self._too_poor():
+            return Outcome(method, "inconclusive", candidates, reason=poor)
+        limit = self.options.max_states
+        reason = f"none that was extracted, of up to {limit} states, gives the network's answers"
+        return Outcome(method, "not-found", candidates, reason=reason)
+
+    def _with_mended(self, extracted: list[Candidate]) -> tuple[list[Candidate], Candidate | None]:
+        """With those on the way to the network's exact machine, and that one if it is small."""
+        search, candidates = self.search, list(extracted)
+        allowed_searches = search.deep_searches + MOST_SEARCHES
+        with suppress(PastContext):
+            for machine in mended(self.stepper, search.witness, self.options.max_states):
+                depth = max(map(len, machine.shortest_inputs().values()))
+                if ROOM_TO_FAIL * depth > search.longest and not self._is_the_tasks(machine):
+                    break
+                known = next((each for each in candidates if each.machine == machine), None)
+                if known is None:
+                    candidates.append(known := judged(MENDING, machine, search.evidence))
+                if search.deep_searches >= allowed_searches:
+                    break
+                if search.witness(machine) is None:
+                    return candidates, known
+                if self._is_the_tasks(machine):
+                    break
+        flawless = sorted((c for c in extracted if not c.misfits), key=lambda each: each.states)
+        return candidates, next((c for c in flawless if not search.witness(c.machine)), None)
+
+    def _is_the_tasks(self, machine: Moore) -> bool:
+        truth = self.run.task.machine
+        return truth is not None and machine.difference(truth) is None
+
+    def _is_outdone(self, machine: Moore) -> bool:
+        """Whether, where the two disagree and the task is known, the network is the right one."""
+        search = self.search
+        answers = pd.concat([each.frame(machine) for each in (search.own, search.fresh)]).dropna()
+        disputed = answers[answers["network"] != answers["machine"]]
+        if not disputed.empty:
+            return bool((disputed["network"] == disputed["task"]).mean() >= OUTDONE)
+        witness = search.witness(machine)
+        return bool(witness and search.task_answer(witness) not in (None, machine.answer(witness)))
 
     def _too_poor(self) -> str:
         train = self.run.splits["train"]
-        chosen = [train[index] for index in self.rng(3).permutation(len(train))[:1000]]
+        chosen = [train[index] for index in self.search.rng(3).permutation(len(train))[:1000]]
         targets = pd.Series([example.target for example in chosen])
         outputs = pd.Series(self.run.network.outputs([example.input for example in chosen]))
         accuracy, constant = (targets == outputs).mean(), targets.value_counts(normalize=True).max()
@@ -174,44 +165,4 @@ class Examiner:
         return (
             f"no small machine fits, and the network is too poor to say more, being right on "
             f"{accuracy:.0%} of its training inputs where a constant answer gets {constant:.0%}"
-        )
-
-    def _needs_more_memory(self, machine: Moore) -> str:
-        """A counter also fits a small machine, but then the witness is the machine's error."""
-        truth = self.run.task.machine
-        if truth is not None and machine.difference(truth) is None:
-            return ""
-        answers = self.fresh.frame(machine).dropna()
-        if answers.empty:
-            return self._keeps_growing()
-        right = answers["network"] == answers["task"]
-        disputed = right[answers["network"] != answers["machine"]]
-        competent = right[answers["length"] <= self.trained].mean() >= COMPETENT
-        if (
-            not competent
-            or len(disputed) < FEWEST_DISAGREEMENTS
-            or disputed.mean() <= COUNTER_SHARE
-        ):
-            return ""
-        return (
-            f"a {len(machine)}-state machine fits the trained lengths, but the network is the one "
-            f"that is right on {disputed.sum()} of their {len(disputed)} disagreements, so it "
-            "seems to use more memory than that machine has"
-        )
-
-    def _keeps_growing(self) -> str:
-        deepest = affordable_depth(self.stepper)
-        depths = (
-            [deepest - 4, deepest - 2, deepest] if deepest > 4 else range(deepest - 2, deepest + 1)
-        )
-        try:
-            machines = [Merger(self.stepper, n).extract(0, self.options.max_states) for n in depths]
-        except PastContext:
-            return ""
-        first, second, third = (len(machine) if machine else 0 for machine in machines)
-        if not 0 < first < second < third:
-            return ""
-        return (
-            f"its machine grows with the length of the continuations tried ({first}, {second} and "
-            f"{third} states), as a counter's would"
         )

@@ -137,9 +137,12 @@ def _agreement_chart(found: Fsa) -> Chart:
         figures.share_axis(axes, "agreement")
         figures.legend(axes)
 
+    beyond = "random ones"
+    if found.allowing and found.machine:
+        beyond = "walks within the machine that end in any word"
     caption = (
-        f"On fresh inputs: the task's own up to length {found.bounds['fresh_length']}, and random "
-        "ones beyond. Where the machine is the task's, the first two lines coincide."
+        f"On fresh inputs: the task's own up to length {found.bounds['fresh_length']}, and "
+        f"{beyond} beyond. Where the machine is the task's, the first two lines coincide."
     )
     return Chart("agreement", "Agreement by length", caption, draw)
 

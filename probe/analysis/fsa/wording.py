@@ -8,9 +8,9 @@ from probe.analysis.fsa.evidence import RANDOM_INPUTS
 from probe.analysis.fsa.measure import DECAYED, Fsa
 from probe.analysis.fsa.merging import TOLERANCES
 from probe.analysis.fsa.next_token import views as next_token
-from probe.analysis.fsa.verdict import FsaOptions
+from probe.analysis.fsa.options import FsaOptions
 from probe.errors import listing
-from probe.results.statistics import Estimate, counted
+from probe.results.statistics import Estimate, counted, with_article
 
 LONGEST_QUOTED = 12
 AT_TRAINED_LENGTHS = " No input was longer than those that it trained on."
@@ -33,6 +33,11 @@ def finding(found: Fsa) -> str:
         for each in found.outcomes[1:]
     ]
     sentences = [_verdict(found)]
+    if found.outcome.took_suggestion:
+        sentences.append(
+            "The first machine was mended with inputs that the task's suggested; every answer "
+            "came from the network."
+        )
     if others:
         sentences.append(f"By other methods, {'; '.join(others)}.")
     if allowing := found.allowing:
@@ -54,26 +59,41 @@ def _verdict(found: Fsa) -> str:
             f"{found.bounds['max_length']} moves found no input on which it leaves it."
             + ("" if found.sees_past_training else AT_TRAINED_LENGTHS)
         )
-    last, length = found.witness_steps[-1], len(outcome.witness)
-    where = (
-        f"“{' '.join(outcome.witness)}”"
-        if length <= LONGEST_QUOTED
-        else f"an input of {length} moves"
-    )
-    witness = f"On {where} it says {last['network']} and the machine says {last['automaton']}"
-    if not found.generalises and not found.trivial:
+    if (further := found.further) and not found.generalises and not found.trivial:
+        fails_too = further.with_task is not None and not further.is_clear(further.with_task)
         return (
             f"Drifts at once: the network fits {_machine(found)} only at the lengths it was "
-            "trained on, as a lookup table would. One move further they agree on "
-            f"{found.at_next_length('by_class'):.0%} of each answer's inputs, so this is no "
-            f"evidence that it learned the machine. {witness}."
+            f"trained on{', as a lookup table would' if fails_too else ''}. Just past them the two "
+            f"agree on {further.with_machine:.0%} of inputs, averaged over the answers, so this "
+            f"is no evidence that it learned the machine. {_witness(found)}"
         )
-    decay = f"agreement first falls below {DECAYED:.0%} at length {found.decay_length}"
+    decay = (
+        f"On fresh inputs they first agree on under {DECAYED:.0%} at length {found.decay_length}"
+    )
     if found.decay_length is None:
-        decay = f"on random inputs agreement stays at {DECAYED:.0%} or more"
+        decay = f"On fresh inputs they agree on {DECAYED:.0%} or more at every length tried"
+    is_led_off = found.witness_target == found.witness_steps[-1]["automaton"]
+    leaves = "it can be led off it" if is_led_off else "the two do not always agree"
     return (
-        f"Drifts: at the trained lengths the network follows {_machine(found)}, but it can be led "
-        f"off it. {witness}; {decay}."
+        f"Drifts: at the trained lengths the network follows {_machine(found)}, but {leaves}. "
+        f"{_witness(found)} {decay}."
+    )
+
+
+def _witness(found: Fsa) -> str:
+    """With which of the two is wrong."""
+    moves, last, target = found.outcome.witness or (), found.witness_steps[-1], found.witness_target
+    where = f"“{' '.join(moves)}”"
+    if len(moves) > LONGEST_QUOTED:
+        where = f"an input of {len(moves)} moves"
+    blame = {
+        last["automaton"]: "the network is wrong",
+        last["network"]: "the network is right, so the machine is only an approximation",
+        None: "the task's answer is not known",
+    }.get(target, f"both are wrong, as the answer is {target}")
+    return (
+        f"On {where} the network says {last['network']} and the machine says {last['automaton']}: "
+        f"{blame}."
     )
 
 
@@ -87,8 +107,8 @@ def _machine(found: Fsa) -> str:
         task = {True: " (the task needs no more)", False: " and does not solve the task", None: ""}
         return f"a trivial {size} that {what}{task[matches]}"
     if matches is None:
-        return f"a {size}"
-    return f"the task's own {size}" if matches else f"a {size} that is not the task's"
+        return with_article(size)
+    return f"the task's own {size}" if matches else f"{with_article(size)} that is not the task's"
 
 
 def headline(runs: Sequence[Fsa]) -> str:
@@ -123,15 +143,19 @@ def method(options: FsaOptions) -> str:
     return (
         f"Moore machines of at most {options.max_states} states were extracted from the network "
         f"{EXTRACTION[first]}. Inputs were moves within the task's grammar (for a data set, the "
-        "word pairs that occur in it), and the true machine played no part. Fidelity is agreement "
-        f"with the network on {RANDOM_INPUTS:,} random inputs of the trained lengths and some of "
+        "word pairs that occur in it), and the true machine played no part in that. Fidelity is "
+        f"agreement with the network on {RANDOM_INPUTS:,} random inputs of the trained lengths "
+        "(for a language model, prefixes of its strings followed by any word) and some of "
         "the run's own, averaged over the network's answer classes. Among minimised machines with "
         f"a fidelity of {FITS} or more and within {SLACK} of the best, we took the smallest, "
-        f"unless a larger one got {INPUTS_PER_STATE} more inputs right for each further state, or "
-        "survived the whole search. The search for a witness used a beam that follows the "
-        "smallest logit margins, fresh inputs up to twice the trained length, long runs of one "
-        f"move and then another, and every prefix of {options.walks:,} random inputs, up to "
-        f"{options.max_length} moves or any lower limit of the model's (seed {options.seed}). A "
+        f"unless a larger one got {INPUTS_PER_STATE} more inputs right for each further state. The "
+        "search for a witness used every input in the run's data, fresh inputs up to twice the "
+        "trained length, inputs on which the machine differs from the task's, a search that covers "
+        "the network's states, the machine's short loops repeated, long runs of one move and then "
+        f"another, and every prefix of {options.walks:,} random inputs, up to {options.max_length} "
+        f"moves or any lower limit of the model's (seed {options.seed}). Unless the machine was "
+        "the task's own, disagreements were first used to learn the network's exact machine "
+        "(Angluin's L*), which was taken if it was small and survived the search. A "
         "witness was shortened, and confirmed by a plain forward pass. Finding none does not prove "
         "that network and machine are equivalent. "
         f"The machine was compared with the task's exactly.{compared if others else ''}"

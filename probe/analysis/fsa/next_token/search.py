@@ -4,23 +4,36 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from probe.analysis.fsa import search
+from probe.analysis.fsa.agreement import LONG_LENGTHS
+from probe.analysis.fsa.evidence import RANDOM_INPUTS
 from probe.analysis.fsa.next_token.acceptor import COMPLETE, RULED_OUT, Acceptor
+from probe.analysis.fsa.search.walks import Walks, random_moves, walked
+from probe.analysis.fsa.search.whole import Search
 from probe.analysis.fsa.stepper import NONE, states_along
-from probe.analysis.fsa.verdict import Examiner
 from probe.automata.moore import Moore, Moves
 from probe.models.interface import chunks
 from probe.tasks.base import Example
 
 
-class LanguageExaminer(Examiner):
+class LanguageSearch(Search):
     """Its walks keep to what the machine allows, and every word is tried after each prefix."""
 
-    def some_walks(self, count: int, machine: Moore | None) -> search.Walks:
+    def random_inputs(self, rng: np.random.Generator) -> list[Moves]:
+        """A prefix of one of its strings and then any word, which shows what may come next."""
+        strings, words = self.run.splits["train"], self.stepper.moves
+        chosen = (strings[index].input for index in rng.integers(len(strings), size=RANDOM_INPUTS))
+        return [
+            (*each[: rng.integers(len(each))], words[rng.integers(len(words))]) for each in chosen
+        ]
+
+    def some_walks(self, count: int, machine: Moore | None) -> Walks:
         moves = self._allowed_walks(machine, count) if machine else None
         if moves is None:
             return super().some_walks(count, machine)
-        return search.Walks(moves, moves, self.stepper.prefix_answers(moves))
+        # Walks within the machine could not show that the model allows too much.
+        any_word = self.rng(7).integers(len(self.stepper.moves), size=moves.shape)
+        is_plotted = np.isin(np.arange(1, moves.shape[1] + 1), LONG_LENGTHS) & (moves != NONE)
+        return walked(self.stepper, moves, np.where(is_plotted, any_word, moves))
 
     def departures_on_walks(self, machine: Moore) -> Iterator[Moves]:
         if (moves := self._allowed_walks(machine, self.options.walks)) is not None:
@@ -37,7 +50,7 @@ class LanguageExaminer(Examiner):
         transitions, labels = machine.table(self.stepper.moves), np.array(machine.outputs)
         allowed = np.where(labels[transitions] == RULED_OUT, NONE, transitions)
         everywhere = np.ones(len(allowed), dtype=bool)
-        moves, _ = search.random_moves(allowed, everywhere, count, self.longest, self.rng(5))
+        moves, _ = random_moves(allowed, everywhere, count, self.longest, self.rng(5))
         return moves if moves.size else None
 
     def _differences(self, machine: Moore, inputs: list[Moves]) -> Iterator[Moves]:

@@ -1,0 +1,135 @@
+"""All the ways of searching in turn, the cheapest first."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from probe.analysis.fsa import agreement
+from probe.analysis.fsa.agreement import Answered
+from probe.analysis.fsa.evidence import RANDOM_INPUTS, Evidence, thinned
+from probe.analysis.fsa.options import FsaOptions
+from probe.analysis.fsa.search import covering, in_hand, loops, walks
+from probe.analysis.fsa.search.walks import Walks
+from probe.analysis.fsa.search.witnesses import confirmed, shortest_departures
+from probe.analysis.fsa.stepper import Stepper
+from probe.analysis.tools.progress import doing
+from probe.automata.moore import Moore, Moves
+from probe.automata.sampling import sample
+from probe.runs.run import Run
+from probe.tasks.grammar import Grammar, spell
+
+MOST_TO_CONFIRM = 20
+WALKS_FOR_A_LOOP = 4
+
+
+class Search:
+    """Keeps the network's answers to whatever does not depend on the machine."""
+
+    def __init__(self, run: Run, grammar: Grammar, options: FsaOptions) -> None:
+        self.run, self.options = run, options
+        self.stepper = Stepper(run.network, grammar)
+        self.lengths = run.trained_complexities
+        self.trained = self.lengths[-1]
+        self.longest = self.stepper.within_context(options.max_length)
+        self.most_loops = max(1, options.walks // WALKS_FOR_A_LOOP)
+        self.suggested: set[Moves] = set()
+        """The witnesses that the task's machine led to."""
+        self.deep_searches = 0
+        """For how many machines the inputs in hand gave no witness."""
+        self._witnesses: dict[Moves, str] = {}
+        """With the network's answers."""
+        self._searched: list[tuple[Moore, Moves | None]] = []
+
+    def rng(self, purpose: int) -> np.random.Generator:
+        return np.random.default_rng([self.options.seed, purpose])
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        rng = self.rng(0)
+        return Evidence.gather(self.run, self.stepper, self.random_inputs(rng), rng)
+
+    def random_inputs(self, rng: np.random.Generator) -> list[Moves]:
+        """Of the trained lengths."""
+        lengths = thinned(self.lengths)
+        each = math.ceil(RANDOM_INPUTS / len(lengths))
+        return [moves for n in lengths for moves in sample(self.stepper.grammar, n, each, rng)]
+
+    @cached_property
+    def own(self) -> Answered:
+        return in_hand.own_inputs(self.run, self.stepper)
+
+    @cached_property
+    def fresh(self) -> Answered:
+        return agreement.fresh(self.run.task, self.stepper, self.trained, self.rng(1))
+
+    @cached_property
+    def walks(self) -> Walks:
+        return walks.walk(self.stepper, self.options.walks, self.longest, self.rng(2))
+
+    def some_walks(self, count: int, machine: Moore | None) -> Walks:
+        """The search's walks if it came to them, and otherwise only as many as are asked for."""
+        if "walks" not in vars(self):
+            return walks.walk(self.stepper, count, self.longest, self.rng(2))
+        return Walks(
+            self.walks.moves[:count], self.walks.endings[:count], self.walks.answers[:count]
+        )
+
+    def witness(self, machine: Moore) -> Moves | None:
+        """A plain forward pass has confirmed it."""
+        for known, witness in self._searched:
+            if known == machine:
+                return witness
+        tried = (m for source in self._suspects(machine) for m in islice(source, MOST_TO_CONFIRM))
+        witness = next((moves for moves in tried if confirmed(self.stepper, machine, moves)), None)
+        self._searched.append((machine, witness))
+        if witness:
+            self._witnesses[witness] = self.stepper.model.outputs([spell(witness)])[0][0]
+        return witness
+
+    def task_answer(self, moves: Moves) -> str | None:
+        if truth := self.run.task.machine:
+            return truth.answer(moves)
+        return " ".join(self.run.task.answer(spell(moves))) or self._targets.get(moves)
+
+    def departures_on_walks(self, machine: Moore) -> Iterator[Moves]:
+        yield from walks.departures(self.stepper, machine, self.walks)
+
+    def _suspects(self, machine: Moore) -> Iterator[Iterator[Moves]]:
+        yield self.evidence.departures(machine)
+        yield self.own.departures(machine)
+        yield self.fresh.departures(machine)
+        yield (moves for moves, said in self._witnesses.items() if machine.answer(moves) != said)
+        yield self._suggestions(machine)
+        if self._searched:  # one batch then serves many machines, but its witnesses are long
+            yield self._departures_on_runs(machine)
+        self.deep_searches += 1
+        yield covering.departures(self.stepper, machine, self.longest)
+        yield loops.departures(self.stepper, machine, self.most_loops, self.longest)
+        yield self._departures_on_runs(machine)
+        yield self.departures_on_walks(machine)
+
+    def _departures_on_runs(self, machine: Moore) -> Iterator[Moves]:
+        if self._pumped:
+            yield from shortest_departures(self.stepper, machine, *self._pumped)
+
+    def _suggestions(self, machine: Moore) -> Iterator[Moves]:
+        if truth := self.run.task.machine:
+            differing = in_hand.differences(self.stepper, machine, truth, self.longest)
+            for moves in differing.departures(machine):
+                self.suggested.add(moves)
+                yield moves
+
+    @cached_property
+    def _pumped(self) -> tuple[np.ndarray, np.ndarray] | None:
+        doing("trying long runs")
+        if not (inputs := loops.pumped(self.stepper, self.longest, self.rng(4))):
+            return None
+        moves = self.stepper.encode(inputs)
+        return moves, self.stepper.prefix_answers(moves)
+
+    @cached_property
+    def _targets(self) -> dict[Moves, str | None]:
+        return dict(zip(self.own.inputs, self.own.task, strict=True))
