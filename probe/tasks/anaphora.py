@@ -1,12 +1,13 @@
 """The sentences with which analyses ask how a reflexive is bound."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
 
 from probe.tasks.base import Example, Splits
-from probe.tasks.offers import Analogy, Binding, Clause, Junction, Swap
+from probe.tasks.offers import Analogy, Binding, Clause, Junction, Swap, Tokens
 from probe.tasks.sentences import OBJECT_STEP, TRANSITIVE, Sentence, gender_of
 
 OTHER_OBJECTS = 200
@@ -23,6 +24,28 @@ def around_the_subject(
         for verb in TRANSITIVE
         if gender_of(first) == gender_of(second)
     ]
+    return _junctions(pairs, count, rng)
+
+
+def among_reflexives(
+    inputs: Sequence[Tokens], count: int, rng: np.random.Generator
+) -> list[Junction]:
+    """Each reflexive that begins with its subject, and the same with another one's subject."""
+    parsed = filter(None, map(Sentence.parse, inputs))
+    reflexives = [each for each in parsed if each.is_reflexive and not each.fronted]
+    subjects = dict.fromkeys(each.subject for each in reflexives)
+    pairs = [
+        (sentence.tokens, replace(sentence, subject=other).tokens)
+        for sentence in reflexives
+        for other in subjects
+        if other != sentence.subject and gender_of(other) == gender_of(sentence.subject)
+    ]
+    return _junctions(pairs, count, rng)
+
+
+def _junctions(
+    pairs: Sequence[tuple[Tokens, Tokens]], count: int, rng: np.random.Generator
+) -> list[Junction]:
     chosen = [pairs[index] for index in rng.permutation(len(pairs))[: 2 * count]]
 
     def swaps_at(position: int) -> list[Swap]:

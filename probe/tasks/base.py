@@ -148,6 +148,15 @@ class Task(Settings, ABC):
             return []
         return [between_moves(self.grammar, [e.input for e in examples], self.answer, count, rng)]
 
+    def junctions_among(
+        self, inputs: Sequence[Tokens], count: int, rng: np.random.Generator
+    ) -> list[Junction]:
+        """As `junctions`, with pairs that are made of `inputs`."""
+        if self.grammar is None:
+            return []
+        whole = [tokens for tokens in inputs if self.grammar.parse(tokens)]
+        return [between_moves(self.grammar, whole, self.answer, count, rng)]
+
     def binding(self, splits: Splits, rng: np.random.Generator) -> Binding | None:
         return None
 

@@ -134,6 +134,11 @@ class Reflexive(Task):
     def junctions(self, complexity: int, count: int, rng: np.random.Generator) -> list[Junction]:
         return anaphora.around_the_subject(self.names, count, rng)
 
+    def junctions_among(
+        self, inputs: Sequence[Tokens], count: int, rng: np.random.Generator
+    ) -> list[Junction]:
+        return anaphora.among_reflexives(inputs, count, rng)
+
     def binding(self, splits: Splits, rng: np.random.Generator) -> Binding:
         return anaphora.binding(self.names, self.withheld_names, splits, rng)
 

@@ -17,12 +17,11 @@ def between_moves(
     count: int,
     rng: np.random.Generator,
 ) -> Junction:
-    """`inputs` have one number of moves. Only splices that change the answer are kept."""
+    """Two inputs are cut after as many moves. Only splices that change the answer are kept."""
     parsed, swaps = [grammar.parse_prefix(tokens) for tokens in inputs], {}
-    length = max(2, *map(len, parsed))
-    for _ in range(TRIES_FOR_EACH * count):
+    for _ in range(TRIES_FOR_EACH * count if parsed else 0):
         base, source = (parsed[index] for index in rng.integers(len(parsed), size=2))
-        cut = int(rng.integers(1, length))
+        cut = int(rng.integers(1, max(2, min(len(base), len(source) + 1))))
         spliced = spell(source[:cut] + base[cut:])
         if answer(spliced) not in ((), answer(spell(base))):
             swaps[base, spliced, cut] = Swap(
