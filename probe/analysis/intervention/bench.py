@@ -1,62 +1,72 @@
-"""Run a model with part of one state replaced."""
+"""Run a model with one state of each input replaced."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from probe.analysis.tools.points import side_by_side
+from probe.analysis.intervention.layers import Layers
+from probe.models.interface import Model
 from probe.models.sites import At, Edit
-from probe.runs.run import Run
-from probe.tasks.base import Example
-from probe.tasks.offers import Junction, Swap
+from probe.tasks.base import Tokens
 
 
-class Scores(NamedTuple):
-    followed: float
-    changed: float
-    survived_erasing: float
+class Outcome(NamedTuple):
+    """Each is true or false for each input."""
+
+    followed: np.ndarray
+    changed: np.ndarray
 
 
+@dataclass(frozen=True)
 class Bench:
-    """Edits the sites `names`, which lie side by side as one vector, at one junction."""
+    """Inputs, each with a place to edit and with the state that its partner has there."""
 
-    def __init__(
-        self,
-        run: Run,
-        names: Sequence[str],
-        junction: Junction,
-        swaps: Sequence[Swap],
-        mean: np.ndarray,
-    ) -> None:
-        self.model, self.names = run.network, names
-        self.junction, self.swaps = junction, swaps
-        trace = run.states([Example(swap.source) for swap in swaps], names.__contains__)
-        rows = trace.rows_at([swap.source_position for swap in swaps])
-        self._sources = side_by_side(trace, names)[rows]
-        self._means = np.broadcast_to(mean, self._sources.shape).copy()
-        self._original = np.array([junction.answer_in(run.task.answer(s.base)) for s in swaps])
-        self._predicted = np.array([junction.answer_in(run.task.answer(s.spliced)) for s in swaps])
-        closing = len(self.model.closing)
-        self.positions = [swap.position % (len(swap.base) + closing) for swap in swaps]
+    model: Model
+    answer_in: Callable[[Tokens], str]
+    inputs: Sequence[Tokens]
+    positions: np.ndarray
+    own_states: np.ndarray  # [inputs, units of all the layers]
+    other_states: np.ndarray
+    original: np.ndarray
+    predicted: np.ndarray
+    """The answer that the task's logic gives with the partner's state."""
 
-    def scores(self, basis: np.ndarray) -> Scores:
-        """What swapping the subspace does, and what setting it to its mean does."""
-        swapped, erased = self._answers(basis, self._sources), self._answers(basis, self._means)
-        return Scores(
-            followed=float((swapped == self._predicted).mean()),
-            changed=float((swapped != self._original).mean()),
-            survived_erasing=float((erased == self._original).mean()),
+    def only(self, rows: np.ndarray) -> Self:
+        return replace(
+            self,
+            inputs=[self.inputs[row] for row in rows],
+            positions=self.positions[rows],
+            own_states=self.own_states[rows],
+            other_states=self.other_states[rows],
+            original=self.original[rows],
+            predicted=self.predicted[rows],
         )
 
-    def _answers(self, basis: np.ndarray, replacements: np.ndarray) -> np.ndarray:
-        def replace(states: Tensor, at: At) -> Tensor:
-            axes = torch.as_tensor(basis).to(states)
-            wanted = torch.as_tensor(replacements)[at.inputs].to(states)
-            return states + (wanted - states) @ axes @ axes.T
+    def shifted(self, layers: Layers, shifts: np.ndarray) -> Outcome:
+        """With `shifts` [inputs, these layers' units] added to the unedited states.
 
-        edit = Edit(self.names, replace, self.positions)
-        outputs = self.model.outputs([swap.base for swap in self.swaps], [edit])
-        return np.array([self.junction.answer_in(output) for output in outputs])
+        The sum is written over the state. Added as the model runs, a shift would reach an upper
+        layer twice: by its own edit, and through the layer below.
+        """
+        wanted = layers.split(self.own_states[:, layers.columns] + shifts)
+        positions = self.positions.tolist()
+        edits = [Edit(name, _writing(values), positions) for name, values in wanted.items()]
+        outputs = self.model.outputs(self.inputs, edits)
+        answers = np.array([self.answer_in(output) for output in outputs])
+        return Outcome(followed=answers == self.predicted, changed=answers != self.original)
+
+    def is_whole_state(self, layers: Layers) -> bool:
+        return self.model.is_whole_state(layers.names, at_first_token=not self.positions.any())
+
+    def to_partner(self, layers: Layers) -> np.ndarray:
+        """The shifts that swap these layers whole."""
+        return (self.other_states - self.own_states)[:, layers.columns]
+
+
+def _writing(values: np.ndarray) -> Callable[[Tensor, At], Tensor]:
+    table = torch.as_tensor(values)
+    return lambda states, at: table[at.inputs].to(states)

@@ -1,27 +1,40 @@
 """The words, figures and tables of an `intervention` report."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
 
-from probe.analysis.intervention.measure import (
-    RANDOM_SUBSPACES,
-    Effect,
-    Intervention,
-    InterventionOptions,
-)
+from probe.analysis.intervention.effects import RANDOM_SUBSPACES
+from probe.analysis.intervention.measure import Intervention, InterventionOptions
+from probe.analysis.intervention.sentences import about_part, about_variable, layers_named
+from probe.analysis.intervention.shifts import SHUFFLES, Response
+from probe.analysis.intervention.verdict import Verdict
 from probe.results import figures
 from probe.results.parts import Chart, Part, Table
-from probe.results.statistics import Estimate, counted
 
-NO_EFFECT, CLEAR_EFFECT = 0.05, 0.5
-HEADINGS = {
+VERDICTS: dict[Verdict, str] = {
+    "used": "is used",
+    "part-of-used": "is part of what is used",
+    "not-used": "is not used where it was changed",
+    "not-decodable": "is not decoded well enough to test",
+    "cannot-tell": "may or may not be used",
+}
+RESPONSE_HEADINGS = {
+    "target": "Variable and layers",
+    "pairs": "Pairs",
+    "followed": "Follows both ways",
+    "shuffled": "Shuffled: follows",
+    "changed": "An answer changes",
+}
+EFFECT_HEADINGS = {
     "target": "Part",
     "dimensions": "Dimensions",
     "pairs": "Pairs",
     "followed": "Swapped: follows",
+    "shuffled": "Shuffled: follows",
     "random": "Random: follows",
     "changed": "Swapped: changes",
     "erased": "Erased: still right",
@@ -30,57 +43,61 @@ HEADINGS = {
 
 
 def finding(found: Intervention) -> str:
-    variables = [effect for effect in found.effects if effect.is_variable]
-    sentences = [_sentence(effect) for effect in variables or found.effects]
-    sentences += [f"Not tested: {name}, as {cause}." for name, cause in found.skipped.items()]
-    return " ".join(sentences)
-
-
-def _sentence(effect: Effect) -> str:
-    swap = f"swapping the {effect.target} ({counted(effect.dimensions, 'dimension')})"
-    if effect.whole_state:
-        return f"No finding: {swap} replaces the whole state, which proves nothing."
-    if _is_bypassed(effect):
-        return (
-            f"Cannot tell: {swap} does little, but even swapping the whole vector changes only "
-            f"{effect.all_changed:.0%} of {effect.pairs} answers. Later steps may not read it, as "
-            "in a Transformer's top block or a copy of a state."
-        )
-    if effect.changed <= NO_EFFECT:
-        return f"No effect: {swap} changes {effect.changed:.0%} of {effect.pairs} answers."
-    gain = effect.followed - effect.random
-    opening = (
-        "Used" if gain >= CLEAR_EFFECT else "Partly used" if gain > 2 * NO_EFFECT else "Unclear"
-    )
-    return (
-        f"{opening}: {swap} gives the answer that the task's logic predicts in "
-        f"{effect.followed:.0%} of {effect.pairs} pairs, against {effect.random:.0%} for a random "
-        "subspace of that size."
-    )
-
-
-def _is_bypassed(effect: Effect) -> bool:
-    does_little = effect.followed - effect.random <= 2 * NO_EFFECT
-    return does_little and effect.all_changed is not None and effect.all_changed < CLEAR_EFFECT
+    asked_for = [each for each in found.effects if each.target.startswith("chosen units")]
+    sentences = [about_variable(each) for each in found.evidence]
+    described = asked_for if found.evidence else found.effects
+    return " ".join(sentences + [about_part(effect, found.layer) for effect in described])
 
 
 def headline(runs: Sequence[Intervention]) -> str:
-    effects = defaultdict(list)
-    for effect in (effect for found in runs for effect in found.effects):
-        if not (effect.whole_state or _is_bypassed(effect)):
-            effects[effect.target].append(effect)
-    scores = (
-        f"{target} {Estimate.of_scores(e.followed for e in each)} "
-        f"(random {Estimate.of_scores(e.random for e in each).mean:.2f})"
-        for target, each in effects.items()
-    )
-    return (
-        f"Over {len(runs)} networks, the answer follows a swap of: "
-        f"{'; '.join(scores) or 'no part that could be tested'}."
-    )
+    verdicts: dict[str, Counter[Verdict]] = defaultdict(Counter)
+    for each in (each for found in runs for each in found.evidence):
+        verdicts[each.target][each.verdict] += 1
+    sentences = []
+    for target, counts in verdicts.items():
+        shares = (f"{VERDICTS[each]} in {count}" for each, count in counts.most_common())
+        sentences.append(f"Of {counts.total()} networks, the {target} {'; it '.join(shares)}.")
+    return " ".join(sentences) or f"No variable was named for these {len(runs)} networks."
 
 
 def parts(found: Intervention) -> list[Part]:
+    return _about_variables(found) + _about_subspaces(found)
+
+
+def _about_variables(found: Intervention) -> list[Part]:
+    rows: list[dict[str, Any]] = []
+    for each in found.evidence:
+        responses: dict[str, Response | None] = {
+            f"{each.target}, {layers_named(each.layers)}": each.together,
+            **{f"{each.target}, layer {n} alone": alone for n, alone in each.alone.items()},
+            f"{each.state_variable}, which fixes {each.target}": each.of_state,
+        }
+        rows += [
+            {"target": label, "pairs": each.pairs} | asdict(response)
+            for label, response in responses.items()
+            if response
+        ]
+    if not rows:
+        return []
+    frame = pd.DataFrame(rows)
+
+    def draw(figure: Any) -> None:
+        series = {
+            "this variable": list(frame["followed"]),
+            "as large a change, fitted to shuffled labels": list(frame["shuffled"]),
+        }
+        figures.bars(axes := figure.subplots(), list(frame["target"]), series)
+        axes.set_xlabel("share of pairs in which both answers follow the task's logic")
+
+    caption = "Each input of a pair is given the other's value. The verdict rests on this test."
+    table = frame[list(RESPONSE_HEADINGS)].rename(columns=RESPONSE_HEADINGS)
+    return [
+        Chart("changes", "Changing a variable", caption, draw, (7, 1 + 0.5 * len(rows))),
+        Table("responses", "What the answers do", "Each figure is a share of the pairs.", table),
+    ]
+
+
+def _about_subspaces(found: Intervention) -> list[Part]:
     labels = [each.target + " (the whole state)" * each.whole_state for each in found.effects]
 
     def draw(figure: Any) -> None:
@@ -89,31 +106,41 @@ def parts(found: Intervention) -> list[Part]:
             "a random one of its size": [each.random for each in found.effects],
         }
         figures.bars(axes := figure.subplots(), labels, series)
-        axes.set_xlabel("answers that follow the task's logic after the swap")
+        axes.set_xlabel("share of answers that follow the task's logic after the swap")
 
-    frame = (
-        pd.DataFrame(found.effects).assign(target=labels)[list(HEADINGS)].rename(columns=HEADINGS)
-    )
+    frame = pd.DataFrame(found.effects).assign(target=labels)
+    table = frame[list(EFFECT_HEADINGS)].rename(columns=EFFECT_HEADINGS)
     caption = (
-        "A swap of the whole state proves nothing, since the state is all that the network has."
+        "No verdict rests on these. A classifier's subspace may miss the copy that is used, or "
+        "carry other things along, and a swap of the whole state proves nothing."
     )
+    title = f"Swapping part of layer {found.layer}"
     return [
-        Chart("swaps", "Swapping part of the state", caption, draw, (7, 0.7 + 0.5 * len(labels))),
+        Chart("swaps", title, caption, draw, (7, 0.7 + 0.5 * len(labels))),
         Table(
-            "effects", "Swapping and erasing", "To erase a part is to set it to its mean.", frame
+            "effects", "Swapping and erasing", "To erase a part is to set it to its mean.", table
         ),
     ]
 
 
 def method(options: InterventionOptions) -> str:
-    layer = "the top layer" if options.layer is None else f"layer {options.layer}"
+    if options.layer is None:
+        layers, one = "all layers together, and in each alone", "the top layer"
+    else:
+        layers = one = f"layer {options.layer}"
+    source = "the task" if options.input is None else options.source
     return (
-        f"Part of the state of {layer} was moved from one input to another, in up to "
-        f"{options.pairs} pairs (seed {options.seed}). For a classifier the swap was made between "
-        "two moves, and the task's logic predicts the answer to the one input's beginning followed "
-        "by the other's end. For reflexives it was made at the subject or at the end, and predicts "
-        "the other subject as the reflexive's argument. Only pairs with different answers, both of "
-        "which the network gets right, were used. A variable's subspace is the span of the weights "
-        "of a logistic regression that decodes it at that place. Each control is the mean of "
-        f"{RANDOM_SUBSPACES} random subspaces of the same size."
+        f"Up to {options.pairs} pairs of inputs were made from {source} (seed {options.seed}). "
+        "Each has two answers, which the network gets right. For a classifier the state was "
+        "edited between two moves, and the task's logic predicts the answer to the one input's "
+        "beginning followed by the other's end. For reflexives it was edited at the subject or at "
+        "the end, and the logic predicts the other subject as the reflexive's argument. A variable "
+        "was tested only if ridge regression decoded it on held-out sentences and prefixes, or if "
+        "it was the first word itself. Each input was given the other's value, by adding the "
+        f"difference between the two values' mean states in {layers}. The task's own state was "
+        "regressed out, unless it fixes the variable or is fixed by it. The control was fitted "
+        f"alike to {SHUFFLES} shuffles of the labels, and stretched to the same length. "
+        f"Subspaces of {one} were also swapped and erased: a variable's is the span of the weights "
+        "of a logistic regression, beside one fitted to shuffled labels and the mean of "
+        f"{RANDOM_SUBSPACES} random ones of the same size."
     )

@@ -1,0 +1,134 @@
+"""The pairs of inputs between which a state is moved."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from probe.analysis.intervention.bench import Bench
+from probe.analysis.intervention.layers import Layers
+from probe.analysis.tools.points import side_by_side
+from probe.analysis.tools.variables import Function, variables_in
+from probe.errors import NotApplicable
+from probe.recording.trace import texts
+from probe.results.statistics import counted
+from probe.runs.run import Run
+from probe.tasks.base import Example, Tokens
+from probe.tasks.offers import Junction, Swap
+
+FEWEST_PAIRS = 20
+HARDER = 5
+"""How many times as many pairs are asked for, if the task first gives under half."""
+
+
+@dataclass(frozen=True)
+class Pairs:
+    forth: Bench
+    """Each base, whose partner is the source."""
+    back: Bench
+    """Each spliced input, whose partner is the base."""
+    values: Mapping[str, np.ndarray]
+    """Of each variable, in the base and in the source: [pairs, 2]."""
+
+    def __len__(self) -> int:
+        return len(self.forth.inputs)
+
+    def only(self, rows: np.ndarray) -> Self:
+        values = {name: each[rows] for name, each in self.values.items()}
+        return type(self)(self.forth.only(rows), self.back.only(rows), values)
+
+    def first(self, count: int) -> Self:
+        return self.only(np.arange(min(count, len(self))))
+
+    def differing_in(self, name: str) -> Self:
+        old, new = self.values[name].T
+        return self.only(np.flatnonzero((old != new) & (old != "") & (new != "")))
+
+
+def junctions_of(
+    run: Run, given: Sequence[Example] | None, count: int, rng: np.random.Generator
+) -> list[Junction]:
+    def drawn(count: int) -> list[Junction]:
+        if given is None:
+            return run.task.junctions(run.trained_complexities[-1], count, rng)
+        return run.task.junctions_among([example.input for example in given], count, rng)
+
+    junctions = drawn(count)
+    if any(len(junction.swaps) < count / 2 for junction in junctions):
+        junctions = drawn(HARDER * count)
+    if (found := min((len(junction.swaps) for junction in junctions), default=0)) < FEWEST_PAIRS:
+        raise NotApplicable(
+            f"{'its task gives' if given is None else 'the given inputs make'} only "
+            f"{counted(found, 'pair')} in which a swap should change the answer, and it takes "
+            f"{FEWEST_PAIRS} to tell what a swap does"
+        )
+    return junctions
+
+
+def answered_rightly(run: Run, junction: Junction) -> list[Swap]:
+    """Only if both inputs are answered rightly can a change be put down to the swap."""
+    inputs = list(dict.fromkeys(t for swap in junction.swaps for t in (swap.base, swap.spliced)))
+    outputs = zip(inputs, run.network.outputs(inputs), strict=True)
+    right = {tokens for tokens, output in outputs if output == run.task.answer(tokens)}
+    swaps = [swap for swap in junction.swaps if swap.base in right and swap.spliced in right]
+    if len(swaps) < FEWEST_PAIRS:
+        raise NotApplicable(
+            f"it answers both inputs rightly in only {len(swaps)} of {len(junction.swaps)} pairs, "
+            f"and it takes {FEWEST_PAIRS} to tell what a swap does"
+        )
+    return swaps
+
+
+def recorded_pairs(
+    run: Run,
+    junction: Junction,
+    layers: Layers,
+    variables: Mapping[str, Function | None],
+    given: Sequence[Example] | None,
+) -> Pairs:
+    swaps = answered_rightly(run, junction)
+    # A source and its spliced input begin alike, so one state serves for both.
+    inputs = list(dict.fromkeys(tokens for swap in swaps for tokens in (swap.base, swap.source)))
+    with_columns = {example.input: example for example in given or ()}
+    examples = [with_columns.get(tokens, Example(tokens)) for tokens in inputs]
+    trace = run.states(examples, layers.names.__contains__)
+    starts = dict(zip(inputs, trace["encoder/offsets"].tolist(), strict=False))
+
+    def from_start(tokens: Tokens, position: int) -> int:
+        return position % (len(tokens) + len(run.network.closing))
+
+    def answers(inputs: list[Tokens]) -> np.ndarray:
+        return np.array([junction.answer_in(run.task.answer(tokens)) for tokens in inputs])
+
+    bases, spliced = [swap.base for swap in swaps], [swap.spliced for swap in swaps]
+    in_base = np.array([from_start(swap.base, swap.position) for swap in swaps])
+    in_source = np.array([from_start(swap.source, swap.source_position) for swap in swaps])
+    base_rows = in_base + [starts[swap.base] for swap in swaps]
+    source_rows = in_source + [starts[swap.source] for swap in swaps]
+    states = side_by_side(trace, layers.names)
+    # A column of the run's data has no value for new inputs.
+    values = dict.fromkeys(variables, texts([""] * len(states)))
+    values |= variables_in(trace, {name: own for name, own in variables.items() if own})
+    forth = Bench(
+        model=run.network,
+        answer_in=junction.answer_in,
+        inputs=bases,
+        positions=in_base,
+        own_states=states[base_rows],
+        other_states=states[source_rows],
+        original=answers(bases),
+        predicted=answers(spliced),
+    )
+    back = Bench(
+        model=run.network,
+        answer_in=junction.answer_in,
+        inputs=spliced,
+        positions=in_source,
+        own_states=forth.other_states,
+        other_states=forth.own_states,
+        original=forth.predicted,
+        predicted=forth.original,
+    )
+    rows = np.column_stack([base_rows, source_rows])
+    return Pairs(forth, back, {name: each[rows] for name, each in values.items()})
