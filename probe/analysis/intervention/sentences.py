@@ -43,8 +43,9 @@ def about_variable(found: Evidence) -> str:
     if found.doubt == "few-pairs":
         return f"Cannot tell: {change} {changes}, which are too few to rule out an effect."
     return (
-        f"Cannot tell: {change} {changes}, and {_following(together, found.pairs)}. That shows "
-        f"neither use nor disuse.{_alone(found)}"
+        f"Cannot tell: {change} {changes}, and gives the predicted answers in "
+        f"{together.followed:.0%}, against {together.shuffled:.0%} for as large a change fitted to "
+        f"shuffled labels.{_alone(found)} That shows neither use nor disuse."
     )
 
 
@@ -112,8 +113,8 @@ def _alone(found: Evidence) -> str:
     for number, response in found.alone.items():
         if response is None:
             shares.append(f"layer {number} is not tested (poorly decoded there)")
-        elif found.verdict == "not-used":
-            shares.append(f"layer {number} changes {response.changed:.0%}")
-        else:
+        elif found.verdict == "used":
             shares.append(f"layer {number} gives them in {response.followed:.0%}")
+        else:
+            shares.append(f"layer {number} changes {response.changed:.0%}")
     return f" Alone, {'; '.join(shares)}." if shares else ""

@@ -99,16 +99,17 @@ def _about_variables(found: Intervention) -> list[Part]:
 
 def _about_subspaces(found: Intervention) -> list[Part]:
     labels = [each.target + " (the whole state)" * each.whole_state for each in found.effects]
+    frame = pd.DataFrame(found.effects).assign(target=labels).astype({"shuffled": float})
 
     def draw(figure: Any) -> None:
         series = {
-            "this part": [each.followed for each in found.effects],
-            "a random one of its size": [each.random for each in found.effects],
+            "this part": list(frame["followed"]),
+            "fitted to shuffled labels": list(frame["shuffled"]),
+            "a random one of its size": list(frame["random"]),
         }
         figures.bars(axes := figure.subplots(), labels, series)
         axes.set_xlabel("share of answers that follow the task's logic after the swap")
 
-    frame = pd.DataFrame(found.effects).assign(target=labels)
     table = frame[list(EFFECT_HEADINGS)].rename(columns=EFFECT_HEADINGS)
     caption = (
         "No verdict rests on these. A classifier's subspace may miss the copy that is used, or "
@@ -116,7 +117,7 @@ def _about_subspaces(found: Intervention) -> list[Part]:
     )
     title = f"Swapping part of layer {found.layer}"
     return [
-        Chart("swaps", title, caption, draw, (7, 0.7 + 0.5 * len(labels))),
+        Chart("swaps", title, caption, draw, (7, 0.7 + 0.6 * len(labels))),
         Table(
             "effects", "Swapping and erasing", "To erase a part is to set it to its mean.", table
         ),
