@@ -106,7 +106,7 @@ def test_a_loud_copy_that_nothing_reads_does_not_hide_the_use_of_a_quiet_one():
     rnn.bias_ih_l0[quiet] *= 0.001
     run.network.readout.weight[:, quiet] *= 1000
     found, _ = analysed("intervention", run)
-    assert found["effects"]["state subspace"]["changed"] == 0 and found["verdict"] == "used"
+    assert found["verdict"] == "used" and found["variables"]["state"]["together"]["followed"] == 1
 
 
 def test_a_variable_that_only_goes_with_the_state_is_not_used():
