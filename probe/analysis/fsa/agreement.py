@@ -40,7 +40,7 @@ class Answered:
 
     def departures(self, machine: Moore) -> Iterator[Moves]:
         differs = self._answers_of(machine) != np.array(self.network, dtype=object)
-        return (self.inputs[row] for row in np.flatnonzero(differs))
+        return (self.inputs[row] for row in np.flatnonzero(differs).tolist())
 
     def _answers_of(self, machine: Moore) -> np.ndarray:
         if not self.inputs:

@@ -42,10 +42,10 @@ def _counts(search: Search, machine: Moore) -> str:
     """
     stepper = search.stepper
     counts = [len(machine) + 2 * step for step in range(1, COUNTS_TRIED + 1)]
-    undoing = 2 * counts[-1]
     for opening, first, second in run_pairs(stepper, search.rng(4)):
         runs = [opening + (first,) * count for count in counts]
-        if first == second or len(runs[-1]) + undoing > search.longest:
+        undoing = min(2 * counts[-1], search.longest - len(runs[-1]))
+        if first == second or undoing <= len(machine):
             continue
         answers = stepper.prefix_answers(stepper.encode([r + (second,) * undoing for r in runs]))
         needed = [
