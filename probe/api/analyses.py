@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from probe.api.arguments import Runs, listed_runs, opened_runs
-from probe.api.repeating import shown_call, shown_runs
+from probe.api.arguments import Runs, check_details, listed_runs, opened_runs
+from probe.api.repeating import shared_epoch, shown_call, shown_runs
 from probe.errors import ProbeError
 from probe.formats.sheet import Source
 from probe.formats.table import Columns
@@ -48,6 +48,7 @@ def analyze(
     from probe.analysis.tools.naming import load_analysis
     from probe.reporting.result import Result
 
+    check_details(details)
     analysis, given = load_analysis(name), listed_runs(runs)
     named = repr(name) if isinstance(name, str) else Code.defining(name).name
     if recording := find_recording(given, epoch):
@@ -55,7 +56,7 @@ def analyze(
         return Result(analysis_of_recording(analysis, recording, options, command))
     opened = opened_runs(given or (), epoch)
     command = shown_call(
-        "analyze", [named, shown_runs(opened)], {"epoch": opened[0].epoch} | options
+        "analyze", [named, shown_runs(opened)], {"epoch": shared_epoch(opened)} | options
     )
     return Result(one_analysis(analysis, opened, options, details, command))
 
@@ -68,12 +69,13 @@ def report(
     from probe.analysis.driver.recordings import report_on_recording
     from probe.reporting.result import Result
 
+    check_details(details)
     if recording := find_recording(given := listed_runs(runs), epoch):
         command = shown_call("report", [repr(str(recording.path))], {})
         return Result(report_on_recording(recording, compare, command))
     opened = opened_runs(given or (), epoch)
     command = shown_call(
-        "report", [shown_runs(opened)], {"compare": compare, "epoch": opened[0].epoch}
+        "report", [shown_runs(opened)], {"compare": compare, "epoch": shared_epoch(opened)}
     )
     return Result(every_analysis(opened, compare, details, command))
 

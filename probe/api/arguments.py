@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from numbers import Integral
 from pathlib import Path
 
 from probe.errors import ProbeError
@@ -16,6 +17,11 @@ Runs = Run | StrPath | Iterable[Run | StrPath]
 
 def folder_or_none(out: StrPath | None) -> Path | None:
     return user_path(out) if out else None
+
+
+def check_details(details: object) -> None:
+    if not isinstance(details, Integral) or int(details) < 0:
+        raise ProbeError(f"`details` is how many runs to show in full, from 0, not {details!r}.")
 
 
 def listed_runs(runs: Runs) -> list[Run | StrPath]:

@@ -21,13 +21,22 @@ def shown(value: Any) -> str:
     return "..." if "\n" in text or len(text) > 300 else text
 
 
+def shared_epoch(runs: Sequence[Run]) -> int | None:
+    """The call's `epoch`, which applies to every run."""
+    epochs = {run.epoch for run in runs}
+    return epochs.pop() if len(epochs) == 1 else None
+
+
 def shown_runs(runs: Sequence[Run]) -> str:
-    return f"[{', '.join(map(_reopening, runs))}]"
+    shared = shared_epoch(runs)
+    return f"[{', '.join(_reopening(run, run.epoch != shared) for run in runs)}]"
 
 
-def _reopening(run: Run) -> str:
+def _reopening(run: Run, has_own_epoch: bool) -> str:
     if isinstance(run, MemoryRun):
         return f"<{run.name}, which was not saved>"
     path = repr(str(run.path))
-    needed = {role: code for role, code in run.manifest.code.items() if not code.plugin}
-    return f"probe.load({path}, {arguments_for(needed)})" if needed else path
+    arguments = [f"epoch={run.epoch}"] if has_own_epoch else []
+    if needed := {role: code for role, code in run.manifest.code.items() if not code.plugin}:
+        arguments.append(arguments_for(needed))
+    return f"probe.load({path}, {', '.join(arguments)})" if arguments else path

@@ -22,7 +22,7 @@ def _report_options(command: Any) -> Any:
         common.code_option,
         common.device_option,
         click.option(
-            "--details", type=click.IntRange(1), default=6, help="Runs to show in full.  [6]"
+            "--details", type=click.IntRange(0), default=6, help="Runs to show in full.  [6]"
         ),
         click.option(
             "--out", type=common.FOLDER, help="The report's folder.  [a new one in reports/]"

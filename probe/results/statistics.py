@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from statistics import fmean, stdev
 from typing import Any, Self
@@ -55,18 +55,30 @@ class Estimate:
 
 
 def difference(first: Mapping[Any, float], second: Mapping[Any, float]) -> Estimate:
-    """`second` minus `first`, paired by key. Welch's interval serves if under two keys pair up."""
-    shared = first.keys() & second.keys()
-    if len(shared) >= 2 or min(len(first), len(second)) < 2:
-        return Estimate.of(second[key] - first[key] for key in sorted(shared))
+    """`second` minus `first`, paired by key where they `pair_up`."""
+    if not pair_up(first, second):
+        return unpaired_difference(list(first.values()), list(second.values()))
+    return Estimate.of(second[key] - first[key] for key in sorted(first.keys() & second.keys()))
+
+
+def pair_up(first: Collection[Any], second: Collection[Any]) -> bool:
+    """Whether no key is repeated, and two are shared, or the only one that a side has."""
+    if any(len(set(keys)) < len(keys) for keys in (first, second)):
+        return False
+    return len(set(first) & set(second)) >= min(2, len(first), len(second))
+
+
+def unpaired_difference(first: Sequence[float], second: Sequence[float]) -> Estimate:
+    """Of the means, with Welch's interval if each side has two values."""
+    mean, n = fmean(second) - fmean(first), min(len(first), len(second))
+    if n < 2:
+        return Estimate(mean, math.nan, math.nan, n)
+    if not (stdev(first) or stdev(second)):
+        return Estimate(mean, mean, mean, n)
     from scipy.stats import ttest_ind
 
-    mean = fmean(second.values()) - fmean(first.values())
-    low = high = mean
-    if stdev(first.values()) or stdev(second.values()):
-        test = ttest_ind(list(second.values()), list(first.values()), equal_var=False)
-        low, high = test.confidence_interval()
-    return Estimate(mean, float(low), float(high), min(len(first), len(second)))
+    low, high = ttest_ind(sorted(second), sorted(first), equal_var=False).confidence_interval()
+    return Estimate(mean, float(low), float(high), n)
 
 
 def summarise(values: Sequence[Any]) -> dict[str, Any]:

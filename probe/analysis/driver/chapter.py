@@ -15,6 +15,7 @@ from probe.errors import NotApplicable, ProbeError
 from probe.models.compute import computing
 from probe.results.document import Chapter
 from probe.results.parts import Attachment, Part, Section
+from probe.results.statistics import counted
 from probe.runs.run import Run
 
 DETAILED_RUNS = 6
@@ -34,7 +35,7 @@ class Measured:
     @property
     def overview(self) -> Overview:
         summaries = {run: self.analysis.summary(found) for run, found in self.measures.items()}
-        return Overview(summaries, self.analysis.columns)
+        return Overview(summaries, self.analysis.columns, among=self.runs)
 
 
 def measure_runs(
@@ -85,18 +86,20 @@ def rows_of(measured: Measured) -> list[dict[str, Any]]:
         for key, value in row.items():
             if isinstance(value, Attachment) and len(names) > 1:
                 row[key] = replace(value, name=f"{names[run]}-{value.name}")
-        rows.append({"run": str(run.path)} | row)
+        epoch = {} if run.epoch is None else {"epoch": run.epoch}
+        rows.append({"run": str(run.path)} | epoch | row)
     return rows
 
 
 def chapter_of(measured: Measured, details: int = DETAILED_RUNS) -> Chapter:
     analysis, measures, overview = measured.analysis, measured.measures, measured.overview
-    names, groups = run_names(measured.runs), grouped(list(measures))
-    by_group = {label: [measures[run] for run in runs] for label, runs in groups.items()}
+    names, asked = run_names(measured.runs), grouped(measured.runs)
     findings = [
-        (f"{label}: " if len(groups) > 1 else "") + analysis.in_words(found)
-        for label, found in by_group.items()
+        (f"{label}: " if len(asked) > 1 else "") + _finding(measured, runs)
+        for label, runs in asked.items()
     ]
+    groups = {label: [run for run in runs if run in measures] for label, runs in asked.items()}
+    by_group = {label: [measures[run] for run in runs] for label, runs in groups.items() if runs}
     # The first seeds of each condition in turn, so that no run is shown for how it came out.
     in_turn = [run for turn in zip_longest(*groups.values()) for run in turn if run]
     shown = [run for run in measures if run in in_turn[:details]]
@@ -106,7 +109,7 @@ def chapter_of(measured: Measured, details: int = DETAILED_RUNS) -> Chapter:
             f"{names[run]} (seed {run.seed})" if several else names[run],
             analysis.in_words([measures[run]]),
             _prefixed(analysis.parts(measures[run]), names[run] if several else ""),
-            run.manifest.warnings if run.epoch is None else (),
+            _warnings(run),
         )
         for run in shown
     ]
@@ -115,10 +118,16 @@ def chapter_of(measured: Measured, details: int = DETAILED_RUNS) -> Chapter:
         notes += [
             f"{names[run]}: {warning}"
             for run in measures
-            for warning in run.manifest.warnings
+            for warning in _warnings(run)
             if run not in shown
         ]
-        if len(shown) < len(measures):
+        counted_runs = {run for runs in asked.values() for run in runs}
+        notes += [
+            f"{names[run]} is a copy of another run, so findings and means leave it out."
+            for run in measured.runs
+            if run not in counted_runs
+        ]
+        if 0 < len(shown) < len(measures):
             notes.append(
                 f"The first {len(shown)} of {len(measures)} runs are shown in full below; "
                 "--details shows more."
@@ -127,7 +136,9 @@ def chapter_of(measured: Measured, details: int = DETAILED_RUNS) -> Chapter:
         sections.insert(0, Section("Summary", "", parts, notes))
     else:
         table = replace(overview.run_table(names), title="In figures", folded=True)
-        sections[0] = replace(sections[0], parts=[*sections[0].parts, table])
+        (run,) = measured.runs
+        own = sections[0] if sections else Section(names[run], "", [], _warnings(run))
+        sections = [replace(own, parts=[*own.parts, table])]
     method = analysis.method(measured.options)
     return Chapter(
         analysis.name,
@@ -139,6 +150,25 @@ def chapter_of(measured: Measured, details: int = DETAILED_RUNS) -> Chapter:
         rows_of(measured),
         overview.groups(),
     )
+
+
+def _finding(measured: Measured, runs: Sequence[Run]) -> str:
+    """Of one condition. What was skipped comes first, or the rest would read as about all."""
+    found = [measured.measures[run] for run in runs if run in measured.measures]
+    refusals = [measured.refusals[run] for run in runs if run in measured.refusals]
+    if not refusals:
+        return measured.analysis.in_words(found)
+    reasons = "; ".join(dict.fromkeys(refusals))
+    skipped = f"{len(refusals)} of {counted(len(runs), 'run')} skipped: {reasons}."
+    if not found:
+        return skipped
+    rest = "one" if len(found) == 1 else len(found)
+    return f"{skipped} For the other {rest}: {measured.analysis.in_words(found)}"
+
+
+def _warnings(run: Run) -> Sequence[str]:
+    """They are about the final weights."""
+    return run.manifest.warnings if run.epoch is None else ()
 
 
 def _prefixed(parts: Sequence[Part], prefix: str) -> list[Part]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from probe.analysis import ANALYSES
 from probe.analysis.driver.chapter import Progress, applicable, chapter_of, measure_runs
-from probe.analysis.driver.groups import check_comparable, grouped
+from probe.analysis.driver.groups import check_comparable, epochs_differ, grouped
 from probe.analysis.driver.overview import Overview
 from probe.analysis.driver.provenance import provenance
 from probe.analysis.tools.naming import AnyAnalysis, known_analyses, load_analysis
@@ -73,7 +73,11 @@ def every_analysis(
 
 
 def accuracy_overview(runs: Sequence[Run]) -> Overview:
-    summaries = {run: {"accuracy": run.accuracy, "scores": run.manifest.scores} for run in runs}
+    summaries = {
+        # The stored scores are those of the final weights.
+        run: {"accuracy": run.accuracy, "scores": run.manifest.scores if run.epoch is None else {}}
+        for run in runs
+    }
     return Overview(summaries, {"accuracy.*": "* accuracy", "scores.*": "*"})
 
 
@@ -110,23 +114,33 @@ def _comparison(overviews: Mapping[str, Overview], setting: str) -> Chapter:
     ]
     estimates = [Estimate(row["mean"], row["low"], row["high"], row["n"]) for row in rows]
     findings = [
-        f"{row['condition']} minus {row['baseline']}, in {row['measure']}: {estimate}, over "
-        f"{counted(row['n'], 'seed')}."
+        f"{row['condition']} minus {row['baseline']}, in {row['measure']}: {estimate}, "
+        f"{_compared(row)}."
         for row, estimate in zip(rows, estimates, strict=True)
         if row["measure"] in ("test accuracy", "withheld accuracy")
     ]
-    frame = pd.DataFrame(rows).drop(columns=["setting", "mean", "low", "high"], errors="ignore")
-    frame = frame.assign(difference=list(map(str, estimates))).rename(columns={"n": "seeds"})
+    frame = pd.DataFrame(rows).reindex(
+        columns=["analysis", "measure", "baseline", "condition", "n"]
+    )
+    frame = frame.assign(difference=list(map(str, estimates)), compared=list(map(_compared, rows)))
+    frame = frame.rename(columns={"n": "seeds"})
     caption = "Condition minus baseline. Intervals are not corrected for the number of rows."
     table = Table(
         "differences", f"The effect of {setting}", caption, frame.rename(columns=str.capitalize)
     )
     method = (
         "Conditions were compared by the mean difference between runs of the same seed, with a "
-        "95% t interval; where fewer than two seeds were shared, by Welch's interval."
+        "95% t interval; where fewer than two seeds were shared, or a condition had several runs "
+        "of one seed, by the difference of the means of all runs, with Welch's interval."
     )
     title = f"What difference does {setting} make?"
     return Chapter("comparison", title, findings, [Section("", "", [table])], method, groups=rows)
+
+
+def _compared(row: Mapping[str, Any]) -> str:
+    if row["paired"]:
+        return f"over {counted(row['n'], 'seed')}"
+    return f"over {counted(row['condition_runs'], 'run')} against {row['baseline_runs']}, unpaired"
 
 
 def _document(
@@ -141,7 +155,7 @@ def _document(
     subject = f"{counted(len(runs), 'run')} of {listing(grouped(runs), 4)}"
     if len(runs) == 1:
         subject = f"{runs[0].name}: {runs[0].label}, seed {runs[0].seed}"
-    if runs[0].epoch is not None:
+    if runs[0].epoch is not None and not epochs_differ(runs):
         subject += f", after epoch {runs[0].epoch}"
     return Document(
         title,
@@ -151,6 +165,6 @@ def _document(
         library_versions("scikit-learn", "captum", "aalpy"),
         provenance(runs),
         sorted(set(filter(None, cited))),
-        [run.manifest.command for run in runs if run.manifest.command],
+        list(dict.fromkeys(run.manifest.command for run in runs if run.manifest.command)),
         skipped or {},
     )

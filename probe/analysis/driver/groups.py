@@ -10,16 +10,22 @@ from probe.runs.run import Run
 from probe.tasks.own import StoredTask
 
 IN_LABEL = ("task", "cell", "recipe", "branching", "complexity", "experiment", "file")
-ALWAYS_TOLD = ("digest", "epoch", "task_code", "cell_code")
+ALWAYS_TOLD = ("digest", "task_code", "cell_code")
 
 
 def run_names(runs: Sequence[Run]) -> dict[Run, str]:
-    """The folder's name, with as many parents as it takes to be unique."""
+    """The folder's name, with as many parents as make it unique, and its epoch if they differ."""
+    told = epochs_differ(runs)
+    endings = {run: f"-epoch-{run.epoch}" if told and run.epoch is not None else "" for run in runs}
     for depth in range(1, max(len(run.path.parts) for run in runs) + 1):
-        names = {run: "/".join(run.path.parts[-depth:]) for run in runs}
+        names = {run: "/".join(run.path.parts[-depth:]) + endings[run] for run in runs}
         if len(set(map(str.casefold, names.values()))) == len(runs):
             return names
-    return {run: f"{run.name}-{number}" for number, run in enumerate(runs, 1)}
+    return {run: f"{run.name}{endings[run]}-{number}" for number, run in enumerate(runs, 1)}
+
+
+def epochs_differ(runs: Sequence[Run]) -> bool:
+    return len({run.epoch for run in runs}) > 1
 
 
 def condition_of(run: Run) -> dict[str, Any]:
@@ -47,6 +53,8 @@ def grouped(runs: Sequence[Run]) -> dict[str, list[Run]]:
             and any(rival.get(name) != value for rival in rivals)
             and (name in unusual or name in ALWAYS_TOLD)
         ]
+        if epochs_differ(runs) and run.epoch is not None:
+            differing.append(f"epoch={run.epoch}")
         label = " ".join([run.label, *differing])
         labelled[f"{label} ({len(labelled) + 1})" if label in labelled else label] = group
     return labelled

@@ -12,18 +12,26 @@ from probe.analysis.driver.groups import condition_of, contrasts, grouped, run_n
 from probe.results import figures
 from probe.results.document import flattened
 from probe.results.parts import Chart, Table
-from probe.results.statistics import Estimate, difference, summarise
+from probe.results.statistics import Estimate, difference, pair_up, summarise, unpaired_difference
 from probe.runs.run import Run
 
 MOST_ROWS_UNFOLDED = 12
 
 
 class Overview:
+    """`among` is all the runs that were asked about, so that skipping some changes no label."""
+
     def __init__(
-        self, summaries: Mapping[Run, Mapping[str, Any]], columns: Mapping[str, str]
+        self,
+        summaries: Mapping[Run, Mapping[str, Any]],
+        columns: Mapping[str, str],
+        among: Sequence[Run] = (),
     ) -> None:
         self._values = {run: flattened(summary) for run, summary in summaries.items()}
-        self._groups = grouped(list(summaries))
+        self._among = among or list(summaries)
+        self._asked = grouped(self._among)
+        kept = {label: [r for r in runs if r in summaries] for label, runs in self._asked.items()}
+        self._groups = {label: runs for label, runs in kept.items() if runs}
         keys = dict.fromkeys(key for values in self._values.values() for key in values)
         self._headings = {
             key: heading.replace("*", "".join(found.groups()))
@@ -41,6 +49,7 @@ class Overview:
                 "runs": [str(run.path) for run in runs],
                 "seeds": [run.seed for run in runs],
                 "n": len(runs),
+                "skipped_runs": [str(run.path) for run in self._asked[label] if run not in runs],
                 "measures": {key: summarise(self._column(runs, key)) for key in self._headings},
             }
             for label, runs in self._groups.items()
@@ -69,21 +78,34 @@ class Overview:
         return Table("groups", "Over seeds", caption, pd.DataFrame(rows))
 
     def differences(self, setting: str) -> list[dict[str, Any]]:
-        pairs = contrasts(list(self._values), setting)
         return [
             {"setting": setting, "measure": heading, "baseline": first, "condition": second}
-            | asdict(difference(self._by_seed(first, key), self._by_seed(second, key)))
-            for first, second in pairs
+            | _difference(self._numbers(first, key), self._numbers(second, key))
+            for first, second in contrasts(self._among, setting)
             for key, heading in self._headings.items()
-            if self._by_seed(first, key) and self._by_seed(second, key)
+            if self._numbers(first, key) and self._numbers(second, key)
         ]
 
     def _column(self, runs: Sequence[Run], key: str) -> list[Any]:
         return [self._values[run].get(key) for run in runs]
 
-    def _by_seed(self, label: str, key: str) -> dict[int, float]:
-        values = {run.seed: self._values[run].get(key) for run in self._groups[label]}
-        return {s: float(v) for s, v in values.items() if isinstance(v, int | float) and v == v}
+    def _numbers(self, label: str, key: str) -> dict[Run, float]:
+        values = {run: self._values[run].get(key) for run in self._groups.get(label, [])}
+        return {r: float(v) for r, v in values.items() if isinstance(v, int | float) and v == v}
+
+
+def _difference(first: Mapping[Run, float], second: Mapping[Run, float]) -> dict[str, Any]:
+    """Imported runs all have seed 0 unless they were given another, and then do not pair up."""
+    sides = first, second
+    if paired := pair_up(*([run.seed for run in side] for side in sides)):
+        estimate = difference(*({run.seed: value for run, value in s.items()} for s in sides))
+    else:
+        estimate = unpaired_difference(list(first.values()), list(second.values()))
+    return asdict(estimate) | {
+        "paired": paired,
+        "baseline_runs": estimate.n if paired else len(first),
+        "condition_runs": estimate.n if paired else len(second),
+    }
 
 
 def _cell(summary: Mapping[str, Any]) -> str:

@@ -71,7 +71,7 @@ def _training(group: Sequence[Run]) -> str:
         details.append(f"teacher forcing {recipe['teacher_forcing']:g}")
     details.append(f"at most {counted(recipe['epochs'], 'epoch')}")
     details.append(f"patience {recipe['patience']} on {watched}")
-    kept = f"epoch {epoch}" if epoch else f"the {recipe['keep']} epoch"
+    kept = f"the {recipe['keep']} epoch" if epoch is None else f"epoch {epoch}"
     seeds = listing((run.seed for run in group), 100)
     return (
         f"Training ({'seeds' if len(group) > 1 else 'seed'} {seeds}) "

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from probe.analysis.driver.groups import epochs_differ
 from probe.analysis.driver.overview import Overview
 from probe.analysis.evaluation.pairs import pair_rows
 from probe.analysis.evaluation.rows import answer_rows, sentence_rows, surprisal_rows, tag_rows
@@ -69,8 +70,9 @@ def evaluate(runs: Sequence[Run], stimuli: Stimuli) -> Evaluation:
     for run in runs:
         with computing():
             own_items, own_tokens = _frames(run, stimuli)
-        items.append(own_items)
-        tokens.append(own_tokens)
+        epoch = {"epoch": run.epoch} if epochs_differ(runs) else {}
+        items.append(own_items.assign(**epoch))
+        tokens.append(own_tokens.assign(**epoch))
         summaries[run] = _summary(own_items, own_tokens, by)
         run.release()
     heading = "complexity *" if by == "complexity" else "*"
