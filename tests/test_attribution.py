@@ -70,7 +70,7 @@ def test_a_network_that_reads_nothing_has_no_top_word(tmp_path):
     [
         (testing.first_words(SUM, 1), "The answer rests mostly on the first token."),
         (testing.last_words(SUM, 3), "The answer rests mostly on the last 3 tokens."),
-        (SUM, "No short stretch of the input accounts for the answer."),
+        (SUM, "No short stretch of the input is all that the answer rests on."),
     ],
 )
 def test_the_place_is_named_from_the_end_that_it_is_fixed_to(strategy, start):
@@ -78,6 +78,12 @@ def test_the_place_is_named_from_the_end_that_it_is_fixed_to(strategy, start):
     assert result.findings[0].startswith(start)
     shares = result.figures["positions"].axes[2].lines[0].get_ydata()
     assert shares.sum() == pytest.approx(1)
+
+
+def test_a_headline_counts_the_networks_by_where_their_answers_rest():
+    runs = [following(testing.first_words(SUM, 1), seed=seed) for seed in (0, 1)]
+    finding = analysed("attribution", runs, steps=2)[1]
+    assert finding.startswith("Of 2 networks: in 2, the answer rests mostly on the first token.")
 
 
 def test_rounding_is_not_taken_for_a_word_that_matters():

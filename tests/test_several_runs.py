@@ -11,6 +11,7 @@ from scipy.stats import ttest_ind
 
 import probe
 from probe import ProbeError, testing
+from probe.results.statistics import pair_up
 
 COUNTING = probe.Analysis(name="counting", measure=lambda run, _: {"words": len(run.words)})
 
@@ -48,6 +49,11 @@ def test_runs_that_share_a_seed_all_count_in_any_order(accuracy_only):
         assert row["mean"] == pytest.approx(fmean(after) - fmean(before))
         assert (row["low"], row["high"]) == pytest.approx(tuple(interval))
         assert result.findings[0].endswith("over 2 runs against 3, unpaired.")
+
+
+def test_seeds_pair_up_only_if_none_is_repeated():
+    assert pair_up([0, 1, 2], [1, 0]) and pair_up([0], [0])
+    assert not pair_up([0, 0, 1], [0, 1]) and not pair_up([0], [0, 0])
 
 
 def test_a_finding_begins_with_the_runs_that_it_leaves_out(kept):

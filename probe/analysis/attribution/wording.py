@@ -47,12 +47,12 @@ def _where(found: Attribution) -> list[str]:
             f"{control})."
         ]
         if len(found.inputs) > 1 and len(lengths) == 1:
-            sentences.append("With one length, that place may as well count from the other end.")
+            sentences.append("As they have one length, that place may be fixed to either end.")
     else:
         sentences = [
-            f"No short stretch of the input accounts for the {subject}. In {inputs}, the shortest "
-            f"with {stretch.weight:.0%} of substitution's weight has {stretch.words:.0%} of the "
-            "words."
+            f"No short stretch of the input is all that the {subject} rests on. In {inputs}, the "
+            f"shortest with {stretch.weight:.0%} of substitution's weight has {stretch.words:.0%} "
+            "of the words."
         ]
         top = heaviest_position(weights)
         if top.weight >= STANDS_OUT * top.words:
@@ -145,7 +145,7 @@ def _in_brief(found: Attribution) -> str:
         return "no word of the inputs tried matters by itself"
     subject = "answer" if found.is_of_answer else "answer's score"
     if found.verdict == "spread":
-        return f"no short stretch of the input accounts for the {subject}"
+        return f"no short stretch of the input is all that the {subject} rests on"
     return f"the {subject} rests mostly on {place(found.stretch)}"
 
 
