@@ -1,6 +1,7 @@
 """A user's run is never pooled with, reopened as, or said to be made by, other code."""
 
 import sys
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -148,6 +149,22 @@ class Annealed(Reservoir):
 class Detached(Reservoir):
     def forward(self, ids):
         return super().forward(ids).detach()
+
+
+VECTORS = torch.ones(3, 8)
+
+
+@pytest.mark.parametrize("is_frozen", [True, False])
+def test_members_of_a_family_share_no_weights_that_train(is_frozen):
+    def pretrained(inputs, outputs):
+        module = own_code.Transformer(inputs, outputs)
+        module.words = torch.nn.Embedding.from_pretrained(VECTORS, freeze=is_frozen)
+        return module
+
+    refusal = pytest.raises(probe.ProbeError, match=r"has the same words\.weight")
+    with nullcontext() if is_frozen else refusal:
+        probe.train(own_code.HasLetter, cell=pretrained, epochs=1, save=False)
+    assert (VECTORS == 1).all()
 
 
 def test_a_family_that_draws_from_numpy_reopens_as_itself():

@@ -55,6 +55,12 @@ def _check_it_can_be_rebuilt(
     tried: Model, fresh: Model, examples: Sequence[Example], name: str
 ) -> None:
     """A run is reopened from its code, seed and weights, and its control from the first two."""
+    if shared := _trained_memory(tried).keys() & _trained_memory(fresh).keys():
+        raise ProbeError(
+            f"Every network that {name} builds has the same {_trained_memory(tried)[min(shared)]}, "
+            "so training one would change the other seeds and its own control. Make it anew each "
+            "time, or give each a `copy.deepcopy` or a `.clone()`."
+        )
     if not same_logits(tried, fresh, examples):
         raise ProbeError(
             f"{name} is another network each time that it is built from one seed. Draw from "
@@ -76,6 +82,12 @@ def _check_it_can_be_rebuilt(
             f"Training changes something in {name} that is not in its state_dict, so its run could "
             "not be opened again. Keep that in a buffer, with `register_buffer`."
         )
+
+
+def _trained_memory(model: Model) -> dict[int, str]:
+    """The names of the weights that train, by where they are stored."""
+    weights = model.module.named_parameters()
+    return {each.data_ptr(): name for name, each in weights if each.requires_grad and each.numel()}
 
 
 def _built(plan: Plan, vocabulary: Vocabulary) -> Model:
