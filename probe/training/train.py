@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from probe.errors import ProbeError, log
-from probe.files import write_whole
+from probe.files import digest, write_whole
 from probe.models.adapter.calling import BadForward
 from probe.models.compute import computing, find_device
 from probe.ownership.signatures import is_manifest, is_plan, json_object
@@ -42,7 +42,8 @@ def train(
             return run
     with staging(folder, force, plan.splits) as partial, computing(plan.procedure.threads):
         trainer = _trainer(plan, partial, force, resume)
-        write_whole(partial / PLAN, json.dumps({"key": plan.key, "command": plan.command}))
+        stored = {"key": plan.key, "command": plan.command} | _own_data(plan)
+        write_whole(partial / PLAN, json.dumps(stored))
         every = plan.procedure.record_every
         recording = [recording_every(every, partial)] if every else []
         try:
@@ -84,6 +85,14 @@ def _run_epochs(trainer: Trainer, hooks: Sequence[EpochHook] = ()) -> None:
         trainer.descent.close()
 
 
+def _own_data(plan: Plan) -> dict[str, str]:
+    """A hash of a user's splits, which may differ between processes as the order of a set does."""
+    if "task" not in plan.code:
+        return {}
+    splits = {name: [(e.input, e.target) for e in split] for name, split in plan.splits.items()}
+    return {"data": digest(splits)}
+
+
 def _stored_plan(partial: Path) -> dict[str, Any]:
     """What an earlier attempt was training, if it got far enough to be resumed."""
     resumable = is_plan(partial / PLAN) and (partial / PROGRESS).exists()
@@ -110,6 +119,12 @@ def _trainer(plan: Plan, partial: Path, force: bool, resume: bool) -> Trainer:
             f"{partial} holds an unfinished run with other settings. Go on with it by adding "
             f"--resume to its command ({earlier['command']}), or discard it with --force."
         )
+    if resume and same and not _own_data(plan).items() <= earlier.items():
+        log.warning(
+            f"{type(plan.task).__name__}.build gave other data than when this run began, so it "
+            "cannot go on. If the task loops over a set, sort that first."
+        )
+        resume = False
     if not (resume and same):
         if earlier:
             log.info("Starting over, in place of an unfinished run.")
