@@ -68,12 +68,16 @@ def difference(first: Mapping[Any, float], second: Mapping[Any, float]) -> Estim
     return Estimate(mean, float(low), float(high), min(len(first), len(second)))
 
 
-def summarise(values: Sequence[Any]) -> dict[str, Any]:
-    """Numbers get a mean, an interval and the share that are 1; anything else gets counts."""
+def summarise(values: Sequence[Any], are_scores: bool = True) -> dict[str, Any]:
+    """Numbers get a mean, an interval and the share that are 1; anything else gets counts.
+
+    Only the interval of scores is cut: other numbers may just happen to lie between 0 and 1.
+    """
     given = [value for value in values if value is not None]
     if given and all(isinstance(value, float) for value in given):
         perfect = fmean(value == 1 for value in given)
-        return asdict(Estimate.of_scores(given)) | {"perfect": perfect}
+        estimate = Estimate.of_scores(given) if are_scores else Estimate.of(given)
+        return asdict(estimate) | {"perfect": perfect}
     return {"counts": dict(Counter(map(words, values)).most_common()), "n": len(values)}
 
 

@@ -27,12 +27,16 @@ class Cell:
     measure: str
     is_share: bool
     """Whether the measure is from 0 to 1 in every run of the study."""
+    is_users: bool = False
+    """Whether a user's analysis gave it, so that its range is not known."""
 
     @property
     def estimate(self) -> Estimate:
         values = list(self.values.values())
         if "=" in self.measure and len(values) == len(self.plans) > 1:
             return Estimate.of_count(round(sum(values)), len(values))
+        if self.is_users:
+            return Estimate.of(values)
         if self.is_share:
             return Estimate.of(values, (0, 1))
         return Estimate.of(values, (0, math.inf) if min(values, default=0) >= 0 else None)
@@ -89,6 +93,7 @@ def _cell(study: Study, table: StudyTable, row: Row, at: int, results: Results) 
         name=", ".join(filter(None, [row.label, describe(column)])),
         measure=row.measure,
         is_share=not any(value < 0 or value > 1 for value in everywhere),
+        is_users=any(q.code and row.measure.startswith(f"{q.name}_") for q in study.analyses),
     )
 
 

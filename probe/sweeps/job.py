@@ -86,13 +86,24 @@ def _rows(plan: Plan, analyses: Sequence[Question], run: Run) -> Outcome:
         "analyses": " ".join(each.stamp for each in analyses),
     }
     result |= {f"accuracy_{split}": share for split, share in manifest.accuracy.items()}
-    result |= {"epochs_run": manifest.training["epochs"]} | manifest.scores | run.task.facts()
+    result |= {"epochs_run": manifest.training["epochs"]}
     result |= {name: manifest.training[name] for name in ("steps", "complexity_seen", "device")}
+    _add(result, manifest.scores | run.task.facts(), f"the task {run.task.name}")
     for question in analyses:
         summary = summary_of(load_analysis(question.analysis), run)
-        result |= {f"{question.name}_{k.replace('.', '_')}": v for k, v in summary.items()}
+        for name, value in summary.items():
+            column = f"{question.name}_{name.replace('.', '_')}"
+            _add(result, {column: value}, f"the analysis {question.name}")
     curve = run.history.drop(columns="seconds").round(4).assign(key=plan.key)
     return Outcome(result, curve.to_dict("records"))
+
+
+def _add(result: dict[str, Any], figures: dict[str, Any], source: str) -> None:
+    if taken := result.keys() & figures.keys():
+        raise ProbeError(
+            f"results.csv has a column {min(taken)} already. Rename that figure of {source}."
+        )
+    result |= figures
 
 
 def _identity(plan: Plan) -> dict[str, Any]:

@@ -1,13 +1,18 @@
 """What `probe.sweep` returns."""
 
+from pathlib import Path
+
 import pandas as pd
 
 from probe.reporting.result import Result
 from probe.results.document import Document
 from probe.sweeps.ledger import Ledger
 
-AS_TEXT = dict.fromkeys(("key", "digest", "task_code", "cell_code"), str)
-"""Hashes, which may happen to look like numbers."""
+HASHES = ("key", "digest", "task_code", "cell_code")
+"""They may happen to look like numbers."""
+NUMBER = r"-?((0|[1-9]\d*)(\.\d+)?(e[-+]\d+)?|inf|nan)"
+GUARD = r"^'(?=[=+\-@])"
+"""What keeps a spreadsheet from running a cell as a formula."""
 
 
 class SweepResult(Result):
@@ -20,10 +25,24 @@ class SweepResult(Result):
 
     def __init__(self, document: Document, ledger: Ledger, keys: set[str]) -> None:
         super().__init__(document)
-        self.results, self.curves = (
-            _of_these_runs(pd.read_csv(path, dtype=AS_TEXT), keys)
-            for path in (ledger.results, ledger.curves)
-        )
+        self.results = _of_these_runs(_as_written(ledger.results), keys)
+        self.curves = _of_these_runs(pd.read_csv(ledger.curves, dtype={"key": str}), keys)
+
+
+def _as_written(path: Path) -> pd.DataFrame:
+    """pandas alone would take the settings `None` and `NA` for gaps, and `01` for `1`."""
+    cells = pd.read_csv(path, dtype=str, keep_default_na=False, na_values=[""])
+    inferred = pd.read_csv(path)
+    for name in cells:
+        if name in HASHES or _is_text(cells[name].dropna()):
+            inferred[name] = cells[name].str.replace(GUARD, "", regex=True)
+    return inferred
+
+
+def _is_text(cells: pd.Series) -> bool:
+    if cells.str.fullmatch(NUMBER).all():
+        return cells.map(float).nunique(dropna=False) < cells.nunique()
+    return not cells.isin(["True", "False"]).all()
 
 
 def _of_these_runs(rows: pd.DataFrame, keys: set[str]) -> pd.DataFrame:

@@ -20,8 +20,12 @@ MOST_ROWS_UNFOLDED = 12
 
 class Overview:
     def __init__(
-        self, summaries: Mapping[Run, Mapping[str, Any]], columns: Mapping[str, str]
+        self,
+        summaries: Mapping[Run, Mapping[str, Any]],
+        columns: Mapping[str, str],
+        are_scores: bool = True,
     ) -> None:
+        self._are_scores = are_scores
         self._values = {run: flattened(summary) for run, summary in summaries.items()}
         self._groups = grouped(list(summaries))
         keys = dict.fromkeys(key for values in self._values.values() for key in values)
@@ -41,7 +45,10 @@ class Overview:
                 "runs": [str(run.path) for run in runs],
                 "seeds": [run.seed for run in runs],
                 "n": len(runs),
-                "measures": {key: summarise(self._column(runs, key)) for key in self._headings},
+                "measures": {
+                    key: summarise(self._column(runs, key), self._are_scores)
+                    for key in self._headings
+                },
             }
             for label, runs in self._groups.items()
         ]

@@ -36,4 +36,9 @@ def _plain(value: Any) -> Any:
 def _shown(values: Sequence[Any]) -> str:
     if not all(isinstance(v, numbers.Real) and not isinstance(v, bool) for v in values):
         return ", ".join(map(str, values))
-    return f"{values[0]:.3g}" if len(values) == 1 else str(Estimate.of(values))
+    if len(values) == 1:
+        return f"{values[0]:.3g}"
+    estimate = Estimate.of(values)
+    if estimate.n < len(values):
+        return f"{estimate}, from the {estimate.n} with a finite value"
+    return str(estimate)
