@@ -1,9 +1,10 @@
 """An extracted machine as users hold it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from probe.automata.moore import Moore, Moves
 from probe.errors import ProbeError
+from probe.formats.rows.records import plain
 from probe.tasks.base import Tokens
 from probe.tasks.grammar import Grammar, spell
 from probe.tasks.typed import Tokenizer
@@ -43,12 +44,13 @@ class Machine:
         return [0, *self._machine.path(self._parsed(phrase)[1])]
 
     def _parsed(self, phrase: str | Sequence[str]) -> tuple[Tokens, Moves]:
-        if not isinstance(phrase, str):
-            if not hasattr(phrase, "__iter__"):
-                raise ProbeError(f"Expected a phrase or a list of tokens, not {phrase!r}.")
-            words = [str(word) for word in phrase]
-            if any(len(word.split()) > 1 for word in words):
-                raise ProbeError("A machine takes one input at a time: a phrase, or its tokens.")
-            phrase = " ".join(words)
-        tokens = self._tokenize(phrase)
+        tokens = self._tokenize(phrase if isinstance(phrase, str) else self._joined(phrase))
         return tokens, self._machine.parse_prefix(tokens)
+
+    def _joined(self, given: object) -> str:
+        if not isinstance(tokens := plain(given), Sequence | Iterator):
+            raise ProbeError(f"Expected a phrase or a list of tokens, not {given!r:.60}.")
+        words = [str(word) for word in tokens]
+        if any(len(self._tokenize(word)) > 1 for word in words):  # as `run.predict` takes
+            raise ProbeError("A machine takes one input at a time: a phrase, or its tokens.")
+        return " ".join(words)

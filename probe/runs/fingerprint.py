@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 EXAMPLES, CLASSES = 8, 4
 SHARE_TO_AGREE = 0.75
 """An edit moves most logits. Rounding can move those of an input near a tipping point."""
-REMEDY = "Give the code as it was, or make a new run."
+REMEDY = "Give the code, and any values that it reads, as they were; or make a new run."
 
 
 @dataclass(frozen=True)

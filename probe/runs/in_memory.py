@@ -64,4 +64,9 @@ class MemoryRun(Run):
 
     @cached_property
     def _loaded(self) -> tuple[Model, str]:
+        from probe.runs.opening import check_wrapped
+
+        check_wrapped(self._model, self.name)
+        if self.manifest.fingerprint.logits:
+            self.manifest.fingerprint.check_model(self._model, self.splits, self.name)
         return self._model, self.manifest.weights_sha256

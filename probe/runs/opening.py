@@ -16,6 +16,7 @@ from probe.models.build import build_model
 from probe.models.designs import as_design
 from probe.models.interface import Model
 from probe.runs.contents import LOAD_ERRORS
+from probe.runs.fingerprint import REMEDY
 from probe.runs.manifest import Manifest
 from probe.usercode import Supplied
 
@@ -60,12 +61,17 @@ def load_weights(model: Model, path: Path, manifest: Manifest, is_final: bool) -
     sha256 = hashlib.sha256(raw).hexdigest()
     if is_final and sha256 != manifest.weights_sha256:
         log.warning(f"{path} has changed since the run was made; its stored accuracy is stale.")
-    elif isinstance(model, Wrapped) and not model.has_its_fingerprint():
-        raise ProbeError(
-            f"With the code that was given, the model of {path.parent.name} computes something "
-            "other than when the run was made. Give the code as it was, or make a new run."
-        )
+    else:
+        check_wrapped(model, path.parent.name)
     return sha256
+
+
+def check_wrapped(model: Model, name: str) -> None:
+    if isinstance(model, Wrapped) and not model.has_its_fingerprint():
+        raise ProbeError(
+            f"With the code that was given, the model of {name} computes something other than "
+            f"when the run was made. {REMEDY}"
+        )
 
 
 def fit_weights(module: nn.Module, weights: dict[str, Any], source: Path) -> None:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from probe.errors import ProbeError, listing
 from probe.files import StrPath
+from probe.formats.rows.memory import without_false_pairs
 from probe.formats.sheet import Source
 from probe.formats.table import Columns, read_table
 from probe.models.adapter.wrapping import Wrapping
@@ -18,6 +19,7 @@ from probe.runs.contents import STATES, WEIGHTS, read_history, read_split
 from probe.runs.manifest import Manifest
 from probe.tasks.base import Example, Splits, Task, Tokens
 from probe.tasks.own import StoredTask, with_grammar
+from probe.tasks.sampling import with_strict_sampling
 from probe.tasks.typed import Tokenizer
 from probe.usercode import Supplied
 
@@ -195,6 +197,8 @@ class Run:
             return [self.tokenize(inputs)]
         if isinstance(inputs, Sequence) and all(isinstance(text, str) for text in inputs):
             return [self.tokenize(text) for text in inputs]
+        vocabulary = self.manifest.vocabulary
+        inputs = without_false_pairs(inputs, vocabulary.inputs, vocabulary.outputs)
         table = read_table(inputs, Columns(), targets_needed=False)
         return [self.tokenize(" ".join(entry.input)) for entry in table.entries]
 
@@ -253,12 +257,19 @@ class Run:
         for name in ("_loaded", "twin", "splits"):
             self.__dict__.pop(name, None)
 
+    def recheck_code(self) -> None:
+        """Have it checked again on its next use: in a notebook, what it reads may have changed."""
+        if self.manifest.code:
+            for name in ("_loaded", "_opened_task"):
+                self.__dict__.pop(name, None)
+
     @cached_property
     def _opened_task(self) -> Task:
         if isinstance(stored := self.manifest.task, StoredTask):
             task = stored.opened(self.code_for("task"))
             self.manifest.fingerprint.check_task(task, self.splits, self.name)
-            return with_grammar(task, self.splits)
+            task = with_grammar(task, self.splits)
+            return with_strict_sampling(task, self.manifest.vocabulary.inputs)
         return stored
 
     @property

@@ -1,10 +1,12 @@
 """New inputs for a run: from a user's file or list, or fresh from its task."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from probe.errors import ProbeError, log, unknown
+from probe.formats.rows.memory import without_false_pairs
 from probe.formats.sheet import Source
 from probe.formats.table import Columns, UserTable, read_table
 from probe.runs.run import Run
@@ -23,6 +25,9 @@ def read_stimuli(
 
     Inputs may be typed loosely. Where a row has no target, the task gives it if it can.
     """
+    if targets is None:
+        vocabulary = run.manifest.vocabulary
+        source = without_false_pairs(source, vocabulary.inputs, vocabulary.outputs)
     table = read_table(
         source, columns or Columns(), targets_needed=False, tokens=tokens, targets=targets
     )
@@ -67,9 +72,14 @@ def _target(run: Run, words: Tokens, where: str) -> Tokens:
     return target
 
 
-def fresh_examples(run: Run, complexities: range, count: int, seed: int = 0) -> list[Example]:
+def fresh_examples(
+    run: Run, complexities: Sequence[int], count: int, seed: int = 0
+) -> list[Example]:
     """Up to `count` at each complexity. Those that the run trained on are labelled `train`."""
-    if complexities[-1] > MAX_TOKENS // 3 or len(complexities) * count > MAX_EXAMPLES:
+    if (
+        max(complexities[0], complexities[-1]) > MAX_TOKENS // 3
+        or len(complexities) * count > MAX_EXAMPLES
+    ):
         raise ProbeError(
             f"That is past the limits of complexity {MAX_TOKENS // 3} and {MAX_EXAMPLES:,} inputs."
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Any
 
+from probe.analysis import ANALYSES
 from probe.analysis.driver.groups import grouped, run_names
 from probe.analysis.driver.overview import Overview
 from probe.analysis.tools.base import Options
@@ -32,7 +33,7 @@ class Measured:
     @property
     def overview(self) -> Overview:
         summaries = {run: self.analysis.summary(found) for run, found in self.measures.items()}
-        return Overview(summaries, self.analysis.columns)
+        return Overview(summaries, self.analysis.columns, are_scores=self.analysis.name in ANALYSES)
 
 
 def measure_runs(
@@ -42,6 +43,7 @@ def measure_runs(
     for done, run in enumerate(runs):
         if progress:
             progress(analysis.name, done, len(runs))
+        run.recheck_code()
         try:
             with computing():
                 if objection := analysis.objection(run):

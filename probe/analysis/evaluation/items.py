@@ -10,11 +10,13 @@ from probe.analysis.driver.overview import Overview
 from probe.analysis.evaluation.pairs import pair_rows
 from probe.analysis.evaluation.rows import answer_rows, sentence_rows, surprisal_rows, tag_rows
 from probe.errors import ProbeError, log
+from probe.formats.rows.records import plain
 from probe.formats.sheet import Source
 from probe.formats.table import Columns
 from probe.models.compute import computing
 from probe.runs.run import Run
 from probe.runs.stimuli import fresh_examples, read_stimuli
+from probe.settings import Option
 from probe.tasks.base import Example
 
 
@@ -32,6 +34,8 @@ class Stimuli:
     tokens: str | None = None
 
     def __post_init__(self) -> None:
+        _whole_number("count", self.count, least=1)
+        _whole_number("seed", self.seed, least=0)
         given = {"input": self.inputs, "complexity": self.complexities, "pairs": self.pairs}
         if len(flags := [f"--{name}" for name in given if given[name] is not None]) > 1:
             raise ProbeError(f"Give {flags[0]} or {flags[1]}, not both.")
@@ -48,10 +52,25 @@ class Stimuli:
                 run, self.inputs, self.columns, targets=self.targets, tokens=self.tokens
             )
         if self.complexities is not None:
-            fresh = fresh_examples(run, self.complexities, self.count, self.seed)
+            fresh = fresh_examples(run, _complexities(self.complexities), self.count, self.seed)
             is_language_model = run.network.output == "next-token"
             return list(filter(run.task.is_sentence, fresh)) if is_language_model else fresh
         return [each for name, split in run.splits.items() if name != "train" for each in split]
+
+
+def _whole_number(name: str, value: Any, least: int) -> int:
+    return Option("", minimum=least, name=name, kind=int, default=least).checked(value)
+
+
+def _complexities(given: Any) -> Sequence[int]:
+    """In order, and each once. From Python they may be any list, or one of NumPy's numbers."""
+    if not isinstance(given := plain(given), range):
+        listed = given if isinstance(given, list | tuple | set) else [given]
+        given = sorted({_whole_number("complexity", each, least=1) for each in listed})
+    if not given:
+        raise ProbeError("No complexity was given.")
+    _whole_number("complexity", min(given[0], given[-1]), least=1)
+    return given
 
 
 @dataclass(frozen=True)
@@ -64,9 +83,10 @@ class Evaluation:
 
 
 def evaluate(runs: Sequence[Run], stimuli: Stimuli) -> Evaluation:
-    by = "complexity" if stimuli.complexities else "split"
+    by = "split" if stimuli.complexities is None else "complexity"
     items, tokens, summaries = [], [], {}
     for run in runs:
+        run.recheck_code()
         with computing():
             own_items, own_tokens = _frames(run, stimuli)
         items.append(own_items)

@@ -17,7 +17,8 @@ def answer_rows(run: Run, examples: Sequence[Example]) -> pd.DataFrame:
     """Where there is no target, `correct` is missing."""
     model = run.network.with_room_for(examples)
     predictions = model.predict([example.input for example in examples])
-    targeted = [example for example in examples if example.target]
+    # A task's answer to a longer input may be none of the model's classes.
+    targeted = [e for e in examples if e.target and model.output_ids.keys() >= set(e.target)]
     scores = dict(zip(targeted, model.target_log_probabilities(targeted).tolist(), strict=True))
     rows = []
     for example, prediction in zip(examples, predictions, strict=True):
@@ -43,6 +44,7 @@ def tag_rows(run: Run, examples: Sequence[Example]) -> pd.DataFrame:
             zip(example.input, _tags(run, example), strict=True)
         ):
             tag = model.vocabulary.outputs[bits[position].argmin()]
+            column = model.output_ids.get(target)
             measures = {
                 "item": item,
                 "position": position,
@@ -50,7 +52,7 @@ def tag_rows(run: Run, examples: Sequence[Example]) -> pd.DataFrame:
                 "target": target,
                 "output": tag,
                 "correct": tag == target if target else None,
-                "surprisal": bits[position, model.output_ids[target]] if target else None,
+                "surprisal": None if column is None else bits[position, column],
             }
             rows.append(_row(run, example, measures))
     return pd.DataFrame(rows).astype({"correct": "boolean"})

@@ -1,6 +1,6 @@
 """Examples given from Python: strings, lists of tokens, pairs, dicts or a DataFrame."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
@@ -31,6 +31,28 @@ def memory_sheet(
         return value_sheet(origin, values, list(parts))
     _refuse_a_mixture(origin, items)
     return value_sheet(origin, {number: [item] for number, item in items.items()}, ["input"])
+
+
+def without_false_pairs(given: Any, words: Collection[str], classes: Collection[str]) -> Any:
+    """Inputs that all have two tokens, as `product("ab", repeat=2)` gives, look like pairs."""
+    if isinstance(given, Iterator):
+        given = list(islice(given, MAX_EXAMPLES + 1))
+    items = given
+    if hasattr(given, "itertuples") and list(given.columns) == [0, 1]:
+        items = list(given.itertuples(index=False, name=None))
+    if not isinstance(items, Collection) or isinstance(items, str | Mapping) or not len(items):
+        return given
+    known = set(words)
+    for item in items:
+        if not (isinstance(item, tuple) and len(item) == 2 and {*map(str, item)} <= known):
+            return given
+    if {str(second) for _, second in items} <= set(classes):
+        first, second = map(str, next(iter(items)))
+        raise ProbeError(
+            f"{(first, second)} could be an input of two tokens, or an input and its target. "
+            f"Give each as a list, {[first, second]}, or as {([first], second)}."
+        )
+    return [list(item) for item in items]
 
 
 def _items(origin: Origin, given: object) -> list[Any]:
