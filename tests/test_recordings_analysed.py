@@ -3,15 +3,17 @@
 import shutil
 import zlib
 from pathlib import Path
+from types import SimpleNamespace
 
 import h5py
 import pytest
 import torch
-from recorded import opened, seeded
+from recorded import WORDS, Reader, opened, seeded
 from torch import nn
 
 import probe
 from probe import ProbeError
+from probe.analysis.diagnostic.recorded import finding as finding_of
 
 FORMAT_1 = Path(__file__).parent / "format-1"
 
@@ -182,3 +184,54 @@ def test_a_runs_own_states_are_a_recording_with_variables():
     shutil.copy(FORMAT_1 / "possessive" / "states.h5", "alone.h5")
     diagnostic, geometry = probe.report("alone.h5").runs
     assert diagnostic["variables"] and geometry["variables"] and not diagnostic["warnings"]
+
+
+def recorded_with_padding(ids, targets, paddings):
+    model = seeded(Reader, bidirectional=True)
+    with probe.record(model, "own.h5", inputs=list(WORDS)) as recorder:
+        for padding in paddings:
+            model(nn.functional.pad(ids, padding))
+            recorder.label(targets=targets)
+    (row,) = probe.analyze("diagnostic", "own.h5").runs
+    return row["variables"]["target"]
+
+
+def test_an_input_counts_once_however_it_was_padded():
+    ids, coins = seeded(torch.randint, 1, 4, (30, 10)), seeded(torch.randint, 2, (30,))
+    scores = recorded_with_padding(ids, coins, [(0, 1), (0, 2), (1, 0), (2, 1)])
+    assert scores["tested_inputs"] == 30
+
+
+def test_padding_does_not_hide_the_last_words_from_the_baseline():
+    ids = seeded(torch.randint, 1, 4, (60, 8))
+    assert recorded_with_padding(ids, ids[:, -1], [(0, 3)])["surface"] == 1
+
+
+def test_inputs_of_nothing_but_padding_are_refused():
+    with pytest.raises(ProbeError, match="nothing but padding"):
+        recorded_with_padding(torch.zeros(3, 2, dtype=torch.long), range(3), [(0, 0)])
+
+
+def test_a_target_outlasts_a_later_reading_without_one():
+    model, ids = Flipper(), seeded(torch.randint, 2, (60, 12))
+    with probe.record(model, "own.h5", sites=["state"]) as recorder:
+        recorder.label(targets=model(ids))
+        model(ids.flip(0))
+    assert probe.analyze("diagnostic", "own.h5").runs[0]["variables"]["target"]["accuracy"] == 1
+
+
+@pytest.mark.parametrize(
+    ("accuracy", "surface", "inputs", "sentence"),
+    [
+        (0.7, 0.4, 20, "Above the baselines, but on too few inputs to rule out chance: x (0.70, "),
+        (0.95, 0.8, 20, "Above the baselines, but on too few inputs"),
+        (0.7, 0.4, 200, "Partly decodable: x (0.70, against 0.55)"),
+        (0.56, 0.4, 20, "Not decodable beyond the baselines: x (0.56, against 0.55)"),
+    ],
+)
+def test_a_finding_quotes_its_baseline_and_a_gain_on_few_inputs_is_not_denied(
+    accuracy, surface, inputs, sentence
+):
+    scores = {"accuracy": accuracy, "surface": surface, "majority": 0.55, "tested_inputs": inputs}
+    found = SimpleNamespace(variables={"x": SimpleNamespace(scores=scores)}, skipped={})
+    assert finding_of(found).startswith(sentence)

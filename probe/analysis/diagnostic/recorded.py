@@ -17,14 +17,15 @@ from probe.analysis.diagnostic.rows import Layout, Rows, usable_rows
 from probe.analysis.tools.linear import INVERSE_PENALTY, MOST_ITERATIONS
 from probe.analysis.tools.variables import NO_TWIN, StateOptions, described
 from probe.errors import NotApplicable, listing
-from probe.recording.alone import Recording, Sample
+from probe.recording.alone import IS_PADDING, Recording, Sample
 from probe.recording.trace import Trace
 
 MOST_WORDS = 3
-DECODABLE, FROM_THE_SURFACE, PARTLY, NOT_DECODABLE = KINDS = (
+DECODABLE, FROM_THE_SURFACE, PARTLY, UNDECIDED, NOT_DECODABLE = KINDS = (
     "Decodable, and clearly better than from the last words or the position",
     "Decodable, but about as well from the last words or the position",
     "Partly decodable",
+    "Above the baselines, but on too few inputs to rule out chance",
     "Not decodable beyond the baselines",
 )
 
@@ -67,15 +68,22 @@ def measure(recording: Recording, options: StateOptions) -> OfRecording:
 
 def _surface_hits(trace: Trace, layout: Layout, rows: Rows) -> np.ndarray:
     """Those of the best table that looks a label up by the last words, or by the position."""
-    tokens, positions = trace[f"{rows.side}/tokens"], layout.positions[rows.rows].tolist()
-
-    def last_words(count: int) -> list[Hashable]:
-        spans = zip(rows.rows + 1, positions, strict=True)
-        return [tuple(tokens[end - min(count, position) : end]) for end, position in spans]
-
-    keys: list[Sequence[Hashable]] = [positions, list(zip(positions, last_words(1), strict=True))]
-    keys += [last_words(count) for count in range(1, MOST_WORDS + 1)]
+    tokens = trace[f"{rows.side}/tokens"]
+    starts = rows.rows + 1 - layout.positions[rows.rows]
+    spans = [slice(start, row + 1) for start, row in zip(starts, rows.rows, strict=True)]
+    keys = _surface_keys([tokens[span] for span in spans])
+    if rows.side == "encoder" and IS_PADDING in trace:  # which would hide the last words
+        keys += _surface_keys([tokens[span][~trace[IS_PADDING][span]] for span in spans])
     return max((_looked_up(each, rows) for each in keys), key=np.nanmean)
+
+
+def _surface_keys(prefixes: Sequence[np.ndarray]) -> list[Sequence[Hashable]]:
+    def last_words(count: int) -> list[Hashable]:
+        return [tuple(prefix[-count:]) for prefix in prefixes]
+
+    positions = [len(prefix) for prefix in prefixes]
+    keys: list[Sequence[Hashable]] = [positions, list(zip(positions, last_words(1), strict=True))]
+    return keys + [last_words(count) for count in range(1, MOST_WORDS + 1)]
 
 
 def _looked_up(keys: Sequence[Hashable], rows: Rows) -> np.ndarray:
@@ -92,24 +100,25 @@ def _looked_up(keys: Sequence[Hashable], rows: Rows) -> np.ndarray:
 def finding(found: OfRecording) -> str:
     kinds = defaultdict(list)
     for name, decoded in found.variables.items():
-        scores = "{accuracy:.2f}, against {surface:.2f}".format(**decoded.scores)
-        kinds[_kind(decoded)].append(f"{name} ({scores})")
+        kind, baseline = _kind(decoded)
+        kinds[kind].append(f"{name} ({decoded.scores['accuracy']:.2f}, against {baseline:.2f})")
     sentences = [f"{kind}: {listing(kinds[kind])}." for kind in KINDS if kind in kinds]
     sentences += [f"Not tested: {name}, as {cause}." for name, cause in found.skipped.items()]
     return " ".join([*sentences, NO_TWIN, "Decodable does not mean used."])
 
 
-def _kind(decoded: Decoded) -> str:
+def _kind(decoded: Decoded) -> tuple[str, float]:
+    """With the baseline that it rests on."""
     accuracy, surface, majority = (decoded.scores[k] for k in ("accuracy", "surface", "majority"))
-
-    def beats(baseline: float) -> bool:
-        # Two standard errors over inputs: the tokens of one input are not independent.
-        error = (baseline * (1 - baseline) / decoded.scores["tested_inputs"]) ** 0.5
-        return accuracy >= baseline + max(views.CLEAR_GAIN, 2 * error)
-
-    if accuracy >= max(views.DECODABLE, (1 + majority) / 2):
-        return DECODABLE if beats(surface) else FROM_THE_SURFACE
-    return PARTLY if beats(max(surface, majority)) else NOT_DECODABLE
+    is_decodable = accuracy >= max(views.DECODABLE, (1 + majority) / 2)
+    baseline = surface if is_decodable else max(surface, majority)
+    if accuracy < baseline + views.CLEAR_GAIN:
+        return FROM_THE_SURFACE if is_decodable else NOT_DECODABLE, baseline
+    # Two standard errors over inputs: the tokens of one input are not independent.
+    error = (baseline * (1 - baseline) / decoded.scores["tested_inputs"]) ** 0.5
+    if accuracy < baseline + 2 * error:
+        return UNDECIDED, baseline
+    return DECODABLE if is_decodable else PARTLY, baseline
 
 
 def method(found: OfRecording, options: StateOptions) -> str:

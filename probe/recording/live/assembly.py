@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from probe.errors import ProbeError
 from probe.models.sites import Side, Site, Sites
+from probe.recording.alone import IS_PADDING
 from probe.recording.live.refusals import called, no_states, unknown_sequences
 from probe.recording.live.spool import Spool, Track
 from probe.recording.live.submodules import Submodules
@@ -24,6 +26,10 @@ class Assembly:
     left_out: list[str]
     """The submodules whose states belong to no side."""
 
+    @cached_property
+    def _has_fillers(self) -> bool:
+        return any(token.is_filler for example in self.examples for token in example["encoder"])
+
     def batches(self) -> Iterator[list[Example]]:
         batch, size = list[Example](), 0
         for example in self.examples:
@@ -35,6 +41,8 @@ class Assembly:
 
     def trace(self, batch: Sequence[Example], spelt: Callable[[Token], str]) -> Trace:
         arrays = {}
+        if self._has_fillers:
+            arrays[IS_PADDING] = np.array([t.is_filler for each in batch for t in each["encoder"]])
         for side in batch[0]:
             rows = [example[side] for example in batch]
             tokens = [token for row in rows for token in row]

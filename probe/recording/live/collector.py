@@ -12,6 +12,7 @@ from probe.models.sites import Site
 from probe.recording.live import marks as mark
 from probe.recording.live.flow import Flow
 from probe.recording.live.lookups import Lookups
+from probe.recording.live.order import Order
 from probe.recording.live.recurrence import Recurrence
 from probe.recording.live.refusals import unknown_tokens
 from probe.recording.live.spool import Spool
@@ -29,6 +30,7 @@ class _States(NamedTuple):
 class Collector:
     def __init__(self, flow: Flow, lookups: Lookups, submodules: Submodules, spool: Spool) -> None:
         self.flow, self.lookups, self.submodules, self.spool = flow, lookups, submodules, spool
+        self.order = Order(flow, lookups)
         self.unexplained: set[str] = set()
         """Recurrent modules that were passed over, since what they read is no token's."""
         self._stateful, self._unmixed_calls = set(submodules.named), Counter[str]()
@@ -54,7 +56,7 @@ class Collector:
         if call.directions == 2:
             look_ahead(tokens)
         for token in tokens if call.batch_sizes is not None else ():
-            token.is_padding = False  # the lengths have the last word
+            token.is_padding = token.is_filler = False  # the lengths have the last word
         self._mark_results(call, mark.further(marks))
         final = call.finals[0].view_as(call.initial[0])
         self._latest_states[owner] = _States(
@@ -94,7 +96,8 @@ class Collector:
     def _read_by(self, call: Recurrence, is_real: Tensor, has_read: bool) -> Tensor:
         """A mark for each row and step."""
         inputs, marks = call.by_row(call.input), call.by_row(self.flow.vectors(call.input)).clone()
-        if not marks.any() and (one_hot := self.lookups.one_hot(inputs)) is not None:
+        is_unread = not marks.any() or self.lookups.awaits_reading(call.input)
+        if is_unread and (one_hot := self.lookups.one_hot(inputs)) is not None:
             return one_hot
         is_zeros = is_real & (marks == 0) & ~inputs.any(dim=-1)
         goes_on = has_read and self.flow.shadows.of(call.initial[0]) is not None

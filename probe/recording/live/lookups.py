@@ -9,10 +9,12 @@ from torch import Tensor, nn
 from probe.errors import unknown
 from probe.recording.live import marks as mark
 from probe.recording.live import operations as kinds
+from probe.recording.live.arguments import tensors_in
 from probe.recording.live.flow import Flow
 from probe.recording.live.marks import Shadows
+from probe.recording.live.methods import Methods
 from probe.recording.live.operations import Operation
-from probe.recording.live.tokens import ZEROS
+from probe.recording.live.tokens import ZEROS, Token
 
 COUNTED = mark.STEP
 """Marks integers that the model counted out by itself: positions, and so not tokens."""
@@ -25,27 +27,88 @@ class Lookups:
     def __init__(
         self,
         flow: Flow,
+        methods: Methods,
         tables: Collection[str] | None,
         padding: Collection[int | str],
         batch_first: bool | None,
     ) -> None:
-        self._flow, self._tables = flow, tables
+        self._flow, self.methods, self._tables = flow, methods, tables
         self._padding, self._batch_first = padding, batch_first
+        self.padding = set(padding)
+        """With the `padding_idx` of each embedding that has been used."""
         self._ids = Shadows()
         """For integers: their place among those given to the model, or `COUNTED`."""
-        self._places = 1
+        self._places, self._first_current_place = 1, 1
+        self._latest_given, self._earlier_tokens = range(0), 0
 
-    def given(self, args: Sequence[object]) -> None:
+    def given(self, args: Sequence[object], is_part: bool) -> None:
         """Note the arguments with which the user calls the model, or a part of it."""
-        for ids in (each for each in args if isinstance(each, Tensor) and _is_integer(each)):
-            places = torch.arange(self._places, self._places + ids.numel()).view(ids.shape)
-            self._ids.put(ids, mark.fresh(places))
-            self._places += ids.numel()
+        is_under_way, start = self.methods.are_running, self._places  # it may have sorted them
+        self._earlier_tokens = self._flow.tokens.count
         first = next(iter(args), None)
-        if not (isinstance(first, Tensor) and first.is_floating_point() and self._is_unread(first)):
+        if isinstance(first, Tensor) and first.is_floating_point():
+            is_kept = is_under_way and bool(self._new_tokens(first))
+            if self._is_unread(first) and not is_kept:
+                self._read_if_one_hot(first)
+        for tensor in tensors_in(args):
+            if _is_integer(tensor) and not (is_under_way and self._is_placed(tensor)):
+                self._place(tensor)
+            elif tensor.is_floating_point() and not (is_part or is_under_way):
+                self._place_vectors(tensor)
+        self._latest_given = range(start, self._places)
+
+    def were_given(self, inputs: Sequence[Sequence[Token]]) -> bool:
+        """Whether each was followed all the way from the latest call's arguments."""
+        return all(any((token.place or 0) in self._latest_given for token in row) for row in inputs)
+
+    def forget_places(self) -> None:
+        """A tensor may come again in another batch, and at another place."""
+        self._first_current_place = self._places
+
+    def note_order(self, operation: Operation) -> None:
+        """Before the model permutes rows that came by a way that we did not see, as NumPy's."""
+        if not (operation.permutation and self._is_models_work):
             return
-        if (marks := self.one_hot(first)) is not None:
-            self._flow.shadows.put(first, marks[..., None])
+        rows = operation.inputs[0]
+        if _is_integer(rows) and not (self._is_placed(rows) or self._is_counted(rows)):
+            self._place(rows)
+        elif rows.is_floating_point() and rows.dim() == 3 and self.awaits_reading(rows):
+            self._read_if_one_hot(rows)
+
+    def awaits_reading(self, vectors: Tensor) -> bool:
+        """Whether they stand at no token, or are one-hot and were last read in an earlier call."""
+        if (marks := self._flow.shadows.of(vectors)) is None:
+            return True
+        is_old = bool(mark.number(marks).max() <= self._earlier_tokens)
+        return is_old and self._is_unread(vectors) and not self._new_tokens(vectors)
+
+    @property
+    def _is_models_work(self) -> bool:
+        return self._flow.is_in_model or self.methods.are_running
+
+    def _place(self, ids: Tensor) -> None:
+        places = torch.arange(self._places, self._places + ids.numel()).view(ids.shape)
+        self._ids.put(ids, mark.fresh(places))
+        self._places += ids.numel()
+
+    def _is_placed(self, ids: Tensor) -> bool:
+        return bool((mark.number(self._ids.whole(ids)) >= self._first_current_place).any())
+
+    def _place_vectors(self, vectors: Tensor) -> None:
+        """Tokens that were looked up before the call may have been shuffled since."""
+        for token in self._new_tokens(vectors):
+            token.place = self._places
+            self._places += 1
+
+    def _new_tokens(self, vectors: Tensor) -> list[Token]:
+        if (marks := self._flow.shadows.of(vectors)) is None:
+            return []
+        numbers = dict.fromkeys(mark.number(marks[mark.at_token(marks)]).tolist())
+        return [token for n in numbers if (token := self._flow.tokens[n]).call is None]
+
+    def _read_if_one_hot(self, vectors: Tensor) -> None:
+        if (marks := self.one_hot(vectors)) is not None:
+            self._flow.shadows.put(vectors, marks[..., None])
 
     def counted(self, integers: Tensor) -> None:
         if _is_integer(integers):
@@ -82,6 +145,8 @@ class Lookups:
     ) -> Tensor:
         """The marks of new tokens, in the shape of `like`."""
         tokens, padded = self._flow.tokens, {*self._padding, padding, ZEROS}
+        if padding is not None:
+            self.padding.add(padding)
         new = [tokens.add(word, None if word == ZEROS else table, word in padded) for word in words]
         numbers = like.new_tensor([token.number for token in new], dtype=torch.long)
         numbers = numbers.view(like.shape)
@@ -103,20 +168,21 @@ class Lookups:
         is_table = table.dim() == 2 and table.is_floating_point()
         if not (is_table and self._flow.is_in_model and isinstance(ids, Tensor)):
             return False
-        return self._flow.shadows.of(table) is None and bool(
-            mark.at_token(self._ids.whole(ids)).any()
-        )
+        return self._flow.shadows.of(table) is None and self._is_placed(ids)
 
     def _of_ids(self, ids: Tensor, table: str, padding: int | None = None) -> Tensor:
         marks = self.added(ids.flatten().tolist(), ids, table, padding)
         numbers, places = (mark.number(m).flatten().tolist() for m in (marks, self._ids.whole(ids)))
         for number, place in zip(numbers, places, strict=True):
-            self._flow.tokens[number].place = place or None
+            if place >= self._first_current_place:
+                self._flow.tokens[number].place = place
         return marks
 
     def _follow_integers(self, operation: Operation) -> None:
         name, inputs, output = operation.name, operation.inputs, operation.outputs[0]
         known = [marks for each in inputs if (marks := self._ids.of(each)) is not None]
+        if any(mark.at_token(marks).any() for marks in known) and not self._is_models_work:
+            return  # the user's own shuffle gives the next call its order
         if name in ("arange", "cumsum"):
             if self._flow.is_in_model:
                 self.counted(output)

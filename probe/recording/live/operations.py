@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.utils import _pytree as pytree
@@ -96,6 +97,24 @@ class Operation:
             return not self.outputs or self.name in RELABELLING
         memory = memory_of(self.outputs[0])
         return any(memory_of(each) is memory for each in self.inputs)
+
+    @cached_property
+    def permutation(self) -> list[int]:
+        """If it takes every slice of its first argument along one axis, the order of them."""
+        if self.name not in ("getitem", "index_select") or not self.inputs[0].dim():
+            return []
+        axis, index = self.argument(1, "dim"), self.argument(2, "index")
+        if self.name == "getitem":
+            indices = self.args[1] if isinstance(self.args[1], tuple) else (self.args[1],)
+            chosen = [pair for pair in enumerate(indices) if not isinstance(pair[1], slice)]
+            axis, index = chosen[0] if len(chosen) == 1 else (0, None)
+        has_values = isinstance(index, np.ndarray | list) or (
+            isinstance(index, Tensor) and memory_of(index) is not None
+        )
+        if not has_values or self.outputs[0].shape != self.inputs[0].shape:
+            return []
+        order = torch.as_tensor(index).long().flatten().tolist()
+        return order if sorted(order) == list(range(self.inputs[0].shape[axis])) else []
 
     def argument(self, index: int, keyword: str, default: Any = None) -> Any:
         return self.args[index] if index < len(self.args) else self.keywords.get(keyword, default)

@@ -16,17 +16,18 @@ from probe.models.sites import Role
 from probe.recording.live.assembly import assembled
 from probe.recording.live.collector import Collector
 from probe.recording.live.flow import Flow
+from probe.recording.live.labels import Labels, as_list
 from probe.recording.live.lookups import Lookups, token_tables
+from probe.recording.live.methods import Methods
 from probe.recording.live.refusals import called, no_states, unknown_sequences
 from probe.recording.live.spool import Spool
 from probe.recording.live.submodules import Submodules
-from probe.recording.live.tokens import Token, Tokens, last_word, sequences
+from probe.recording.live.tokens import Token, Tokens
 from probe.recording.live.watcher import Watcher, unwatched
 from probe.recording.store import CHANGING, StatesWriter, write_states
-from probe.recording.trace import Trace, texts
+from probe.recording.trace import Trace
 
 Words = Sequence[str] | Mapping[str, int]
-LABELS = ("split", "target", "prediction")
 
 
 @dataclass(frozen=True)
@@ -50,30 +51,22 @@ class Recorder:
         size = len(request.inputs) if request.inputs else None
         tables = token_tables(model, request.embedding, size)
         flow = Flow(Tokens(are_whole=request.batch_first is not None))
-        lookups = Lookups(flow, tables, self._padding(request.padding), request.batch_first)
+        padding = self._padding(request.padding)
+        lookups = Lookups(flow, Methods(model), tables, padding, request.batch_first)
         with unwatched():
             for buffer in model.buffers():
                 lookups.counted(buffer)
         self._collector = Collector(flow, lookups, Submodules(model, request.sites), spool)
-        self._labels: dict[Token, dict[str, str]] = {}
-        """By each input's last word."""
+        self._labels = Labels(spool, self._collector.order, self._spelt)
         self._sha256, self._weight_sums, self._was_training = "", list[float](), False
 
-    def label(
-        self, *, targets: Sequence[Any] = (), predictions: Sequence[Any] = (), split: str = ""
-    ) -> None:
-        """Say what the inputs of the latest call were, in the order in which they were given."""
-        runs = self._spool.latest()
-        inputs = sequences([token for run in runs for token in run])
-        given = {"target": _as_list(targets), "prediction": _as_list(predictions)}
-        for name, values in given.items():
-            if runs and len(values) not in (0, len(inputs)):  # a call may read several batches
-                inputs = last if len(last := sequences(runs[-1])) == len(values) else inputs
-            if len(values) not in (0, len(inputs)):
-                raise ProbeError(f"Got {len(values)} {name}s for a batch of {len(inputs)}.")
-        for name, values in (given | {"split": [split] * len(inputs)}).items():
-            for sequence, value in zip(inputs, values, strict=False):
-                self._labels.setdefault(last_word(sequence[-1]), {})[name] = str(value)
+    def label(self, *, targets: Any = (), predictions: Any = (), split: Any = "") -> None:
+        """Say what the inputs of the latest call were, in the order in which they were given.
+
+        Each takes a value for each input, or None where it has none. One `split` will do for all.
+        """
+        with unwatched():
+            self._labels.add({"target": targets, "prediction": predictions, "split": split})
 
     def reads(self, vectors: Tensor, tokens: Any) -> None:
         """Say which token each vector is, where no embedding or one-hot code shows it.
@@ -82,7 +75,7 @@ class Recorder:
         """
         if not isinstance(vectors, Tensor) or not vectors.dim():
             raise ProbeError(f"`reads` takes a tensor of vectors, not {type(vectors).__name__}.")
-        words = np.array(_as_list(tokens), dtype=object)
+        words = np.array(as_list(tokens), dtype=object)
         if words.shape != vectors.shape[:-1]:
             raise ProbeError(
                 f"Vectors of the shape {list(vectors.shape)} take tokens of the shape "
@@ -133,10 +126,7 @@ class Recorder:
         for batch in assembly.batches():
             trace, inputs = assembly.trace(batch, self._spelt), [each["encoder"] for each in batch]
             arrays = {"examples/call": np.searchsorted(calls, [row[0].call or 0 for row in inputs])}
-            for name in LABELS:
-                labels = [self._labels.get(last_word(row[-1]), {}).get(name, "") for row in inputs]
-                arrays[f"examples/{name}"] = texts(labels)
-            writer.append(Trace({**trace, **arrays}, trace.sites))
+            writer.append(Trace({**trace, **arrays, **self._labels.arrays(inputs)}, trace.sites))
 
     def _spelt(self, token: Token) -> str:
         if isinstance(token.word, str):
@@ -177,10 +167,6 @@ def _by_id(words: Words | None) -> dict[int, str]:
     if isinstance(words, Mapping):
         return {int(index): str(word) for word, index in words.items()}
     return {} if words is None else dict(enumerate(map(str, words)))
-
-
-def _as_list(values: Any) -> Any:
-    return values.tolist() if isinstance(values, Tensor | np.ndarray) else values
 
 
 def _has_dropout(model: nn.Module) -> bool:

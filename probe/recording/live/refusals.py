@@ -20,6 +20,14 @@ def unknown_tokens(owner: str) -> ProbeError:
     )
 
 
+def unknown_order() -> ProbeError:
+    return ProbeError(
+        "The model reorders its batch, and probe cannot tell which order these labels are in. Call "
+        "it as `model(ids)`, with a tensor of ids, and put the rows of its result back in their "
+        "order. Or sort the inputs and their labels yourself, so that it leaves them as they are."
+    )
+
+
 def no_states() -> ProbeError:
     return ProbeError(
         "No submodule gave a state for each token. Name one that holds the state with "

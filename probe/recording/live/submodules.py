@@ -6,10 +6,9 @@ from typing import get_args
 from torch import nn
 
 from probe.errors import unknown
+from probe.models.adapter.discovery import TAKEN_NAMES
 from probe.models.sites import Role
 
-TAKEN_NAMES = ("tokens", "offsets", "outputs", "variables")
-"""A trace has arrays of its own under these."""
 STOCK = (nn.RNNBase, nn.RNNCellBase)
 
 

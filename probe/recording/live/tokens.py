@@ -6,6 +6,8 @@ from itertools import pairwise
 
 ZEROS = "<zeros>"
 """The word for a vector of zeros that no lookup made."""
+UNPLACED = 1 << 40
+"""Beyond every place, so that a token's number is never taken for one."""
 
 
 @dataclass(eq=False, slots=True)
@@ -16,6 +18,8 @@ class Token:
     number: int
     is_padding: bool = False
     """Padding that nothing has looked ahead to, so that it can be cut from the end."""
+    is_filler: bool = False
+    """Whether its word is one that pads, even if it is really read."""
     place: int | None = None
     """Where it stood among the ids that the model was given, if it was one of them."""
     call: int | None = None
@@ -49,8 +53,12 @@ class Tokens:
     def __getitem__(self, number: int) -> Token:
         return self._all[number - 1]
 
+    @property
+    def count(self) -> int:
+        return len(self._all)
+
     def add(self, word: int | str, table: str | None, is_padding: bool = False) -> Token:
-        self._all.append(Token(word, table, len(self._all) + 1, is_padding))
+        self._all.append(Token(word, table, self.count + 1, is_padding, is_filler=is_padding))
         return self._all[-1]
 
     def join(self, sequence: list[Token]) -> None:
@@ -132,4 +140,4 @@ def last_word(token: Token) -> Token:
 def rank(sequence: list[Token]) -> int:
     """Orders a batch as it was given, however the model sorted it afterwards."""
     places = [token.place for token in sequence if token.place is not None]
-    return min(places or [token.number for token in sequence])
+    return min(places or [UNPLACED + token.number for token in sequence])

@@ -74,10 +74,12 @@ class Watcher(TorchFunctionMode):
             owner = call.name if call else None
             self._collector.recurrence(Recurrence.of(operation), owner, random_state)
             return
+        self._collector.lookups.note_order(operation)
         self._flow.follow(operation)
         outside = type(call.module).__name__ if call else "functional.embedding"
         owner = outside if call is None or call.name is None else call.name
         self._collector.lookups.follow(operation, owner)
+        self._collector.order.follow(operation)
 
     @property
     def _is_listening(self) -> bool:
@@ -94,7 +96,8 @@ class Watcher(TorchFunctionMode):
             self._flow.is_in_model = True
             self._collector.spool.calls += 1
             with unwatched():
-                self._collector.lookups.given(args)
+                self._collector.lookups.given(args, is_part=bool(name))
+            self._collector.order.began()
         if is_watched and is_stock_attention(module):
             call.unwatched = ExitStack()
             call.unwatched.enter_context(torch._C.DisableTorchFunction())
@@ -113,6 +116,8 @@ class Watcher(TorchFunctionMode):
                 with unwatched():
                     self._collect(call, args, keywords, returned)
                     if is_outermost and call.name is not None:
+                        arguments = [*args, *keywords.values()]
+                        self._collector.order.returned(arguments, returned, bool(call.name))
                         self._finished(call.name)
         finally:
             self._flow.is_in_model &= not is_outermost
