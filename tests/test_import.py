@@ -3,6 +3,7 @@ from argparse import Namespace
 from pathlib import Path
 
 import handbuilt
+import modules
 import numpy as np
 import pytest
 import torch
@@ -12,6 +13,7 @@ from torch import nn
 import probe
 from probe import Automaton, ProbeError
 from probe.runs import checkpoint
+from probe.runs.opening import fit_weights
 
 STRINGS = ["0", "1 0 1", "0 0 1 1 0 1"]
 TASK = Automaton(file="tomita-4", examples=200)
@@ -165,3 +167,18 @@ def test_where_nothing_tells_the_two_apart_the_file_is_refused(cli):
     save_file(state, "w.bin")
     reply = cli("import", "w.bin", "--task", "tomita-4", "--max-length", 4, status=2)
     assert "could be the embedding or the read-out" in reply.err
+
+
+def test_two_different_weights_are_not_put_into_one_that_a_module_ties():
+    tied = torch.nn.Sequential(torch.nn.Embedding(3, 3), torch.nn.Linear(3, 3))
+    untied = {name: value.clone() for name, value in tied.state_dict().items()}
+    tied[1].weight = tied[0].weight
+    with pytest.raises(probe.ProbeError, match="the two differ"):
+        fit_weights(tied, untied, Path("w.pt"))
+    fit_weights(tied, untied | {"1.weight": untied["0.weight"].clone()}, Path("w.pt"))
+
+
+def test_a_stock_module_may_answer_with_only_some_of_its_logits():
+    module = modules.made(modules.Stock, torch.nn.GRU, 2, 5)
+    run = modules.wrapped(module, forward=lambda model, ids: model(ids)[:, 3:])
+    assert torch.tensor(run.logits("0 1")).allclose(module(torch.tensor([[0, 1]]))[:, 3:])

@@ -44,14 +44,19 @@ def import_module(
     splits = _as_read_by(description, task, splits)
     destination.check(splits)
     with computing():
-        stock = _as_stock(module, task, splits, description)
         try:
             model = wrapped(module, task, splits, description)
         except BadForward as fault:
-            if stock is None or description.functions.forward:
+            if description.functions.forward:
+                raise
+            if (stock := _as_stock(module, task, splits, description)) is None:
                 raise
             warnings = [_unchecked(fault)]
         else:
+            try:
+                stock = _as_stock(module, task, splits, description)
+            except ProbeError:  # its weights have other rows than it reads or answers with
+                stock = None
             if stock is None or not same_function(model, *stock):
                 return destination.keep(
                     model,

@@ -81,6 +81,13 @@ def fit_weights(module: nn.Module, weights: dict[str, Any], source: Path) -> Non
         if weights.keys() != own.keys() and all(name.startswith(prefix) for name in weights):
             weights = {name.removeprefix(prefix): value for name, value in weights.items()}
     given = {id(own[name]): value for name, value in weights.items() if name in own}
+    for name in weights.keys() & own.keys():
+        first, second = weights[name], given[id(own[name])]
+        if torch.is_tensor(first) and not _are_equal(first, second):
+            raise ProbeError(
+                f"{type(module).__name__} ties {name} to another weight, but in {source} the two "
+                "differ. Build the module as it was when it was trained."
+            )
     tied = {name: given[id(value)] for name, value in own.items() if id(value) in given}
     other_state = {name: value for name, value in own.items() if not torch.is_tensor(value)}
     try:
@@ -90,3 +97,7 @@ def fit_weights(module: nn.Module, weights: dict[str, Any], source: Path) -> Non
         raise ProbeError(
             f"The weights in {source} do not fit {type(module).__name__}: {cause}"
         ) from error
+
+
+def _are_equal(first: torch.Tensor, second: torch.Tensor) -> bool:
+    return first is second or first.nan_to_num().equal(second.nan_to_num())
