@@ -462,11 +462,11 @@ def test_labels_in_every_form():
     assert trace["split"].tolist() == ["dev", "train", "test", "train"]
 
 
-def test_labels_that_are_for_no_recorded_call_are_refused():
+def test_labels_that_are_for_no_recorded_call_are_refused_or_warned_of(caplog):
     model = seeded(Reader)
     with probe.record(model, "own.h5", inputs=list(WORDS)) as recorder:
         with pytest.raises(ProbeError, match="read nothing yet"):
-            recorder.label(split="train")
+            recorder.label(targets=[0, 1])
         model(IDS[:2])
         with pytest.raises(ProbeError, match="not a dict"):
             recorder.label(targets={"a": 0, "b": 1})
@@ -474,6 +474,7 @@ def test_labels_that_are_for_no_recorded_call_are_refused():
             recorder.label(targets=[0, 1], predictions=[0, 1, 2])
         recorder.label(targets=[0, 1])
         copy.deepcopy(model)(IDS[2:])
-        with pytest.raises(ProbeError, match="already have other targets"):
-            recorder.label(targets=[2, 3])
+        recorder.label(targets=[2, 3])
+        assert "had other targets" in caplog.text
+        recorder.label(targets=[0, 1])
     assert_labels_are_of_their_inputs()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from probe.errors import ProbeError
+from probe.errors import ProbeError, log
 from probe.recording import trace
 from probe.recording.alone import ORDER_ASSUMED
 from probe.recording.live.order import Order
@@ -40,7 +40,9 @@ class Labels:
 
     def add(self, given: Mapping[str, Any]) -> None:
         if not (runs := self._spool.latest()):
-            raise ProbeError("The model has read nothing yet. Call `label` after the model.")
+            if any(_count(name, given.get(name)) for name in ("target", "prediction")):
+                raise ProbeError("The model has read nothing yet. Call `label` after the model.")
+            return
         inputs = sequences([token for run in runs for token in run])
         last_inputs = sequences(runs[-1])  # a call may read several batches
         sizes = len(inputs), len(last_inputs)
@@ -59,12 +61,12 @@ class Labels:
                 self._assumed.update(last_word(sequence[-1]) for sequence in inputs)
         if is_shared:
             texts["split"] = [str(given["split"])] * len(inputs)
-        self._refuse_a_second_batch(runs, texts)
+        self._warn_of_a_second_batch(runs, texts)
         for name, values in texts.items():
             for sequence, value in zip(inputs, values, strict=True):
                 self._by_last_word.setdefault(last_word(sequence[-1]), {})[name] = value
 
-    def _refuse_a_second_batch(
+    def _warn_of_a_second_batch(
         self, runs: list[Sequence[Token]], texts: Mapping[str, list[str]]
     ) -> None:
         if runs is not self._latest_runs:
@@ -73,9 +75,9 @@ class Labels:
             if any(
                 old != new for old, new in zip(self._latest.get(name, ()), values, strict=False)
             ):
-                raise ProbeError(
-                    f"The latest inputs that the model read already have other {name}s. Are these "
-                    "for a call that failed, or for a call of another model?"
+                log.warning(
+                    f"The latest inputs that the model read had other {name}s, now replaced. "
+                    "If these are for a call that failed, or for another model, they are wrong."
                 )
         self._latest |= texts
 
