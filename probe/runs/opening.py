@@ -16,6 +16,7 @@ from probe.models.build import build_model
 from probe.models.designs import as_design
 from probe.models.interface import Model
 from probe.runs.contents import LOAD_ERRORS
+from probe.runs.fingerprint import REMEDY
 from probe.runs.manifest import Manifest
 from probe.usercode import Supplied
 
@@ -60,12 +61,17 @@ def load_weights(model: Model, path: Path, manifest: Manifest, is_final: bool) -
     sha256 = hashlib.sha256(raw).hexdigest()
     if is_final and sha256 != manifest.weights_sha256:
         log.warning(f"{path} has changed since the run was made; its stored accuracy is stale.")
-    elif isinstance(model, Wrapped) and not model.has_its_fingerprint():
-        raise ProbeError(
-            f"With the code that was given, the model of {path.parent.name} computes something "
-            "other than when the run was made. Give the code as it was, or make a new run."
-        )
+    else:
+        check_wrapped(model, path.parent.name)
     return sha256
+
+
+def check_wrapped(model: Model, name: str) -> None:
+    if isinstance(model, Wrapped) and not model.has_its_fingerprint():
+        raise ProbeError(
+            f"With the code that was given, the model of {name} computes something other than "
+            f"when the run was made. {REMEDY}"
+        )
 
 
 def fit_weights(module: nn.Module, weights: dict[str, Any], source: Path) -> None:
@@ -75,6 +81,13 @@ def fit_weights(module: nn.Module, weights: dict[str, Any], source: Path) -> Non
         if weights.keys() != own.keys() and all(name.startswith(prefix) for name in weights):
             weights = {name.removeprefix(prefix): value for name, value in weights.items()}
     given = {id(own[name]): value for name, value in weights.items() if name in own}
+    for name in weights.keys() & own.keys():
+        first, second = weights[name], given[id(own[name])]
+        if torch.is_tensor(first) and not _are_equal(first, second):
+            raise ProbeError(
+                f"{type(module).__name__} ties {name} to another weight, but in {source} the two "
+                "differ. Build the module as it was when it was trained."
+            )
     tied = {name: given[id(value)] for name, value in own.items() if id(value) in given}
     other_state = {name: value for name, value in own.items() if not torch.is_tensor(value)}
     try:
@@ -84,3 +97,7 @@ def fit_weights(module: nn.Module, weights: dict[str, Any], source: Path) -> Non
         raise ProbeError(
             f"The weights in {source} do not fit {type(module).__name__}: {cause}"
         ) from error
+
+
+def _are_equal(first: torch.Tensor, second: torch.Tensor) -> bool:
+    return first is second or first.nan_to_num().equal(second.nan_to_num())

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import zip_longest
 from typing import Any
 
+from probe.analysis import ANALYSES
 from probe.analysis.driver.groups import grouped, run_names
 from probe.analysis.driver.overview import Overview
 from probe.analysis.tools.base import Options
@@ -35,7 +36,8 @@ class Measured:
     @property
     def overview(self) -> Overview:
         summaries = {run: self.analysis.summary(found) for run, found in self.measures.items()}
-        return Overview(summaries, self.analysis.columns, among=self.runs)
+        is_built_in = self.analysis.name in ANALYSES
+        return Overview(summaries, self.analysis.columns, among=self.runs, are_scores=is_built_in)
 
 
 def measure_runs(
@@ -45,6 +47,7 @@ def measure_runs(
     for done, run in enumerate(runs):
         if progress:
             progress(analysis.name, done, len(runs))
+        run.recheck_code()
         try:
             with computing(), listening(progress and partial(_tell, progress, done, len(runs))):
                 if objection := analysis.objection(run):

@@ -26,7 +26,9 @@ class Overview:
         summaries: Mapping[Run, Mapping[str, Any]],
         columns: Mapping[str, str],
         among: Sequence[Run] = (),
+        are_scores: bool = True,
     ) -> None:
+        self._are_scores = are_scores
         self._values = {run: flattened(summary) for run, summary in summaries.items()}
         self._among = among or list(summaries)
         self._asked = grouped(self._among)
@@ -50,7 +52,10 @@ class Overview:
                 "seeds": [run.seed for run in runs],
                 "n": len(runs),
                 "skipped_runs": [str(run.path) for run in self._asked[label] if run not in runs],
-                "measures": {key: summarise(self._column(runs, key)) for key in self._headings},
+                "measures": {
+                    key: summarise(self._column(runs, key), self._are_scores)
+                    for key in self._headings
+                },
             }
             for label, runs in self._groups.items()
         ]
