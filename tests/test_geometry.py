@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from helpers import analysed
 from scipy.linalg import null_space
+from sklearn.decomposition import PCA
 from sklearn.metrics import silhouette_score
 
 import probe
@@ -53,6 +54,14 @@ def test_without_the_read_out_only_a_likeness_elsewhere_is_left(exact, is_read_o
     scores = coreference(exact, exact.splits["train"], {"trained": encode})
     assert scores["trained"]["nearest"] == 1
     assert scores["without the read-out"]["nearest"] == pytest.approx(nearest, abs=0.15)
+
+
+@pytest.mark.parametrize("shape", [(30, 6), (6, 30)])
+def test_a_projection_is_scikit_learns_with_more_points_than_units_or_fewer(shape):
+    points = np.random.default_rng(0).normal(size=shape)
+    ours, theirs = Projection.fit(points), PCA(2).fit(points)
+    np.testing.assert_allclose(np.abs(ours(points)), np.abs(theirs.transform(points)))
+    np.testing.assert_allclose(ours.explained, theirs.explained_variance_ratio_)
 
 
 def test_silhouettes_equal_scikit_learns_and_equal_points_form_no_groups():

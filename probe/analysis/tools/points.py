@@ -52,7 +52,12 @@ class Projection:
     @classmethod
     def fit(cls, points: np.ndarray) -> Self:
         centred = points - points.mean(axis=0)
-        variances, directions = np.linalg.eigh(centred.T @ centred)
+        if 2 <= len(points) < points.shape[1]:  # it is quicker within the space that they span
+            basis, within = np.linalg.qr(centred.T)
+            variances, directions = np.linalg.eigh(within @ within.T)
+            directions = basis @ directions
+        else:
+            variances, directions = np.linalg.eigh(centred.T @ centred)
         missing = max(0, 2 - len(variances))  # a state may have a single unit
         shares = np.pad(variances[::-1][:2].clip(0) / (variances.sum() or 1), (0, missing))
         return cls(

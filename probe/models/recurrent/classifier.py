@@ -49,16 +49,17 @@ class RunningState(Stepping):
     def step(self, states: Tensor, ids: Tensor) -> Tensor:
         is_wide = states.shape[1] >= WIDE and len(states) > 1
         if not is_wide or not states.is_cpu or states.requires_grad:
-            layers = self._encoder.step(
-                self._input_terms.index_select(0, ids), self._layers(states)
-            )
-            return self._side_by_side(layers)
+            return self._step_each(states, ids)
         rows = math.ceil(VALUES_IN_A_BLOCK / states.shape[1])
         blocks = zip(states.split(rows), ids.split(rows), strict=True)
         return torch.cat([self._step_sharing(*block) for block in blocks])
 
     def read(self, states: Tensor) -> Tensor:
         return self._readout(self._layers(states)[-1]["hidden"])
+
+    def _step_each(self, states: Tensor, ids: Tensor) -> Tensor:
+        from_input = self._input_terms.index_select(0, ids)
+        return self._side_by_side(self._encoder.step(from_input, self._layers(states)))
 
     def _step_sharing(self, states: Tensor, ids: Tensor) -> Tensor:
         """A search puts each state to every move, so work is shared among neighbouring rows.
@@ -67,8 +68,11 @@ class RunningState(Stepping):
         """
         encoder = self._encoder
         new_state = _differs_from_last(states)
+        if new_state.all():
+            return self._step_each(states, ids)
         new_step = new_state | _differs_from_last(ids[:, None])
-        distinct, state_of_step = states[new_state], (new_state.cumsum(0) - 1)[new_step]
+        distinct = states.index_select(0, new_state.nonzero()[:, 0])
+        state_of_step = (new_state.cumsum(0) - 1)[new_step]
         from_input = self._input_terms.index_select(0, ids[new_step])
         stepped: list[Parts] = []
         for layer, state in enumerate(self._layers(distinct)):
@@ -78,7 +82,8 @@ class RunningState(Stepping):
             from_hidden = from_hidden.index_select(0, state_of_step)
             previous = {name: part.index_select(0, state_of_step) for name, part in state.items()}
             stepped.append(encoder.cell.step(from_input, from_hidden, previous, untouched))
-        return self._side_by_side(stepped).index_select(0, new_step.cumsum(0) - 1)
+        reached = self._side_by_side(stepped)
+        return reached if new_step.all() else reached.index_select(0, new_step.cumsum(0) - 1)
 
     def _side_by_side(self, layers: list[Parts]) -> Tensor:
         names = self._encoder.cell.state
