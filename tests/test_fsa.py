@@ -114,7 +114,7 @@ def test_trivial_machines_are_called_so(tmp_path):
     assert "always answers Bill and does not solve the task" in finding
     found, finding = fsa(handbuilt.suffix_matcher(tmp_path / "suffix", 2))
     assert (found["trivial"], found["matches_task"]) == ("suffix", False)
-    assert "last 2 moves" in finding
+    assert "last 2 moves" in finding and "Both are wrong on “the " in finding
 
 
 def test_a_lookup_table_is_no_solution_though_it_yields_the_machine(tmp_path):

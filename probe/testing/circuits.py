@@ -156,4 +156,4 @@ def _unread(from_signals: np.ndarray, from_units: np.ndarray) -> Circuit:
 
 
 def _orthogonal(size: int, rng: np.random.Generator) -> np.ndarray:
-    return np.linalg.qr(rng.normal(size=(size, size))).Q
+    return np.linalg.qr(rng.normal(size=(size, size)))[0]

@@ -56,6 +56,8 @@ class Fsa:
     bounds: dict[str, Any]
     agreement: pd.DataFrame
     further: agreement.Further | None
+    shared_error: Moves | None
+    """Where it holds, an input on which network and machine both differ from the task."""
     witness_steps: list[dict[str, Any]]
     witness_target: str | None
     """The task's answer to the witness, if it is known."""
@@ -140,6 +142,8 @@ def _measured(run: Run, options: FsaOptions, kind: type[Search]) -> Fsa:
         )
         frames = [each.frame(machine) for each in (search.fresh, longer) if each.inputs]
         steps = _steps(stepper, machine, first.witness) if machine and first.witness else []
+        holds = machine is not None and first.witness is None
+        shared_error = search.known_error() if holds else None
         rng = search.rng(6)
         further = agreement.just_past(run.task, stepper, machine, trained, rng) if machine else None
     bounds = {
@@ -159,6 +163,7 @@ def _measured(run: Run, options: FsaOptions, kind: type[Search]) -> Fsa:
         bounds=bounds,
         agreement=agreement.by_length(pd.concat(frames)),
         further=further,
+        shared_error=shared_error,
         witness_steps=steps,
         witness_target=search.task_answer(first.witness) if first.witness else None,
         clouds=state_clouds(run, grammar, machine) if machine else {},

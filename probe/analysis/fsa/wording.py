@@ -9,6 +9,7 @@ from probe.analysis.fsa.measure import DECAYED, Fsa
 from probe.analysis.fsa.merging import TOLERANCES
 from probe.analysis.fsa.next_token import views as next_token
 from probe.analysis.fsa.options import FsaOptions
+from probe.automata.moore import Moves
 from probe.errors import listing
 from probe.results.statistics import Estimate, counted, with_article
 
@@ -58,6 +59,7 @@ def _verdict(found: Fsa) -> str:
             f"Holds: the network follows {_machine(found)}, and a search up to "
             f"{found.bounds['max_length']} moves found no input on which it leaves it."
             + ("" if found.sees_past_training else AT_TRAINED_LENGTHS)
+            + (f" Both are wrong on {_quoted(found.shared_error)}." if found.shared_error else "")
         )
     if (further := found.further) and not found.generalises and not found.trivial:
         fails_too = further.with_task is not None and not further.is_clear(further.with_task)
@@ -82,10 +84,8 @@ def _verdict(found: Fsa) -> str:
 
 def _witness(found: Fsa) -> str:
     """With which of the two is wrong."""
-    moves, last, target = found.outcome.witness or (), found.witness_steps[-1], found.witness_target
-    where = f"“{' '.join(moves)}”"
-    if len(moves) > LONGEST_QUOTED:
-        where = f"an input of {len(moves)} moves"
+    last, target = found.witness_steps[-1], found.witness_target
+    where = _quoted(found.outcome.witness or ())
     blame = {
         last["automaton"]: "the network is wrong",
         last["network"]: "the network is right, so the machine is only an approximation",
@@ -95,6 +95,12 @@ def _witness(found: Fsa) -> str:
         f"On {where} the network says {last['network']} and the machine says {last['automaton']}: "
         f"{blame}."
     )
+
+
+def _quoted(moves: Moves) -> str:
+    if len(moves) > LONGEST_QUOTED:
+        return f"an input of {len(moves)} moves"
+    return f"“{' '.join(moves)}”"
 
 
 def _machine(found: Fsa) -> str:

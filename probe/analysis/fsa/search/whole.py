@@ -94,6 +94,16 @@ class Search:
             return truth.answer(moves)
         return " ".join(self.run.task.answer(spell(moves))) or self._targets.get(moves)
 
+    def known_error(self) -> Moves | None:
+        """The shortest input in hand to which the network does not give the task's answer."""
+        errors = (
+            moves
+            for each in (self.own, self.fresh)
+            for moves, said, target in zip(each.inputs, each.network, each.task, strict=True)
+            if target not in (None, said)
+        )
+        return min(errors, key=len, default=None)
+
     def departures_on_walks(self, machine: Moore) -> Iterator[Moves]:
         yield from walks.departures(self.stepper, machine, self.walks)
 
