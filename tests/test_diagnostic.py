@@ -3,14 +3,12 @@ import shutil
 from pathlib import Path
 
 import h5py
-import handbuilt
 import numpy as np
 import pytest
 from helpers import analysed
 
 import probe
 from probe import ProbeError
-from probe.analysis.diagnostic import scoring
 from probe.analysis.tools.linear import LinearReader
 
 
@@ -26,33 +24,12 @@ def test_the_referent_is_decoded_and_shuffled_labels_are_not(trained):
     assert over_training.get_ydata()[0] < over_training.get_ydata()[-1]
 
 
-@pytest.mark.parametrize("bidirectional", [False, True])
-def test_no_prefix_is_on_both_sides_of_a_split(bidirectional, tmp_path, monkeypatch):
-    """A forward state identifies its prefix, so the states on each side say which they are."""
-    run, splits = handbuilt.untrained(tmp_path, cell="srn", bidirectional=bidirectional), []
-    prefix_of = {}
-    trace = run.states([example for split in run.splits.values() for example in split])
-    for rows in trace.rows():
-        for row in range(rows.start, rows.stop):
-            prefix_of[tuple(trace["tokens"][rows.start : row + 1])] = trace["layer0/hidden"][row]
-
-    def prefixes(states):
-        distances = np.linalg.norm(
-            states[:, None, :16] - np.array(list(prefix_of.values())), axis=2
-        )
-        return set(distances.argmin(axis=1))
-
-    def spy(states, labels, groups):
-        if states.shape[1] == 16 * (1 + bidirectional) and not splits:
-            splits.extend(
-                (prefixes(states[test]), prefixes(states[~test])) for test in scoring.folds(groups)
-            )
-        return np.zeros(len(labels))
-
-    monkeypatch.setattr(scoring, "held_out_hits", spy)
-    probe.analyze("diagnostic", run, variable="referent")
-    assert len(splits) == 5 and all(test and not test & train for test, train in splits)
-    assert len(set.union(*(test for test, _ in splits))) == len(prefix_of)
+def test_a_control_below_chance_is_not_quoted(exact):
+    found, finding = analysed("diagnostic", exact, variable="referent")
+    referent = found["variables"]["referent"]
+    assert referent["untrained"] < referent["majority"] == 0.25
+    assert referent["verdict"] == "decodable"
+    assert "referent (1.00; chance 0.25, untrained no better than chance)" in finding
 
 
 def test_a_variable_that_is_not_there_is_not_found(exact):

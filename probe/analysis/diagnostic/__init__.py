@@ -1,6 +1,6 @@
 """What can be read from the network's states?"""
 
-from probe.analysis.diagnostic import measure, recorded, views
+from probe.analysis.diagnostic import measure, recorded, sentences, views
 from probe.analysis.tools.base import Analysis, OnRecordings, states
 from probe.analysis.tools.variables import StateOptions
 from probe.results import references
@@ -10,11 +10,15 @@ ANALYSIS = Analysis(
     needs=(states,),
     measure=measure.measure,
     summary=measure.summary,
-    columns={"variables.*.accuracy": "*", "variables.*.untrained": "* untrained"},
-    finding=views.finding,
-    headline=views.headline,
+    columns={
+        "variables.*.accuracy": "*",
+        "variables.*.untrained": "* untrained",
+        "variables.*.regression.r_squared": "* R²",
+    },
+    finding=sentences.finding,
+    headline=sentences.headline,
     parts=views.parts,
-    method=views.method,
+    method=sentences.method,
     references=(references.HUPKES, references.HEWITT_LIANG, references.VOITA_TITOV),
     on_recordings=OnRecordings(recorded.measure, recorded.finding, recorded.method),
 )

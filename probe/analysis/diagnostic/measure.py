@@ -1,4 +1,4 @@
-"""Decode each variable from the recorded states, beside every baseline."""
+"""Decode each of a run's variables: now, over training, and on inputs that it was not given."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from probe.analysis.diagnostic import scoring
-from probe.analysis.diagnostic.rows import Layout, Rows, top_hidden, usable_rows
-from probe.analysis.tools.linear import LinearReader
+from probe.analysis.diagnostic.decoding import Decoded, decode
+from probe.analysis.diagnostic.readers import Reader, validated_reader
+from probe.analysis.diagnostic.rows import Layout, Rows, numbers_in, top_hidden, usable_rows
 from probe.analysis.tools.points import prefixes
 from probe.analysis.tools.variables import Function, StateOptions, variables_in
 from probe.errors import NotApplicable
@@ -22,14 +22,6 @@ from probe.tasks.base import Example
 
 DEEPER_INPUTS = 100
 MOST_EPOCHS = 25
-
-
-@dataclass(frozen=True)
-class Decoded:
-    scores: dict[str, Any]
-    by_part: dict[str, float]
-    by_position: pd.DataFrame
-    by_epoch: dict[int, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -59,7 +51,7 @@ def measure(run: Run, options: StateOptions) -> Diagnostic:
                 skipped[key] = str(refusal)
                 continue
             variables[key] = decoded = decode(trace, layout, rows, rng, untrained=untrained)
-            reader = LinearReader.fit(top_hidden(trace, side)[rows.rows], rows.labels)
+            reader = validated_reader(top_hidden(trace, side)[rows.rows], rows.labels, rows.groups)
             unseen = layout.distinct[layout.withheld[layout.distinct]]
             decoded.scores["withheld"] = _transfer(
                 reader, top_hidden(trace, side)[unseen], values[unseen]
@@ -74,9 +66,7 @@ def measure(run: Run, options: StateOptions) -> Diagnostic:
 
 
 def summary(found: Diagnostic) -> dict[str, Any]:
-    variables = {
-        name: each.scores | {"by_part": each.by_part} for name, each in found.variables.items()
-    }
+    variables = {name: each.summary() for name, each in found.variables.items()}
     return {"variables": variables, "skipped_variables": found.skipped}
 
 
@@ -94,54 +84,18 @@ def _on_top(sites: Sites) -> Keep:
     return {site.name for site in (*sites.top("encoder"), *sites.top("decoder"))}.__contains__
 
 
-def decode(
-    trace: Trace,
-    layout: Layout,
-    rows: Rows,
-    rng: np.random.Generator,
-    *,
-    untrained: Trace | None = None,
-    surface: np.ndarray | None = None,
-) -> Decoded:
-    """Beside an untrained network's states or, where there is none, a surface baseline's hits."""
-    labels, groups = rows.labels, rows.groups
-    states, untrained_bits = top_hidden(trace, rows.side)[rows.rows], None
-    hits = {"accuracy": scoring.held_out_hits(states, labels, groups)}
-    if untrained is not None:
-        before = top_hidden(untrained, rows.side)[rows.rows]
-        hits["untrained"] = scoring.held_out_hits(before, labels, groups)
-        untrained_bits = scoring.description_length(before, labels, groups)
-    if surface is not None:
-        hits["surface"] = surface
-    control = scoring.control_labels(trace[f"{rows.side}/tokens"][rows.rows], labels, rng)
-    tested = ~np.isnan(hits["accuracy"])
-    scores: dict[str, Any] = dict.fromkeys(("accuracy", "untrained"))
-    scores |= {name: float(np.nanmean(each)) for name, each in hits.items()} | {
-        "majority": scoring.majority(labels[tested]),
-        "control": scoring.held_out_accuracy(states, control, groups),
-        "shuffled": scoring.held_out_accuracy(states, rng.permutation(labels), groups),
-        "description_length": scoring.description_length(states, labels, groups),
-        "untrained_description_length": untrained_bits,
-        "classes": len(set(labels)),
-        "tested": int(tested.sum()),
-    }
-    sites = sorted(
-        trace.sites.states(rows.side),
-        key=lambda site: (site.layer, site.module, site.role != "hidden", site.part),
-    )
-    by_part = {
-        site.short_name: scoring.held_out_accuracy(values, labels, groups)
-        for site in sites
-        if np.isfinite(values := trace[site.name][rows.rows]).all()
-    }
-    frame = pd.DataFrame(hits | {"position": layout.positions[rows.rows]}).dropna()
-    return Decoded(scores, by_part, frame.groupby("position", as_index=False).mean())
-
-
-def _transfer(reader: LinearReader, states: np.ndarray, values: np.ndarray) -> float | None:
-    """Accuracy on other rows, as far as their values are ones that the classifier has met."""
-    known = np.isin(values.astype(str), reader.classes) & np.isfinite(states).all(axis=1)
-    return float((reader.predict(states[known]) == values[known]).mean()) if known.any() else None
+def _transfer(reader: Reader, states: np.ndarray, values: np.ndarray) -> float | None:
+    """The score on other rows, as far as their values are numbers, or classes that it has met."""
+    if reader.classes is None:
+        labels = numbers_in(values)
+        known = np.isfinite(labels)
+    else:
+        labels = values.astype(str)
+        known = np.isin(labels, reader.classes)
+    known &= np.isfinite(states).all(axis=1)
+    if not known.any() or (reader.classes is None and np.ptp(labels[known]) == 0):
+        return None
+    return scoring.score(scoring.credit(reader.predict(states[known]), labels[known], known[known]))
 
 
 def _deeper(run: Run, rng: np.random.Generator) -> Trace | None:
@@ -152,7 +106,7 @@ def _deeper(run: Run, rng: np.random.Generator) -> Trace | None:
 
 
 def _on_deeper(
-    run: Run, trace: Trace, reader: LinearReader, name: str, chosen: Mapping[str, Function | None]
+    run: Run, trace: Trace, reader: Reader, name: str, chosen: Mapping[str, Function | None]
 ) -> float | None:
     own = {key: function for key, function in chosen.items() if function}
     if (values := variables_in(trace, own).get(name)) is None:
@@ -169,13 +123,13 @@ def _over_training(
     used: Mapping[str, Rows],
     variables: Mapping[str, Decoded],
 ) -> dict[int, int]:
-    """Fill in each variable's accuracy at the epochs that were kept; return the curriculum."""
+    """Fill in each variable's score at the epochs that were kept; return the curriculum."""
     epochs = run.epochs if run.epoch is None else []
     for epoch in epochs[:: max(1, math.ceil(len(epochs) / MOST_EPOCHS))]:
         trace = run.at(epoch).states(examples, _on_top(final.sites), like=final)
         for name, rows in used.items():
             states = top_hidden(trace, rows.side)[rows.rows]
-            variables[name].by_epoch[epoch] = scoring.held_out_accuracy(
+            variables[name].by_epoch[epoch] = scoring.held_out_score(
                 states, rows.labels, rows.groups
             )
     if not epochs:

@@ -1,14 +1,22 @@
-"""Held-out accuracy and description length, on splits that do not leak."""
+"""Held-out scores and description length, on splits that do not leak.
 
-from collections.abc import Hashable, Iterator, Sequence
+Each tested row gets a *credit*, and the others NaN. The mean credit is the *score*: accuracy for
+classes, and R² for numbers.
+"""
+
+from collections.abc import Hashable, Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from probe.analysis.tools.linear import LinearReader
+from probe.analysis.diagnostic.readers import Setting, are_numbers, validated_reader
 
+HIGH = 0.9
+"""The score from which a variable is called decodable."""
 FOLDS = 5
-ENOUGH_FOR_ONE_FOLD = 1000
+ENOUGH_ROWS = 200
+ENOUGH_INPUTS = 100
+"""No further fold is tested once so many of both have been."""
 BLOCK_ENDS = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
 
 
@@ -19,31 +27,43 @@ def shuffled_groups(keys: Sequence[Hashable], rng: np.random.Generator) -> np.nd
     return np.array([numbers[key] for key in keys], dtype=int)
 
 
-def folds(groups: np.ndarray) -> Iterator[np.ndarray]:
-    """Masks of test rows. A group is never on both sides; with many rows, one fold will do."""
-    ranks = np.unique(groups, return_inverse=True)[1]
-    for fold in range(1 if len(groups) >= ENOUGH_FOR_ONE_FOLD else FOLDS):
-        yield ranks % FOLDS == fold
+def folds(groups: np.ndarray) -> list[np.ndarray]:
+    """Masks of test rows. A group is never on both sides."""
+    fold_of = np.unique(groups, return_inverse=True)[1] % FOLDS
+    for count in range(1, FOLDS + 1):
+        tested = groups[fold_of < count]
+        if len(tested) >= ENOUGH_ROWS and len(set(tested)) >= ENOUGH_INPUTS:
+            break
+    return [fold_of == fold for fold in range(count)]
 
 
-def held_out_hits(states: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """1 or 0 for each row that was tested, and NaN for the others."""
-    hits = np.full(len(labels), np.nan)
-    for test in folds(groups):
-        reader = LinearReader.fit(states[~test], labels[~test])
-        hits[test] = reader.predict(states[test]) == labels[test]
-    return hits
+def credit(predicted: np.ndarray, labels: np.ndarray, tested: np.ndarray) -> np.ndarray:
+    if not are_numbers(labels):
+        return np.where(tested, predicted == labels, np.nan)
+    variance = labels[tested].var() or labels.var() or 1.0
+    return np.where(tested, 1 - np.square(predicted - labels) / variance, np.nan)
 
 
-def held_out_accuracy(states: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> float:
+def score(credits: np.ndarray) -> float:
+    return float(np.nanmean(credits))
+
+
+def held_out(
+    states: np.ndarray, labels: np.ndarray, groups: np.ndarray
+) -> tuple[np.ndarray, list[Setting | None]]:
+    """Each row's credit, and the setting that each fold's training rows chose."""
+    predicted, tests, settings = np.zeros_like(labels), folds(groups), []
+    for test in tests:
+        reader = validated_reader(states[~test], labels[~test], groups[~test])
+        predicted[test] = reader.predict(states[test])
+        settings.append(reader.setting)
+    return credit(predicted, labels, np.any(tests, axis=0)), settings
+
+
+def held_out_score(states: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> float:
     if not np.isfinite(states).all():
         return np.nan
-    return float(np.nanmean(held_out_hits(states, labels, groups)))
-
-
-def majority(labels: np.ndarray) -> float:
-    """The commonest label's share. Refitted on each fold, it would collapse on balanced classes."""
-    return float(np.unique(labels, return_counts=True)[1].max() / len(labels))
+    return score(held_out(states, labels, groups)[0])
 
 
 def description_length(states: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> float:
@@ -53,10 +73,8 @@ def description_length(states: np.ndarray, labels: np.ndarray, groups: np.ndarra
     bits = (ranks < ends[0]).sum() * np.log2(len(classes))
     for start, end in pairwise(ends):
         seen, block = ranks < start, (start <= ranks) & (ranks < end)
-        reader = LinearReader.fit(states[seen], labels[seen])
-        chance = (reader.chances(states[block]) * (labels[block, None] == reader.classes)).sum(
-            axis=1
-        )
+        reader = validated_reader(states[seen], labels[seen], groups[seen])
+        chance = reader.chance_of(states[block], labels[block])
         doubt = len(classes) / (seen.sum() + len(classes))  # leaves room for classes not yet seen
         bits -= np.log2((1 - doubt) * chance + doubt / len(classes)).sum()
     return float(bits / len(labels))

@@ -1,176 +1,146 @@
-"""The words, figures and tables of a `diagnostic` report."""
+"""The figures and tables of a `diagnostic` report."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
-from probe.analysis.diagnostic import scoring
-from probe.analysis.diagnostic.measure import Decoded, Diagnostic
-from probe.analysis.tools.linear import INVERSE_PENALTY, MOST_ITERATIONS
-from probe.analysis.tools.variables import StateOptions
-from probe.errors import listing
+from probe.analysis.diagnostic.decoding import Decoded
+from probe.analysis.diagnostic.measure import Diagnostic
 from probe.results import figures
 from probe.results.parts import Chart, HeatMap, Part, Table
-from probe.results.statistics import Estimate
 
-DECODABLE = 0.9
-CLEAR_GAIN = 0.05
+MOST_COLUMNS = 4
 HEADINGS = {
+    "verdict": "Verdict",
     "classes": "Classes",
     "tested": "Tested",
+    "tested_inputs": "Inputs",
     "accuracy": "Accuracy",
+    "r_squared": "R²",
     "untrained": "Untrained",
-    "surface": "Last words or position",
     "majority": "Majority",
+    "position": "Position",
+    "word": "Word",
+    "surface": "Last words or position",
     "control": "Control task",
     "shuffled": "Shuffled",
     "description_length": "Bits a label",
     "untrained_description_length": "Untrained bits",
     "deeper": "Deeper inputs",
     "withheld": "Withheld inputs",
+    "scale": "Scale",
+    "penalty": "Penalty",
 }
-CAVEAT = "Decodable does not mean used: `probe analyze intervention` tests that."
-
-
-def finding(found: Diagnostic) -> str:
-    kinds: dict[str, list[str]] = {}
-    for name, decoded in found.variables.items():
-        scores = f"{decoded.scores['accuracy']:.2f}, untrained {decoded.scores['untrained']:.2f}"
-        kinds.setdefault(_kind(decoded), []).append(f"{name} ({scores})")
-    sentences = [f"{kind}: {listing(kinds[kind])}." for kind in KINDS if kind in kinds]
-    sentences += [f"Not tested: {name}, as {cause}." for name, cause in found.skipped.items()]
-    if found.named_sites:
-        sentences.append(f"The states are the output of {listing(found.named_sites)}.")
-    return " ".join([*sentences, CAVEAT])
-
-
-KINDS = (
-    "Decodable, and clearly better than from an untrained network",
-    "Decodable, but about as well from an untrained network",
-    "Partly decodable",
-    "Not decodable beyond the baselines",
-)
-
-
-def _kind(decoded: Decoded) -> str:
-    accuracy, untrained, majority = (
-        decoded.scores[k] for k in ("accuracy", "untrained", "majority")
-    )
-    # Two standard errors, so that a few dozen prefixes cannot make a finding by luck.
-    margin = max(CLEAR_GAIN, 2 * (majority * (1 - majority) / decoded.scores["tested"]) ** 0.5)
-    if accuracy < min(majority + margin, (1 + majority) / 2):
-        return KINDS[3]
-    if accuracy < max(DECODABLE, (1 + majority) / 2):
-        return KINDS[2]
-    return KINDS[0] if accuracy >= untrained + CLEAR_GAIN else KINDS[1]
-
-
-def headline(runs: Sequence[Diagnostic]) -> str:
-    def mean(name: str, key: str) -> Estimate:
-        return Estimate.of_scores(
-            r.variables[name].scores[key] for r in runs if name in r.variables
-        )
-
-    names = dict.fromkeys(name for found in runs for name in found.variables)
-    scores = (
-        f"{n} {mean(n, 'accuracy')} (untrained {mean(n, 'untrained').mean:.2f})" for n in names
-    )
-    return f"Held-out accuracy over {len(runs)} networks: {'; '.join(scores)}. {CAVEAT}"
 
 
 def parts(found: Diagnostic) -> list[Part]:
-    variables, names = found.variables, list(found.variables)
-    columns = min(4, len(names))
-    rows = -(-len(names) // columns)
-    has_twin = variables[names[0]].scores["untrained"] is not None
-    own, baseline = ("trained", "untrained") if has_twin else ("states", "surface")
-    baseline_label = HEADINGS[baseline].lower()
+    variables = found.variables
+    shown: list[Part] = [
+        _scores_chart(variables),
+        _table(variables),
+        _parts_chart(variables),
+        _positions_chart(variables),
+    ]
+    if any(decoded.by_epoch for decoded in variables.values()):
+        shown.append(_training_chart(found))
+    return shown
 
-    def draw_scores(figure: Any) -> None:
-        series = {own: "accuracy", baseline_label: baseline, "majority": "majority"}
+
+def _measure(variables: Mapping[str, Decoded]) -> str:
+    measures = {"R²" if each.is_number else "accuracy" for each in variables.values()}
+    return " or ".join(sorted(measures, reverse=True))
+
+
+def _labels(variables: Mapping[str, Decoded]) -> list[str]:
+    return [f"{name} (R²)" if each.is_number else name for name, each in variables.items()]
+
+
+def _has_twin(variables: Mapping[str, Decoded]) -> bool:
+    return any(each.scores["untrained"] is not None for each in variables.values())
+
+
+def _scores_chart(variables: Mapping[str, Decoded]) -> Chart:
+    series = (
+        {"trained": "own", "untrained": "untrained"} if _has_twin(variables) else {"states": "own"}
+    )
+    series |= {"last words or position": "surface", "chance": "majority"}
+
+    def draw(figure: Any) -> None:
         values = {
-            label: [v.scores[key] for v in variables.values()] for label, key in series.items()
+            label: [max(each.scores[key], each.scores["majority"]) for each in variables.values()]
+            for label, key in series.items()
         }
-        figures.bars(axes := figure.subplots(), names, values)
-        axes.set_xlabel("held-out accuracy, from the top layer's hidden state")
+        figures.bars(axes := figure.subplots(), _labels(variables), values)
+        axes.set_xlabel(f"held-out {_measure(variables)}, from the top layer's hidden state")
 
-    def draw_parts(figure: Any) -> None:
-        frame = pd.DataFrame([decoded.by_part for decoded in variables.values()])
-        figures.heat_map(
-            figure.subplots(), HeatMap("", list(frame), names, frame.to_numpy().tolist())
-        )
+    caption = "Chance is the commonest class’s share, or an R² of 0. No bar is drawn below it."
+    size = (6.4, 0.6 + 0.17 * len(series) * len(variables))
+    return Chart("accuracy", "What a linear reader can read", caption, draw, size)
 
-    def draw_positions(figure: Any) -> None:
-        for index, (name, decoded) in enumerate(variables.items(), 1):
-            axes, frame = figure.add_subplot(rows, columns, index), decoded.by_position
-            figures.lines(axes, frame["position"], {own: frame["accuracy"]})
-            figures.control_line(axes, frame["position"], frame[baseline], baseline_label)
-            figures.whole_numbers(axes, "token")
-            figures.share_axis(axes, "accuracy" if (index - 1) % columns == 0 else "")
-            axes.set_title(name)
-        figures.legend(axes)
 
+def _table(variables: Mapping[str, Decoded]) -> Table:
+    summaries = {name: decoded.summary() for name, decoded in variables.items()}
     frame = pd.DataFrame(
-        [{"Variable": name} | decoded.scores for name, decoded in variables.items()]
+        [{"Variable": name} | each | each.get("regression", {}) for name, each in summaries.items()]
     )
     frame = frame.reindex(columns=["Variable", *HEADINGS]).dropna(axis=1, how="all")
-    frame = frame.rename(columns=HEADINGS)
-    baselines = (
-        "The control task gives each word a random label, so it is high wherever the state holds "
-        "the word. Fewer bits mean that a variable is easier to extract."
+    caption = (
+        "A score below the majority’s means no information, not less than none. The control task "
+        "gives each word a random label, so it is high wherever the state holds the word. Fewer "
+        "bits mean that a variable is easier to extract."
     )
-    height = 0.6 + 0.55 * len(names)
-    shown: list[Part] = [
-        Chart("accuracy", "What a linear classifier can read", "", draw_scores, (6.4, height)),
-        Table("variables", "With every baseline", baselines, frame),
-        Chart(
-            "parts",
-            "By layer and part",
-            "Held-out accuracy.",
-            draw_parts,
-            (6.4, 1.2 + 0.3 * len(names)),
-        ),
-        Chart(
-            "positions",
-            "By position",
-            "Early positions have few prefixes.",
-            draw_positions,
-            (7.4, 2 * rows),
-        ),
-    ]
-    return shown + [_training_chart(found)] * any(
-        decoded.by_epoch for decoded in variables.values()
-    )
+    return Table("variables", "With every baseline", caption, frame.rename(columns=HEADINGS))
+
+
+def _parts_chart(variables: Mapping[str, Decoded]) -> Chart:
+    def draw(figure: Any) -> None:
+        frame = pd.DataFrame([decoded.by_part for decoded in variables.values()]).clip(lower=0)
+        heat = HeatMap("", list(frame), _labels(variables), frame.to_numpy().tolist())
+        figures.heat_map(figure.subplots(), heat)
+
+    caption = f"Held-out {_measure(variables)}."
+    return Chart("parts", "By layer and part", caption, draw, (6.4, 1.2 + 0.3 * len(variables)))
+
+
+def _positions_chart(variables: Mapping[str, Decoded]) -> Chart:
+    columns = min(MOST_COLUMNS, len(variables))
+    rows = math.ceil(len(variables) / columns)
+    own, baseline = ("trained", "untrained") if _has_twin(variables) else ("states", "surface")
+
+    def draw(figure: Any) -> None:
+        for index, (label, decoded) in enumerate(
+            zip(_labels(variables), variables.values(), strict=True)
+        ):
+            axes = figure.add_subplot(rows, columns, index + 1)
+            frame = decoded.by_position.clip(lower=0)
+            figures.lines(axes, frame["position"], {own: frame["own"]})
+            figures.control_line(
+                axes, frame["position"], frame[baseline], HEADINGS[baseline].lower()
+            )
+            figures.whole_numbers(axes, "token")
+            figures.share_axis(axes, _measure(variables) if index % columns == 0 else "")
+            axes.set_title(label)
+        figures.legend(axes)
+
+    caption = "Early positions have few prefixes."
+    return Chart("positions", "By position", caption, draw, (7.4, 2 * rows))
 
 
 def _training_chart(found: Diagnostic) -> Chart:
     def draw(figure: Any) -> None:
         axes = figure.subplots()
         frame = pd.DataFrame({name: decoded.by_epoch for name, decoded in found.variables.items()})
-        figures.lines(axes, frame.index, dict(frame.items()))
+        figures.lines(axes, frame.index, dict(frame.clip(lower=0).items()))
         for complexity, epoch in found.curriculum.items():
             axes.axvline(epoch, color=figures.CONTROL, linestyle="--", linewidth=0.8)
             axes.text(
                 epoch, 0.02, f" complexity {complexity}", color="#555555", fontsize=7.5, rotation=90
             )
         figures.whole_numbers(axes, "epoch")
-        figures.share_axis(axes, "held-out accuracy")
+        figures.share_axis(axes, f"held-out {_measure(found.variables)}")
         figures.legend(axes)
 
     caption = "Dashed lines mark where the curriculum admits a complexity."
     return Chart("training", "When each variable appears", caption, draw)
-
-
-def method(options: StateOptions) -> str:
-    return (
-        f"Logistic regression (scikit-learn; C = {INVERSE_PENALTY:g}, at most {MOST_ITERATIONS} "
-        f"iterations) was fitted to centred states from about {options.sample:,} tokens of "
-        f"{options.source}, each distinct prefix counting once (seed "
-        f"{options.seed}). Accuracy is by {scoring.FOLDS}-fold cross-validation, or on one such "
-        f"fold from {scoring.ENOUGH_FOR_ONE_FOLD:,} rows, split by prefix; a decoder's rows were "
-        "split by input. Baselines are the same network untrained, the majority class, shuffled "
-        "labels and a control task keyed on the word. Description length is that of the online "
-        "code. Withheld sets, and prefixes up to two complexities deeper than any in the data, "
-        "were only tested on."
-    )

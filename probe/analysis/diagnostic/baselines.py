@@ -1,0 +1,76 @@
+"""The dull rivals of a reader: tables that look a label up by the position or the last words."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from probe.analysis.diagnostic import scoring
+from probe.analysis.diagnostic.readers import are_numbers
+from probe.analysis.diagnostic.rows import Rows
+
+MOST_WORDS = 3
+BANDS = 16
+"""Positions are also pooled, since a clock carries over to positions that a table has not met."""
+
+
+@dataclass(frozen=True)
+class Baselines:
+    """Credits, as in `scoring`, on the same folds as the reader's."""
+
+    constant: np.ndarray
+    position: np.ndarray
+    word: np.ndarray
+    surface: np.ndarray
+    """Of the best of all the tables."""
+    where_met: list[np.ndarray]
+    """Of the word's table and the position's, only at the rows for which they had an entry."""
+
+    @classmethod
+    def of(cls, tokens: np.ndarray, positions: np.ndarray, rows: Rows) -> Self:
+        """`tokens` and `positions` are those of the whole side."""
+        places = positions[rows.rows]
+        bands = np.searchsorted(np.quantile(places, np.arange(1, BANDS) / BANDS), places)
+
+        def last_words(count: int) -> list[Hashable]:
+            spans = zip(rows.rows + 1, np.minimum(count, places), strict=True)
+            return [tuple(tokens[end - size : end]) for end, size in spans]
+
+        words = last_words(1)
+        word, word_met = _looked_up(words, rows)
+        exact, position_met = _looked_up(places.tolist(), rows)
+        position = max(exact, _looked_up(bands.tolist(), rows)[0], key=scoring.score)
+        others: list[Sequence[Hashable]] = [last_words(n) for n in range(2, MOST_WORDS + 1)]
+        others += [list(zip(where, words, strict=True)) for where in (places, bands)]
+        tables = [position, word, *(_looked_up(keys, rows)[0] for keys in others)]
+        return cls(
+            constant=_constant(rows.labels, tested=~np.isnan(word)),
+            position=position,
+            word=word,
+            surface=max(tables, key=scoring.score),
+            where_met=[np.where(word_met, word, np.nan), np.where(position_met, exact, np.nan)],
+        )
+
+
+def _constant(labels: np.ndarray, tested: np.ndarray) -> np.ndarray:
+    """The best one for the tested rows. Refitted on each fold, it would fall below chance."""
+    values, counts = np.unique(labels[tested], return_counts=True)
+    best = labels[tested].mean() if are_numbers(labels) else values[counts.argmax()]
+    return scoring.credit(np.full(len(labels), best), labels, tested)
+
+
+def _looked_up(keys: Sequence[Hashable], rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+    """The credits, and whether each row's key was among the training rows'."""
+    entries, labels = pd.Series(keys).factorize()[0], rows.labels
+    classes = np.unique(labels)
+    votes = labels[:, None] if are_numbers(labels) else (labels[:, None] == classes).astype(float)
+    guesses, met = np.zeros_like(votes), np.zeros(len(labels), dtype=bool)
+    tests = scoring.folds(rows.groups)
+    for test in tests:
+        table = pd.DataFrame(votes[~test]).groupby(entries[~test]).mean().reindex(entries[test])
+        met[test] = table[0].notna()
+        guesses[test] = np.where(met[test, None], table, votes[~test].mean(axis=0))
+    predicted = guesses[:, 0] if are_numbers(labels) else classes[guesses.argmax(axis=1)]
+    return scoring.credit(predicted, labels, np.any(tests, axis=0)), met
