@@ -12,6 +12,7 @@ import probe
 from probe import testing
 from probe.analysis.diagnostic import scoring
 from probe.analysis.diagnostic.rows import Layout, usable_rows
+from probe.analysis.diagnostic.splits import Split
 from probe.analysis.diagnostic.verdicts import standing
 from probe.tasks.base import Example
 
@@ -66,7 +67,7 @@ def test_no_input_and_no_prefix_is_on_both_sides_of_a_split(bidirectional, tmp_p
         prefixes += [" ".join(tokens[span.start : end + 1]) for end in range(span.start, span.stop)]
     layout = Layout.of(trace, "encoder")
     rows = usable_rows(trace, "encoder", layout, values, 2000, np.random.default_rng(0))
-    tests = scoring.folds(rows.groups)
+    tests = rows.split.tests
     for keys in (np.array(inputs)[rows.rows], np.array(prefixes)[rows.rows]):
         assert all(test.any() and not set(keys[test]) & set(keys[~test]) for test in tests)
     assert np.sum(tests) == len(set(prefixes))
@@ -98,7 +99,9 @@ def test_a_faint_variable_is_read_beside_a_loud_one(rotated):
     states = np.column_stack([1e-3 * np.eye(3)[labels], rng.integers(15, size=500)])
     if rotated:
         states = states @ np.linalg.qr(rng.normal(size=(4, 4))).Q
-    credits, settings = scoring.held_out(states.astype("f4"), labels.astype(str), np.arange(500))
+    credits, settings = scoring.held_out(
+        states.astype("f4"), labels.astype(str), Split.by(range(500), rng)
+    )
     assert scoring.score(credits) == 1 and {each.scale for each in settings} == {"whitened"}
 
 
@@ -106,7 +109,7 @@ def test_faint_noise_is_not_magnified():
     rng = np.random.default_rng(0)
     labels = rng.integers(2, size=100)
     states = np.column_stack([labels, 1e-3 * rng.normal(size=(100, 200))])
-    assert scoring.held_out_score(states, labels.astype(str), np.arange(100)) == 1
+    assert scoring.held_out_score(states, labels.astype(str), Split.by(range(100), rng)) == 1
 
 
 def test_a_clock_is_no_better_than_the_position():
@@ -170,6 +173,12 @@ def test_evidence_is_counted_in_inputs_and_not_in_tokens(inputs, share_right, ex
     groups = np.repeat(np.arange(inputs), 4000 // inputs)
     own, constant = (groups < share_right * inputs).astype(float), groups % 2.0
     assert standing(own, constant, constant, groups) == expected
+
+
+def test_a_rare_class_is_tested_on_every_fold(summing):
+    inputs = sentences("012", 600, 8)
+    scores, _ = decoded(summing, inputs, lambda _, read: noise(read) < 0.02)
+    assert scores["verdict"] == "not-decodable" and scores["tested_inputs"] > 400
 
 
 def test_a_headline_counts_each_networks_verdict():

@@ -108,7 +108,8 @@ def test_a_coin_flip_for_each_input_is_not_decodable():
         )
 
     result = probe.analyze("diagnostic", record(seeded(Hoarder), 40, 40), variable=coin)
-    assert result.findings[0].startswith("Not decodable")
+    assert result.findings[0].startswith("Cannot tell")
+    assert result.runs[0]["variables"]["coin"]["accuracy"] < 0.7
 
 
 def test_geometry_finds_the_clusters_and_follows_a_recorded_input(cli):

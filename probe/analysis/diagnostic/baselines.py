@@ -46,7 +46,7 @@ class Baselines:
         others += [list(zip(where, words, strict=True)) for where in (places, bands)]
         tables = [position, word, *(_looked_up(keys, rows)[0] for keys in others)]
         return cls(
-            constant=_constant(rows.labels, tested=~np.isnan(word)),
+            constant=_constant(rows.labels, rows.split.tested),
             position=position,
             word=word,
             surface=max(tables, key=scoring.score),
@@ -67,10 +67,9 @@ def _looked_up(keys: Sequence[Hashable], rows: Rows) -> tuple[np.ndarray, np.nda
     classes = np.unique(labels)
     votes = labels[:, None] if are_numbers(labels) else (labels[:, None] == classes).astype(float)
     guesses, met = np.zeros_like(votes), np.zeros(len(labels), dtype=bool)
-    tests = scoring.folds(rows.groups)
-    for test in tests:
+    for test in rows.split.tests:
         table = pd.DataFrame(votes[~test]).groupby(entries[~test]).mean().reindex(entries[test])
         met[test] = table[0].notna()
         guesses[test] = np.where(met[test, None], table, votes[~test].mean(axis=0))
     predicted = guesses[:, 0] if are_numbers(labels) else classes[guesses.argmax(axis=1)]
-    return scoring.credit(predicted, labels, np.any(tests, axis=0)), met
+    return scoring.credit(predicted, labels, rows.split.tested), met

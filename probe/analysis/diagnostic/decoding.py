@@ -1,7 +1,7 @@
 """Decode one variable from one side's states, beside every baseline."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,7 @@ class Decoded:
         if not self.is_number:
             scores = {"accuracy": self.scores["own"], **controls, "by_part": self.by_part}
             return {"verdict": self.verdict, **scores, **self.details}
-        blank = {**dict.fromkeys(["accuracy", *controls]), "by_part": {}}
+        blank: dict[str, Any] = {**dict.fromkeys(["accuracy", *controls]), "by_part": {}}
         del controls["majority"]  # the mean's R² is 0
         regression = {"r_squared": self.scores["own"], **controls, "by_part": self.by_part}
         return {"verdict": self.verdict, **blank, **self.details, "regression": regression}
@@ -46,18 +46,22 @@ def decode(
     *,
     untrained: Trace | None = None,
 ) -> Decoded:
-    labels, groups, is_number = rows.labels, rows.groups, are_numbers(rows.labels)
+    labels, split, is_number = rows.labels, rows.split, are_numbers(rows.labels)
     tokens, states = trace[f"{rows.side}/tokens"], top_hidden(trace, rows.side)[rows.rows]
     before = None if untrained is None else top_hidden(untrained, rows.side)[rows.rows]
-    own, settings = scoring.held_out(states, labels, groups)
-    twin = None if before is None else scoring.held_out(before, labels, groups)[0]
+    own, settings = scoring.held_out(states, labels, split)
+    twin = None if before is None else scoring.held_out(before, labels, split)[0]
     baselines = Baselines.of(tokens, layout.positions, rows)
+    verdict = verdict_on(own, baselines, twin, split.groups)
+    if verdict == "cannot-tell" and not split.tested.all():
+        in_full = replace(rows, split=split.with_every_fold())
+        return decode(trace, layout, in_full, rng, untrained=untrained)
     control = scoring.control_labels(tokens[rows.rows], labels, rng)
 
     def bits(source: np.ndarray | None) -> float | None:
         if source is None or is_number:
             return None
-        return scoring.description_length(source, labels, groups)
+        return scoring.description_length(source, labels, split.groups)
 
     scores = {
         "own": scoring.score(own),
@@ -66,33 +70,29 @@ def decode(
         "position": scoring.score(baselines.position),
         "word": scoring.score(baselines.word),
         "surface": scoring.score(baselines.surface),
-        "control": scoring.held_out_score(states, control, groups),
-        "shuffled": scoring.held_out_score(states, rng.permutation(labels), groups),
+        "control": scoring.held_out_score(states, control, split),
+        "shuffled": scoring.held_out_score(states, rng.permutation(labels), split),
         "withheld": None,
         "deeper": None,
     }
-    tested, setting = ~np.isnan(own), Counter(settings).most_common(1)[0][0]
+    setting = Counter(settings).most_common(1)[0][0]
     details = {
         "description_length": bits(states),
         "untrained_description_length": bits(before),
         "classes": None if is_number else len(set(labels)),
-        "tested": int(tested.sum()),
-        "tested_inputs": len(set(layout.inputs[rows.rows[tested]])),
+        "tested": int(split.tested.sum()),
+        "tested_inputs": len(set(layout.inputs[rows.rows[split.tested]])),
         "scale": setting and setting.scale,
         "penalty": setting and setting.penalty,
         "sites": [site.short_name for site in trace.sites.top(rows.side)],
     }
-    credits = {"own": own, "surface": baselines.surface}
-    if twin is not None:
-        credits["untrained"] = twin
-    frame = pd.DataFrame(credits | {"position": layout.positions[rows.rows]}).dropna()
     return Decoded(
-        verdict=verdict_on(own, baselines, twin, groups),
+        verdict=verdict,
         is_number=is_number,
         scores=scores,
         details=details,
         by_part=_by_part(trace, rows, of_top=scoring.score(own)),
-        by_position=frame.groupby("position", as_index=False).mean(),
+        by_position=_by_position(own, twin, baselines, layout.positions[rows.rows], is_number),
     )
 
 
@@ -106,5 +106,22 @@ def _by_part(trace: Trace, rows: Rows, of_top: float) -> dict[str, float]:
         if [site.name] == top:
             by_part[site.short_name] = of_top
         elif np.isfinite(states := trace[site.name][rows.rows]).all():
-            by_part[site.short_name] = scoring.held_out_score(states, rows.labels, rows.groups)
+            by_part[site.short_name] = scoring.held_out_score(states, rows.labels, rows.split)
     return by_part
+
+
+def _by_position(
+    own: np.ndarray,
+    twin: np.ndarray | None,
+    baselines: Baselines,
+    positions: np.ndarray,
+    is_number: bool,
+) -> pd.DataFrame:
+    credits = {"own": own, "surface": baselines.surface, "constant": baselines.constant}
+    if twin is not None:
+        credits["untrained"] = twin
+    means = pd.DataFrame(credits, index=pd.Index(positions, name="position")).dropna()
+    means = means.groupby("position").mean()
+    if is_number:  # or a reader would look good wherever the number hardly varies
+        means = 1 - (1 - means).div(1 - means["constant"], axis="index")
+    return means.reset_index()

@@ -51,7 +51,9 @@ def measure(run: Run, options: StateOptions) -> Diagnostic:
                 skipped[key] = str(refusal)
                 continue
             variables[key] = decoded = decode(trace, layout, rows, rng, untrained=untrained)
-            reader = validated_reader(top_hidden(trace, side)[rows.rows], rows.labels, rows.groups)
+            reader = validated_reader(
+                top_hidden(trace, side)[rows.rows], rows.labels, rows.split.groups
+            )
             unseen = layout.distinct[layout.withheld[layout.distinct]]
             decoded.scores["withheld"] = _transfer(
                 reader, top_hidden(trace, side)[unseen], values[unseen]
@@ -130,7 +132,7 @@ def _over_training(
         for name, rows in used.items():
             states = top_hidden(trace, rows.side)[rows.rows]
             variables[name].by_epoch[epoch] = scoring.held_out_score(
-                states, rows.labels, rows.groups
+                states, rows.labels, rows.split
             )
     if not epochs:
         return {}

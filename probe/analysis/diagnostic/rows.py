@@ -9,6 +9,7 @@ import pandas as pd
 from probe.analysis.diagnostic import scoring
 from probe.analysis.diagnostic.families import openings
 from probe.analysis.diagnostic.readers import are_numbers
+from probe.analysis.diagnostic.splits import Split
 from probe.analysis.tools.points import first_of_each, prefixes
 from probe.errors import NotApplicable
 from probe.models.sites import Side
@@ -34,8 +35,7 @@ class Rows:
     rows: np.ndarray
     labels: np.ndarray
     """Strings for classes, and floats for numbers."""
-    groups: np.ndarray
-    """A random number for each row's input or family of inputs, which no split may cut."""
+    split: Split
 
 
 @dataclass(frozen=True)
@@ -112,15 +112,15 @@ def usable_rows(
     units = layout.families[rows]
     if len(set(units)) < FEWEST_INPUTS or not (is_numeric or _can_be_learned(labels, units)):
         units = layout.inputs[rows]  # the variable may be the opening itself, such as its subject
-    groups = scoring.shuffled_groups(units.tolist(), rng)
-    if is_numeric and _is_a_quantity(states, labels, numbers[rows], groups):
+    split = Split.by(units.tolist(), rng)
+    if is_numeric and _is_a_quantity(states, labels, numbers[rows], split):
         labels = numbers[rows]
-    if not are_numbers(labels) and not _can_be_learned(labels, groups):
+    if not are_numbers(labels) and not _can_be_learned(labels, units):
         raise NotApplicable(
             f"too few examples: {len(rows)} with a value, in {len(set(labels))} classes, many of "
             "which only one input has"
         )
-    return Rows(side, rows, labels, groups)
+    return Rows(side, rows, labels, split)
 
 
 def _is_numeric(values: np.ndarray) -> bool:
@@ -134,10 +134,10 @@ def _can_be_learned(labels: np.ndarray, groups: np.ndarray) -> bool:
 
 
 def _is_a_quantity(
-    states: np.ndarray, labels: np.ndarray, numbers: np.ndarray, groups: np.ndarray
+    states: np.ndarray, labels: np.ndarray, numbers: np.ndarray, split: Split
 ) -> bool:
     """Whole numbers may count something, or only name classes, such as a machine's states."""
-    if (numbers % 1).any() or not _can_be_learned(labels, groups):
+    if (numbers % 1).any() or not _can_be_learned(labels, split.groups):
         return True
-    accuracy = scoring.held_out_score(states, labels, groups)
-    return accuracy < scoring.HIGH and scoring.held_out_score(states, numbers, groups) > accuracy
+    accuracy = scoring.held_out_score(states, labels, split)
+    return accuracy < scoring.HIGH and scoring.held_out_score(states, numbers, split) > accuracy

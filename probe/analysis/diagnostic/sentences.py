@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from probe.analysis.diagnostic import baselines, readers, scoring
+from probe.analysis.diagnostic import baselines, readers, splits
 from probe.analysis.diagnostic.decoding import Decoded
 from probe.analysis.diagnostic.measure import Diagnostic
 from probe.analysis.diagnostic.verdicts import Verdict, is_high
@@ -36,12 +36,13 @@ DULL_RIVALS = {
 }
 SHARED_METHOD = (
     f"Classes were read by logistic regression (scikit-learn; at most {readers.MOST_ITERATIONS} "
-    f"iterations), and numbers by ridge regression. Scores are by {scoring.FOLDS}-fold "
-    f"cross-validation, stopped once {scoring.ENOUGH_ROWS} rows of {scoring.ENOUGH_INPUTS} inputs "
-    "had been tested. Folds were split by input, keeping together inputs with the same long "
-    "opening, and each distinct prefix counted once. Each reader’s scale (shared by all units, "
-    f"partly whitened or whitened) and penalty ({readers.WEAK:g}, {readers.USUAL:g} or "
-    f"{readers.STRONG:g}) were chosen on one in {readers.VALIDATION_PARTS} of its training inputs. "
+    f"iterations), and numbers by ridge regression. Scores are by {splits.FOLDS}-fold "
+    f"cross-validation, stopped once {splits.ENOUGH_ROWS} rows of {splits.ENOUGH_INPUTS} inputs "
+    "had been tested if those gave a verdict. Folds were split by input, keeping together inputs "
+    "with the same long opening, and each distinct prefix counted once. Each reader’s scale "
+    f"(shared by all units, partly whitened or whitened) and penalty ({readers.WEAK:g}, "
+    f"{readers.USUAL:g} or {readers.STRONG:g}) were chosen on one in {readers.VALIDATION_PARTS} of "
+    "its training inputs. "
     "Baselines are the commonest class or the mean, shuffled labels, a control task keyed on the "
     "word, and tables that look the label up by the position, by the last 1 to "
     f"{baselines.MOST_WORDS} words, or by the last word and the position. Gains over them were "

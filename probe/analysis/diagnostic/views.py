@@ -16,13 +16,10 @@ HEADINGS = {
     "verdict": "Verdict",
     "classes": "Classes",
     "tested": "Tested",
-    "tested_inputs": "Inputs",
     "accuracy": "Accuracy",
     "r_squared": "R²",
     "untrained": "Untrained",
     "majority": "Majority",
-    "position": "Position",
-    "word": "Word",
     "surface": "Last words or position",
     "control": "Control task",
     "shuffled": "Shuffled",
@@ -30,6 +27,11 @@ HEADINGS = {
     "untrained_description_length": "Untrained bits",
     "deeper": "Deeper inputs",
     "withheld": "Withheld inputs",
+}
+FURTHER_HEADINGS = {
+    "tested_inputs": "Inputs tested",
+    "position": "Position alone",
+    "word": "Word alone",
     "scale": "Scale",
     "penalty": "Penalty",
 }
@@ -39,7 +41,7 @@ def parts(found: Diagnostic) -> list[Part]:
     variables = found.variables
     shown: list[Part] = [
         _scores_chart(variables),
-        _table(variables),
+        *_tables(variables),
         _parts_chart(variables),
         _positions_chart(variables),
     ]
@@ -75,23 +77,33 @@ def _scores_chart(variables: Mapping[str, Decoded]) -> Chart:
         figures.bars(axes := figure.subplots(), _labels(variables), values)
         axes.set_xlabel(f"held-out {_measure(variables)}, from the top layer's hidden state")
 
-    caption = "Chance is the commonest class’s share, or an R² of 0. No bar is drawn below it."
+    caption = "Chance is the commonest class’s share, or an R² of 0. Lower scores are drawn at it."
     size = (6.4, 0.6 + 0.17 * len(series) * len(variables))
     return Chart("accuracy", "What a linear reader can read", caption, draw, size)
 
 
-def _table(variables: Mapping[str, Decoded]) -> Table:
+def _tables(variables: Mapping[str, Decoded]) -> list[Table]:
     summaries = {name: decoded.summary() for name, decoded in variables.items()}
     frame = pd.DataFrame(
         [{"Variable": name} | each | each.get("regression", {}) for name, each in summaries.items()]
     )
-    frame = frame.reindex(columns=["Variable", *HEADINGS]).dropna(axis=1, how="all")
+    if frame["classes"].hasnans:  # or the counts would be shown as 2.00
+        frame["classes"] = pd.Series([each["classes"] for each in summaries.values()], dtype=object)
+
+    def under(headings: Mapping[str, str]) -> pd.DataFrame:
+        chosen = frame.reindex(columns=["Variable", *headings])
+        return chosen.dropna(axis=1, how="all").rename(columns=headings)
+
     caption = (
         "A score below the majority’s means no information, not less than none. The control task "
         "gives each word a random label, so it is high wherever the state holds the word. Fewer "
         "bits mean that a variable is easier to extract."
     )
-    return Table("variables", "With every baseline", caption, frame.rename(columns=HEADINGS))
+    chosen = "Scale and penalty were chosen by validation. With neither, no reader beat a constant."
+    return [
+        Table("variables", "With every baseline", caption, under(HEADINGS)),
+        Table("readers", "The dull rivals, and the reader", chosen, under(FURTHER_HEADINGS)),
+    ]
 
 
 def _parts_chart(variables: Mapping[str, Decoded]) -> Chart:
