@@ -11,9 +11,10 @@ from helpers import analysed
 import probe
 from probe import testing
 from probe.analysis.diagnostic import scoring
+from probe.analysis.diagnostic.baselines import Baselines
 from probe.analysis.diagnostic.rows import Layout, usable_rows
 from probe.analysis.diagnostic.splits import Split
-from probe.analysis.diagnostic.verdicts import standing
+from probe.analysis.diagnostic.verdicts import standing, verdict_on
 from probe.tasks.base import Example
 
 SUM = testing.machine(0, lambda total, word: (total + int(word)) % 3, str, ["0", "1", "2"])
@@ -173,6 +174,26 @@ def test_evidence_is_counted_in_inputs_and_not_in_tokens(inputs, share_right, ex
     groups = np.repeat(np.arange(inputs), 4000 // inputs)
     own, constant = (groups < share_right * inputs).astype(float), groups % 2.0
     assert standing(own, constant, constant, groups) == expected
+
+
+@pytest.mark.parametrize(
+    ("inputs", "own", "surface", "expected"),
+    [
+        (20, 0.7, 0.4, "cannot-tell"),
+        (20, 0.95, 0.8, "cannot-tell"),
+        (200, 0.7, 0.4, "partly-decodable"),
+        (2000, 0.52, 0.2, "not-decodable"),
+    ],
+)
+def test_a_gain_on_few_inputs_is_not_denied_and_one_over_a_poor_table_is_none(
+    inputs, own, surface, expected
+):
+    groups = np.arange(inputs)
+    right, table = ((groups < share * inputs).astype(float) for share in (own, surface))
+    baselines = Baselines(
+        constant=groups % 2.0, position=table, word=table, surface=table, where_met=[]
+    )
+    assert verdict_on(right, baselines, None, groups) == expected
 
 
 def test_a_rare_class_is_tested_on_every_fold(summing):

@@ -3,7 +3,6 @@
 import shutil
 import zlib
 from pathlib import Path
-from types import SimpleNamespace
 
 import h5py
 import pytest
@@ -13,7 +12,6 @@ from torch import nn
 
 import probe
 from probe import ProbeError
-from probe.analysis.diagnostic.recorded import finding as finding_of
 
 FORMAT_1 = Path(__file__).parent / "format-1"
 
@@ -219,20 +217,3 @@ def test_a_target_outlasts_a_later_reading_without_one():
         recorder.label(targets=model(ids))
         model(ids.flip(0))
     assert probe.analyze("diagnostic", "own.h5").runs[0]["variables"]["target"]["accuracy"] == 1
-
-
-@pytest.mark.parametrize(
-    ("accuracy", "surface", "inputs", "sentence"),
-    [
-        (0.7, 0.4, 20, "Above the baselines, but on too few inputs to rule out chance: x (0.70, "),
-        (0.95, 0.8, 20, "Above the baselines, but on too few inputs"),
-        (0.7, 0.4, 200, "Partly decodable: x (0.70, against 0.55)"),
-        (0.56, 0.4, 20, "Not decodable beyond the baselines: x (0.56, against 0.55)"),
-    ],
-)
-def test_a_finding_quotes_its_baseline_and_a_gain_on_few_inputs_is_not_denied(
-    accuracy, surface, inputs, sentence
-):
-    scores = {"accuracy": accuracy, "surface": surface, "majority": 0.55, "tested_inputs": inputs}
-    found = SimpleNamespace(variables={"x": SimpleNamespace(scores=scores)}, skipped={})
-    assert finding_of(found).startswith(sentence)

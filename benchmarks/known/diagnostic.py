@@ -48,7 +48,8 @@ class Case:
 
 
 def trial(rng: np.random.Generator) -> Trial:
-    truth, task = one_of([*HELD, *LACKED, *DULL], rng), some_task(rng)
+    kinds = one_of([HELD, HELD, LACKED, LACKED, DULL], rng)  # held as often as lacked
+    truth, task = one_of(kinds, rng), some_task(rng)
     count, *lengths = one_of(SIZES, rng)
     further = sentences(task.words, JUDGES_SENTENCES, lengths, rng)
     labelling, present = variable(truth, task, further, rng)
@@ -146,11 +147,12 @@ def is_true(verdict: str, case: Case) -> bool:
 
 
 def rows_of(inputs: list[Sentence], labelling: Labelling) -> tuple[list[Sentence], np.ndarray]:
-    """Each distinct prefix, and its value."""
+    """Each distinct prefix and its value, shuffled, as the short ones would all come first."""
     values = {
         tokens[: end + 1]: value for tokens in inputs for end, value in enumerate(labelling(tokens))
     }
-    return list(values), np.array(list(values.values()))
+    read = random.Random(0).sample(list(values), len(values))
+    return read, np.array([values[each] for each in read])
 
 
 def surface_skill(read: list[Sentence], labels: np.ndarray) -> float:

@@ -9,7 +9,9 @@ import pandas as pd
 
 from probe.analysis.diagnostic import scoring
 from probe.analysis.diagnostic.readers import are_numbers
-from probe.analysis.diagnostic.rows import Rows
+from probe.analysis.diagnostic.rows import Layout, Rows
+from probe.recording.alone import IS_PADDING
+from probe.recording.trace import Trace
 
 MOST_WORDS = 3
 BANDS = 16
@@ -29,13 +31,35 @@ class Baselines:
     """Of the word's table and the position's, only at the rows for which they had an entry."""
 
     @classmethod
-    def of(cls, tokens: np.ndarray, positions: np.ndarray, rows: Rows) -> Self:
-        """`tokens` and `positions` are those of the whole side."""
-        places = positions[rows.rows]
+    def of(cls, trace: Trace, layout: Layout, rows: Rows) -> Self:
+        tokens, ends = trace[f"{rows.side}/tokens"], rows.rows + 1
+        places = layout.positions[rows.rows]
+        as_read = cls._from_tokens(tokens, ends, places, rows)
+        if rows.side != "encoder" or IS_PADDING not in trace:
+            return as_read
+        # Padding would hide the last words, and shift the positions.
+        is_word = ~trace[IS_PADDING]
+        before = np.concatenate([[0], np.cumsum(is_word)])
+        bare = cls._from_tokens(
+            tokens[is_word], before[ends], before[ends] - before[ends - places], rows
+        )
+        return cls(
+            constant=as_read.constant,
+            position=max(as_read.position, bare.position, key=scoring.score),
+            word=max(as_read.word, bare.word, key=scoring.score),
+            surface=max(as_read.surface, bare.surface, key=scoring.score),
+            where_met=as_read.where_met + bare.where_met,
+        )
+
+    @classmethod
+    def _from_tokens(
+        cls, tokens: np.ndarray, ends: np.ndarray, places: np.ndarray, rows: Rows
+    ) -> Self:
+        """Each row's prefix is the `places` tokens before its `ends`."""
         bands = np.searchsorted(np.quantile(places, np.arange(1, BANDS) / BANDS), places)
 
         def last_words(count: int) -> list[Hashable]:
-            spans = zip(rows.rows + 1, np.minimum(count, places), strict=True)
+            spans = zip(ends, np.minimum(count, places), strict=True)
             return [tuple(tokens[end - size : end]) for end, size in spans]
 
         words = last_words(1)

@@ -51,7 +51,7 @@ def decode(
     before = None if untrained is None else top_hidden(untrained, rows.side)[rows.rows]
     own, settings = scoring.held_out(states, labels, split)
     twin = None if before is None else scoring.held_out(before, labels, split)[0]
-    baselines = Baselines.of(tokens, layout.positions, rows)
+    baselines = Baselines.of(trace, layout, rows)
     verdict = verdict_on(own, baselines, twin, split.groups)
     if verdict == "cannot-tell" and not split.tested.all():
         in_full = replace(rows, split=split.with_every_fold())
