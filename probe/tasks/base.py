@@ -15,7 +15,7 @@ from probe.formats.transitions import REJECT
 from probe.schema import structured
 from probe.settings import Settings
 from probe.tasks.grammar import Grammar
-from probe.tasks.offers import Analogy, Binding, Junction
+from probe.tasks.offers import Analogy, Binding, Junction, Mistake
 from probe.tasks.offers import Tokens as Tokens
 from probe.tasks.splicing import between_moves
 
@@ -161,6 +161,10 @@ class Task(Settings, ABC):
         return None
 
     def analogy(self) -> Analogy | None:
+        return None
+
+    def mistake(self, example: Example, output: Tokens) -> Mistake | None:
+        """What kind of wrong output this is, or None if the task has no kinds of its own."""
         return None
 
     def is_sentence(self, example: Example) -> bool:

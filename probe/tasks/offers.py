@@ -56,6 +56,16 @@ class Binding:
 
 
 @dataclass(frozen=True)
+class Mistake:
+    """What is wrong with an output."""
+
+    kind: str
+    """Such as `wrong name`."""
+    detail: str = ""
+    """A subdivision of the kind, such as whose name it is."""
+
+
+@dataclass(frozen=True)
 class Analogy:
     """In each frame, is a name's target its bases' mean plus what is added for other names?"""
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from probe.errors import ProbeError
 from probe.settings import option
-from probe.tasks import anaphora
-from probe.tasks.base import History, Splits, Task, Tokens, Variables
-from probe.tasks.offers import Analogy, Binding, Junction
+from probe.tasks import anaphora, logical_forms
+from probe.tasks.base import Example, History, Splits, Task, Tokens, Variables
+from probe.tasks.offers import Analogy, Binding, Junction, Mistake
 from probe.tasks.sentences import (
     FEMALE,
     INTRANSITIVE,
@@ -144,6 +144,10 @@ class Reflexive(Task):
 
     def analogy(self) -> Analogy:
         return anaphora.analogy(self.names, self.withheld_names, self.gender)
+
+    def mistake(self, example: Example, output: Tokens) -> Mistake | None:
+        sentence = Sentence.parse(example.input)
+        return logical_forms.mistake(sentence, output) if sentence else None
 
     def is_telling(self, tokens: Tokens) -> bool:
         return tokens[-1] in REFLEXIVES.values()

@@ -1,116 +1,167 @@
-"""Explanations of a network's answers, each fitted on some inputs and scored on others."""
+"""Explanations that predict a network's answers.
+
+Each shortcut is fitted twice in the same way: to the network, and as a control to the task.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from itertools import combinations
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Literal
 
 import numpy as np
 
+from probe.analysis.failure.inputs import Inputs, Item
 from probe.automata.moore import Moves
-from probe.models.interface import Model
-from probe.tasks.grammar import spell
 
+Strategy = Literal[
+    "majority", "compositional", "length", "suffix", "prefix", "bag-of-words", "merged-classes"
+]
+Answerer = Callable[[Sequence[Moves]], list[str | None]]
+"""The network, or the task."""
+Rule = Callable[[Sequence[Item]], list[str | None]]
+"""An answer for each item, or None where the rule has nothing to say."""
 
-@dataclass(frozen=True)
-class Item:
-    moves: Moves
-    """One for each content word."""
-    truth: str
-    answer: str
-    """The network's."""
-    weight: float = 1.0
+SHUFFLES = 3
 
 
 @dataclass(frozen=True)
 class Explanation:
-    strategy: str
+    strategy: Strategy
     label: str
-    predict: Callable[[Sequence[Item]], list[str]]
-    suffix_length: int | None = None
-
-    def fit(self, items: Sequence[Item]) -> float:
-        return self._share(items, [item.answer for item in items])
-
-    def task_accuracy(self, items: Sequence[Item]) -> float:
-        return self._share(items, [item.truth for item in items])
-
-    def _share(self, items: Sequence[Item], wanted: Sequence[str]) -> float:
-        # An input no longer than the suffix would match trivially.
-        if len(items[0].moves) <= (self.suffix_length or 0):
-            return np.nan
-        same = [a == b for a, b in zip(self.predict(items), wanted, strict=True)]
-        return float(np.average(same, weights=[item.weight for item in items]))
-
-
-def commonest_answer(items: Sequence[Item]) -> str:
-    return Counter(item.answer for item in items).most_common(1)[0][0]
-
-
-def constant(fitting: Sequence[Item]) -> Explanation:
-    answer = commonest_answer(fitting)
-    return Explanation("majority", f"always {answer}", lambda items: [answer] * len(items))
+    predict: Rule
+    control: Rule | None = None
+    """The same shortcut, taken through the task's answers."""
+    window: int | None = None
+    """How many words a suffix or prefix has."""
+    pinned: Mapping[str, int] = field(default_factory=dict)
+    """The longest `prefix` and `suffix` that a bag's shuffles never change, as the grammar allows
+    no other words there."""
 
 
 def composition() -> Explanation:
     return Explanation("compositional", "the true answer", lambda items: [i.truth for i in items])
 
 
-def suffix(length: int, fitting: Sequence[Item], network: Model) -> Explanation:
-    """The network's own answer to the last few words alone.
+def commonest_answer(answerer: Answerer, items: Sequence[Item]) -> str | None:
+    return Counter(answerer([item.moves for item in items])).most_common(1)[0][0]
+
+
+def constant(inputs: Inputs) -> Explanation:
+    answer = commonest_answer(inputs.network, inputs.fitting)
+
+    def always(items: Sequence[Item]) -> list[str | None]:
+        return [answer] * len(items)
+
+    return Explanation("majority", f"always {answer}", always, control=always)
+
+
+def length_alone(inputs: Inputs) -> Explanation:
+    def usual(answerer: Answerer) -> Rule:
+        return _usual(answerer, inputs.fitting, lambda item: item.complexity)
+
+    return Explanation("length", "the input's length", usual(inputs.network), usual(inputs.task))
+
+
+def window(strategy: Literal["suffix", "prefix"], length: int, inputs: Inputs) -> Explanation:
+    """The network's own answer to the last or first few words alone.
 
     Those words may not be a phrase (`'s child`), so if it fits better, its usual answer to longer
-    inputs that end so is taken instead.
+    inputs that have them is taken instead.
     """
-    endings: dict[Moves, list[Item]] = defaultdict(list)
+
+    def kept(item: Item) -> Moves:
+        return item.moves[-length:] if strategy == "suffix" else item.moves[:length]
+
+    def rule(answerer: Answerer, prefer_usual: bool) -> Rule:
+        usual = _usual(answerer, inputs.fitting, kept)
+
+        def predict(items: Sequence[Item]) -> list[str | None]:
+            alone, voted = answerer([kept(item) for item in items]), usual(items)
+            first, second = (voted, alone) if prefer_usual else (alone, voted)
+            # An input no longer than the window would match trivially.
+            return [
+                (best or other) if len(item.moves) > length else None
+                for item, best, other in zip(items, first, second, strict=True)
+            ]
+
+        return predict
+
+    def matches(prefer_usual: bool) -> int:
+        predicted = rule(inputs.network, prefer_usual)(inputs.fitting)
+        return sum(a == b for a, b in zip(predicted, inputs.answers(inputs.fitting), strict=True))
+
+    prefer_usual = matches(True) > matches(False)
+    end = "last" if strategy == "suffix" else "first"
+    return Explanation(
+        strategy,
+        label=f"the {end} word" if length == 1 else f"the {end} {length} words",
+        predict=rule(inputs.network, prefer_usual),
+        control=rule(inputs.task, prefer_usual),
+        window=length,
+    )
+
+
+def bag_of_words(inputs: Inputs, rng: np.random.Generator) -> Explanation:
+    """The network's own answer to the same words in another order that the task allows."""
+
+    def is_input(moves: Moves) -> bool:
+        return inputs.task([moves]) != [None]
+
+    @cache
+    def reordered(moves: Moves) -> Moves:
+        for _ in range(SHUFFLES):
+            shuffled = tuple(moves[index] for index in rng.permutation(len(moves)).tolist())
+            if shuffled != moves and is_input(shuffled):
+                return shuffled
+        # Under a strict grammar few orders are inputs, so go from one to the next by swaps.
+        for first, second in rng.integers(len(moves), size=(SHUFFLES * len(moves), 2)).tolist():
+            swapped = list(moves)
+            swapped[first], swapped[second] = moves[second], moves[first]
+            if is_input(tuple(swapped)):
+                moves = tuple(swapped)
+        return moves
+
+    def rule(answerer: Answerer) -> Rule:
+        def predict(items: Sequence[Item]) -> list[str | None]:
+            answers = answerer([reordered(item.moves) for item in items])
+            return [
+                answer if reordered(item.moves) != item.moves else None
+                for item, answer in zip(items, answers, strict=True)
+            ]
+
+        return predict
+
+    orders = [(item.moves, reordered(item.moves)) for item in inputs.scored]
+    return Explanation(
+        "bag-of-words",
+        label="the words in any order",
+        predict=rule(inputs.network),
+        control=rule(inputs.task),
+        pinned={
+            "prefix": min(_shared_start(old, new) for old, new in orders),
+            "suffix": min(_shared_start(old[::-1], new[::-1]) for old, new in orders),
+        },
+    )
+
+
+def _shared_start(first: Moves, second: Moves) -> int:
+    differing = (place for place, move in enumerate(first) if move != second[place])
+    return next(differing, len(first))
+
+
+def _usual(answerer: Answerer, fitting: Sequence[Item], kind: Callable[[Item], Hashable]) -> Rule:
+    """The commonest answer to the fitting items of the same kind."""
+    inputs = [item.moves for item in fitting]
+    given = dict(zip(inputs, answerer(inputs), strict=True))
+    votes: dict[Hashable, Counter[str | None]] = defaultdict(Counter)
     for item in fitting:
-        endings[item.moves[-length:]].append(item)
+        votes[kind(item)][given[item.moves]] += 1
 
-    def own(items: Sequence[Item]) -> list[str]:
-        return [output[0] for output in network.outputs([spell(i.moves[-length:]) for i in items])]
+    def usual(item: Item) -> str | None:
+        counts = votes.get(kind(item))
+        if counts and item.moves in given:  # an item never votes on itself
+            counts = counts - Counter([given[item.moves]])
+        return max(counts, key=counts.__getitem__) if counts else None
 
-    def usual(items: Sequence[Item]) -> list[str]:
-        # An item never votes on itself, so that the two can be compared on the fitting items.
-        voters = ([v for v in endings.get(i.moves[-length:], []) if v is not i] for i in items)
-        return [
-            commonest_answer(v) if v else alone for v, alone in zip(voters, own(items), strict=True)
-        ]
-
-    label = "the last word" if length == 1 else f"the last {length} words"
-    longer = [item for item in fitting if len(item.moves) > length]
-    ways = [Explanation("suffix", label, predict, length) for predict in (own, usual)]
-    return max(ways, key=lambda way: way.fit(longer))
-
-
-Partition = list[tuple[str, ...]]
-
-
-def kappa(partition: Partition, items: Sequence[Item]) -> float:
-    """Cohen's κ between the group of the network's answer and that of the true one."""
-    group = {name: index for index, names in enumerate(partition) for name in names}
-    pairs = Counter((group[item.truth], group[item.answer]) for item in items)
-    table = np.zeros((len(partition), len(partition)))
-    for cell, count in pairs.items():
-        table[cell] = count / len(items)
-    chance = table.sum(axis=0) @ table.sum(axis=1)
-    return float((table.trace() - chance) / (1 - chance)) if chance < 1 - 1e-9 else 0.0
-
-
-def merged_classes(
-    classes: Sequence[str], fitting: Sequence[Item], enough: float
-) -> Partition | None:
-    """Join the two most confused groups until κ is high enough; failing that, the best seen."""
-    confusions = Counter((item.truth, item.answer) for item in fitting)
-
-    def confusion(first: tuple[str, ...], second: tuple[str, ...]) -> float:
-        total = sum(confusions[a, b] + confusions[b, a] for a in first for b in second)
-        return total / (len(first) * len(second))
-
-    partition: Partition = [(name,) for name in classes]
-    tried = []
-    while len(partition) > 2:
-        pair = max(combinations(partition, 2), key=lambda pair: confusion(*pair))
-        joined = tuple(sorted(pair[0] + pair[1]))
-        partition = sorted([joined, *(group for group in partition if group not in pair)])
-        tried.append(partition)
-    return max(tried, key=lambda each: min(enough, kappa(each, fitting)), default=None)
+    return lambda items: list(map(usual, items))

@@ -2,74 +2,74 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from probe.analysis.failure import ladder
-from probe.analysis.failure.ladder import Explanation, Item, Partition
+from probe.analysis.failure import contest, ladder, rungs
+from probe.analysis.failure.contest import LONGEST_WINDOW
+from probe.analysis.failure.inputs import Inputs, Item
+from probe.analysis.failure.ladder import Explanation
+from probe.analysis.failure.rungs import ENOUGH, Rung
 from probe.analysis.tools.base import Options
 from probe.analysis.tools.classifying import as_classifier
 from probe.analysis.tools.substitution import substituted
-from probe.errors import NotApplicable
 from probe.runs.run import Run
 from probe.settings import option
 from probe.tasks.grammar import spell
 
-ENOUGH = 0.85
-FEWEST_HELD_OUT = 6
-LOPSIDED = 2 / 3
-LONGEST_SUFFIX = 8
 SUBSTITUTED_INPUTS = 60
 EXAMPLES = 8
 
 
 @dataclass(frozen=True)
 class FailureOptions(Options):
-    count: int = option(600, "Most inputs at each complexity.", minimum=30, maximum=100_000)
+    count: int = option(
+        600,
+        "Most inputs at each complexity, or from each of an encoder-decoder's sets.",
+        minimum=30,
+        maximum=100_000,
+    )
 
 
-@dataclass(frozen=True)
-class Rung:
-    strategy: str
-    label: str
-    fits: list[float]
-    """At each complexity."""
-    task_accuracy: float = np.nan
-    suffix_length: int | None = None
-    explanation: Explanation | None = None
-
-    @property
-    def fit(self) -> float:
-        combine = np.min if self.strategy == "merged-classes" else np.nanmean
-        return float(combine(self.fits))
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Failure:
     rungs: list[Rung]
-    chosen: Rung | None
-    scored: dict[int, list[Item]]
-    partition: Partition | None
-    constant: str
+    survivors: list[Rung]
+    items: list[Item]
+    """Those that were scored."""
+    answers: list[str]
+    """The network's, to those."""
+    balanced: bool
+    constant: str | None
     training_majority: str
     majority_margin: float
     forgetting: pd.DataFrame
     examples: pd.DataFrame
 
     @property
-    def strategy(self) -> str:
-        return self.chosen.strategy if self.chosen else "unexplained"
+    def chosen(self) -> Rung | None:
+        return _chosen(self.survivors)
 
     @property
-    def items(self) -> list[Item]:
-        return [item for items in self.scored.values() for item in items]
+    def strategy(self) -> str:
+        if self.chosen:
+            return self.chosen.strategy
+        return "cannot-tell" if self.survivors else "unexplained"
+
+    @property
+    def complexities(self) -> list[int]:
+        return sorted({item.complexity for item in self.items})
+
+    @property
+    def composition(self) -> Rung:
+        return next(rung for rung in self.rungs if rung.strategy == "compositional")
 
     @property
     def accuracy(self) -> float:
-        return next(rung.fit for rung in self.rungs if rung.strategy == "compositional")
+        return self.composition.fit
 
     @property
     def chance(self) -> float:
@@ -77,111 +77,100 @@ class Failure:
         shares = np.bincount(truths, [item.weight for item in self.items])
         return float(shares.max() / shares.sum())
 
+    @property
+    def allowed(self) -> list[Rung]:
+        """The narrowest shortcut of each kind that fits the network, but the task too."""
+        narrowest: dict[str, Rung] = {}
+        for rung in self.rungs:
+            if rung.standing == "the task allows it" and rung.fit >= ENOUGH:
+                narrowest.setdefault(rung.strategy, rung)
+        return list(narrowest.values())
+
+    def counts(self, complexity: int | None = None) -> tuple[int, int]:
+        """Right answers, and inputs."""
+        pairs = zip(self.items, self.answers, strict=True)
+        right = [i.truth == answer for i, answer in pairs if complexity in (None, i.complexity)]
+        return sum(right), len(right)
+
 
 def measure(run: Run, options: FailureOptions) -> Failure:
     run, rng = as_classifier(run), np.random.default_rng(options.seed)
-    fitting, scored = _divided(_held_out(run, options.count, rng))
-    suffixes = range(1, min(max(scored), LONGEST_SUFFIX + 1))
-    explanations = [ladder.constant(fitting), ladder.composition()]
-    explanations += [ladder.suffix(length, fitting, run.network) for length in suffixes]
-    rungs = [_rung(explanation, scored) for explanation in explanations]
-    if partition := ladder.merged_classes(run.network.vocabulary.outputs, fitting, ENOUGH):
-        label = " or ".join("{" + ", ".join(group) + "}" for group in partition)
-        kappas = [ladder.kappa(partition, items) for items in scored.values()]
-        rungs.append(Rung("merged-classes", f"only whether it is {label} (κ)", kappas))
-    chosen = next((rung for rung in rungs if rung.fit >= ENOUGH), None)
+    inputs = Inputs(run, options.count, rng)
+    explanations = _explanations(inputs, rng)
+    items = rungs.contest_items(explanations, inputs)
+    scored = [rungs.of_explanation(explanation, inputs, items) for explanation in explanations]
+    if merged := rungs.of_merged_classes(inputs, items):
+        scored.append(merged)
+    survivors = contest.survivors(scored)
+    chosen = _chosen(survivors)
+
     targets = Counter(example.target[0] for example in run.splits["train"])
     (majority, most), (_, second) = [*targets.most_common(2), ("", 0)][:2]
-    longest = scored[max(scored)]
+    longest = [item for item in inputs.scored if item.complexity == inputs.complexities[-1]]
     return Failure(
-        rungs,
-        chosen,
-        scored,
-        partition,
-        ladder.commonest_answer(fitting),
-        majority,
-        (most - second) / targets.total(),
-        _forgetting(run, longest[:SUBSTITUTED_INPUTS], rng),
-        _examples(longest, chosen.explanation if chosen else None),
+        rungs=scored,
+        survivors=survivors,
+        items=inputs.scored,
+        answers=inputs.answers(inputs.scored),
+        balanced=inputs.balanced,
+        constant=ladder.commonest_answer(inputs.network, inputs.fitting),
+        training_majority=majority,
+        majority_margin=(most - second) / targets.total(),
+        forgetting=_forgetting(run, inputs, longest[:SUBSTITUTED_INPUTS], rng),
+        examples=_examples(inputs, longest, chosen.explanation if chosen else None),
     )
 
 
 def summary(found: Failure) -> dict[str, Any]:
-    is_constant = found.strategy == "majority"
+    chosen, strategy = found.chosen, found.strategy
+    is_constant = strategy == "majority"
+    window = chosen and chosen.window
+    right, inputs = found.counts()
     return {
-        "strategy": found.strategy,
-        "suffix_length": found.chosen and found.chosen.suffix_length,
-        "fit": found.chosen and found.chosen.fit,
+        "strategy": strategy,
+        "suffix_length": window if strategy == "suffix" else None,
+        "prefix_length": window if strategy == "prefix" else None,
+        "fit": chosen and chosen.fit,
+        "rivals": list(map(_named, found.survivors)) if strategy == "cannot-tell" else None,
+        "task_allows": list(map(_named, found.allowed)),
         "accuracy": found.accuracy,
+        "right": right,
+        "inputs": inputs,
+        "balanced": found.balanced,
         "chance": found.chance,
-        "complexities": list(found.scored),
+        "complexities": found.complexities,
         "constant_answer": found.constant if is_constant else None,
         "is_training_majority": found.constant == found.training_majority if is_constant else None,
         "majority_margin": found.majority_margin,
-        "merged_classes": found.partition if found.strategy == "merged-classes" else None,
+        "merged_classes": chosen and chosen.partition,
     }
 
 
-def _held_out(run: Run, count: int, rng: np.random.Generator) -> dict[int, list[Item]]:
-    """Unseen inputs at the first two complexities, from the top trained one, that have any."""
-    trained, grammar = {example.input for example in run.splits["train"]}, run.task.grammar
-    top = run.trained_complexities[-1]
-    pools: dict[int, list[Item]] = {}
-    for complexity in range(top, top + 4):
-        drawn = run.task.sample(complexity, count, rng)
-        fresh = [e for e in drawn if e.input not in trained and run.network.takes(e.input)]
-        fresh = [fresh[index] for index in rng.permutation(len(fresh))]
-        if len(fresh) < FEWEST_HELD_OUT:
-            continue
-        outputs = run.network.outputs([example.input for example in fresh])
-        items = [
-            Item((grammar and grammar.parse(e.input)) or e.input, e.target[0], output[0])
-            for e, output in zip(fresh, outputs, strict=True)
-        ]
-        pools[complexity] = items
-        if len(pools) == 2:
-            return pools
-    within = "" if run.network.context is None else " within the model's context"
-    raise NotApplicable(
-        f"its task has fewer than {FEWEST_HELD_OUT} unseen inputs of each length{within}"
-    )
+def _named(rung: Rung) -> dict[str, Any]:
+    return {"strategy": rung.strategy, "length": rung.window, "fit": rung.fit}
 
 
-def _divided(pools: dict[int, list[Item]]) -> tuple[list[Item], dict[int, list[Item]]]:
-    """Items to fit on, and items to score.
-
-    Where one class is most of the inputs, a constant would fit even a perfect network. Then
-    every class is given the same weight, and the rare ones are kept for scoring.
-    """
-    counts = Counter(item.truth for items in pools.values() for item in items)
-    if len(counts) == 1:
-        raise NotApplicable("all unseen inputs have one answer, so a constant would be right too")
-    lopsided = max(counts.values()) > LOPSIDED * counts.total()
-    fitting: list[Item] = []
-    scored: dict[int, list[Item]] = {}
-    for complexity, items in pools.items():
-        if lopsided:
-            items = [replace(item, weight=1 / counts[item.truth]) for item in items]
-            items.sort(key=lambda item: counts[item.truth] < 5 * FEWEST_HELD_OUT)
-        spare = len(items) // 3 if scored or len(items) >= 5 * FEWEST_HELD_OUT else 0
-        fitting, scored[complexity] = fitting + items[:spare], items[spare:]
-    return fitting, scored
+def _chosen(survivors: Sequence[Rung]) -> Rung | None:
+    return survivors[0] if len(survivors) == 1 and survivors[0].standing == "passed" else None
 
 
-def _rung(explanation: Explanation, scored: dict[int, list[Item]]) -> Rung:
-    fits = [explanation.fit(items) for items in scored.values()]
-    accuracy = float(np.nanmean([explanation.task_accuracy(items) for items in scored.values()]))
-    return Rung(
-        strategy=explanation.strategy,
-        label=explanation.label,
-        fits=fits,
-        task_accuracy=accuracy,
-        suffix_length=explanation.suffix_length,
-        explanation=explanation,
-    )
+def _explanations(inputs: Inputs, rng: np.random.Generator) -> list[Explanation]:
+    explanations = [ladder.constant(inputs), ladder.composition(), ladder.length_alone(inputs)]
+    longest = inputs.complexities[-1]
+    for end in ("suffix", "prefix"):
+        lengths = range(1, min(longest, LONGEST_WINDOW + 1))
+        windows = [ladder.window(end, length, inputs) for length in lengths]
+        # Only a still longer window can tell a memory that ends from one that fades.
+        longer = (LONGEST_WINDOW + longest) // 2
+        if longer > LONGEST_WINDOW and any(rungs.fit(w, inputs) >= ENOUGH for w in windows):
+            windows.append(ladder.window(end, longer, inputs))
+        explanations += windows
+    return [*explanations, ladder.bag_of_words(inputs, rng)]
 
 
-def _forgetting(run: Run, items: Sequence[Item], rng: np.random.Generator) -> pd.DataFrame:
+def _forgetting(
+    run: Run, inputs: Inputs, items: Sequence[Item], rng: np.random.Generator
+) -> pd.DataFrame:
     """How often the answer changes when the content word so far from the end is replaced."""
     trials = []
     for item in items:
@@ -189,29 +178,33 @@ def _forgetting(run: Run, items: Sequence[Item], rng: np.random.Generator) -> pd
         variants = filter(
             None, (substituted(run, tokens, at, rng) for at in reversed(range(len(tokens))))
         )
-        for distance, inputs in enumerate(variants):
+        for distance, edited in enumerate(variants):
             trials += [
-                (distance, item, each, truth) for each in inputs if (truth := run.task.answer(each))
+                (distance, item, each, truth) for each in edited if (truth := run.task.answer(each))
             ]
     outputs = run.network.outputs([tokens for _, _, tokens, _ in trials])
+    answers = dict(zip(items, inputs.answers(items), strict=True))
     rows = [
-        (distance, output != (item.answer,), truth != (item.truth,))
+        (distance, output != (answers[item],), truth != (item.truth,))
         for (distance, item, _, truth), output in zip(trials, outputs, strict=True)
     ]
     frame = pd.DataFrame(rows, columns=["distance", "changes", "should"])
     return frame.groupby("distance", as_index=False).mean()
 
 
-def _examples(items: Sequence[Item], explanation: Explanation | None) -> pd.DataFrame:
-    """Mistakes first; and, of those, inputs that end alike, so that a suffix rule shows."""
-    chosen = sorted(items, key=lambda item: (item.answer == item.truth, item.moves[::-1]))[
-        :EXAMPLES
-    ]
-    columns = {
-        "Input": [" ".join(item.moves) for item in chosen],
-        "True answer": [item.truth for item in chosen],
-        "Network": [item.answer for item in chosen],
+def _examples(
+    inputs: Inputs, items: Sequence[Item], explanation: Explanation | None
+) -> pd.DataFrame:
+    """Mistakes first; and, of those, inputs that end or begin alike, so that such a rule shows."""
+    answers = dict(zip(items, inputs.answers(items), strict=True))
+    direction = 1 if explanation and explanation.strategy == "prefix" else -1
+    in_order = sorted(items, key=lambda i: (answers[i] == i.truth, i.moves[::direction]))
+    shown = in_order[:EXAMPLES]
+    columns: dict[str, Sequence[str | None]] = {
+        "Input": [" ".join(item.moves) for item in shown],
+        "True answer": [item.truth for item in shown],
+        "Network": inputs.answers(shown),
     }
     if explanation and explanation.strategy != "compositional":
-        columns[f"Going by {explanation.label}"] = explanation.predict(chosen)
+        columns[f"Going by {explanation.label}"] = explanation.predict(shown)
     return pd.DataFrame(columns)

@@ -1,4 +1,4 @@
-"""The words, figures and tables of a `failure` report."""
+"""The figures and tables of a `failure` report on classifiers."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -7,62 +7,24 @@ from typing import Any
 import pandas as pd
 
 from probe.analysis.driver.overview import seeds_chart
-from probe.analysis.failure.measure import ENOUGH, Failure, FailureOptions
-from probe.errors import listing
+from probe.analysis.failure import contest
+from probe.analysis.failure.findings import strategy_name
+from probe.analysis.failure.measure import Failure
+from probe.analysis.failure.rungs import ENOUGH, Rung
 from probe.results import figures
 from probe.results.parts import Chart, HeatMap, Part, Table
-from probe.results.statistics import Estimate
 
 FORGETTING = "Which words change the answer?"
 
 
-def finding(found: Failure) -> str:
-    where = "unseen inputs of complexity {} and {}".format(*found.scored)
-    right = f"It is right on {found.accuracy:.0%}, where a constant gets {found.chance:.0%}."
-    if (rung := found.chosen) is None:
-        best = max(found.rungs, key=lambda each: each.fit)
-        return (
-            f"Unexplained: no strategy accounts for {ENOUGH:.0%} of its answers to {where}; the "
-            f"nearest is {best.label}, at {best.fit:.2f}. {right}"
-        )
-    if rung.strategy == "compositional":
-        return f"Compositional: it gives the true answer to {rung.fit:.0%} of {where}."
-    if rung.strategy == "suffix":
-        return (
-            f"Suffix matching: {rung.fit:.0%} of its answers to {where} follow from {rung.label}. "
-            f"{right}"
-        )
-    if rung.strategy == "merged-classes":
-        known = rung.label.removesuffix(" (κ)")
-        return f"Merged classes: on {where} it knows {known}, with κ = {rung.fit:.2f}. {right}"
-    note = f"That is not the training set's majority class, which is {found.training_majority}."
-    if found.constant == found.training_majority:
-        note = (
-            f"That is the training set's majority class, by {100 * found.majority_margin:.1f} "
-            "points."
-        )
-    if not found.majority_margin:
-        note = "The training set has no single majority class."
-    return f"Majority class: it answers {found.constant} to {rung.fit:.0%} of {where}. {note}"
-
-
-def headline(runs: Sequence[Failure]) -> str:
-    counts = Counter(map(_strategy, runs)).most_common()
-    accuracy = Estimate.of_scores(found.accuracy for found in runs)
-    tally = listing(f"{name} in {count}" for name, count in counts)
-    return f"Of {len(runs)} networks: {tally}. Accuracy on unseen inputs is {accuracy}."
-
-
 def parts(found: Failure) -> list[Part]:
+    shown = _best_of_each_kind(found)
+
     def draw_ladder(figure: Any) -> None:
         axes = figure.subplots()
-        labels = [
-            rung.label if rung.strategy != "merged-classes" else "merged classes (κ)"
-            for rung in found.rungs
-        ]
-        figures.bars(axes, labels, {"fit": [max(0, rung.fit) for rung in found.rungs]})
-        for bar, rung in zip(axes.patches, found.rungs, strict=True):
-            bar.set_color(figures.NETWORK if rung is found.chosen else "#c4c4c4")
+        figures.bars(axes, list(map(_short_label, shown)), {"fit": [max(0, r.fit) for r in shown]})
+        for bar, rung in zip(axes.patches, shown, strict=True):
+            bar.set_color(figures.NETWORK if rung in found.survivors else "#c4c4c4")
         axes.axvline(ENOUGH, color=figures.CONTROL, linestyle="--")
         axes.set_xlabel("share of the network's answers explained")
 
@@ -71,7 +33,7 @@ def parts(found: Failure) -> list[Part]:
         figures.legend(axes)
 
     def draw_confusion(figure: Any) -> None:
-        pairs = Counter((item.truth, item.answer) for item in found.items)
+        pairs = Counter(zip((item.truth for item in found.items), found.answers, strict=True))
         names = sorted({name for pair in pairs for name in pair}, key=figures.natural)
         heat = HeatMap(
             "", names, names, [[pairs[truth, said] for said in names] for truth in names]
@@ -79,23 +41,18 @@ def parts(found: Failure) -> list[Part]:
         figures.heat_map(axes := figure.subplots(), heat, numbers="{:.0f}")
         axes.set(xlabel="network's answer", ylabel="true answer")
 
-    columns = [f"Fit at {level} (n = {len(items)})" for level, items in found.scored.items()]
-    frame = pd.DataFrame(
-        [[rung.label, *rung.fits, rung.task_accuracy, found.chance] for rung in found.rungs],
-        columns=["Explanation", *columns, "Its own accuracy", "A constant's"],
+    left = (
+        "One of each kind. Blue marks what is left when they meet on the inputs where they "
+        f"disagree. A fit must reach {ENOUGH}, the dashed line."
     )
-    first = f"The first from the top to reach {ENOUGH} is taken."
-    replaced = f"One content word of an input of complexity {max(found.scored)} is replaced."
-    height = 0.7 + 0.3 * len(found.rungs)
+    replaced = f"One content word of an input of complexity {found.complexities[-1]} is replaced."
+    counts = "Counts of unseen inputs: {} of {} are right.".format(*found.counts())
+    height = 0.7 + 0.3 * len(shown)
     return [
-        Chart("ladder", "The ladder of explanations", first, draw_ladder, (6.4, height)),
-        Table(
-            "ladder", "By complexity", "Its own accuracy is what following it would score.", frame
-        ),
+        Chart("ladder", "The rival explanations", left, draw_ladder, (6.4, height)),
+        _ladder_table(found),
         Chart("forgetting", FORGETTING, replaced, draw_forgetting, (6.4, 2.6)),
-        Chart(
-            "confusion", "Confusion matrix", "Counts of unseen inputs.", draw_confusion, (4, 3.2)
-        ),
+        Chart("confusion", "Confusion matrix", counts, draw_confusion, (4, 3.2)),
         Table("examples", "Telling examples", "Mistakes come first.", found.examples),
     ]
 
@@ -110,7 +67,7 @@ def across(groups: Mapping[str, Sequence[Failure]]) -> list[Part]:
             axes.set_title(label, wrap=True)
         figures.legend(axes)
 
-    counts = {label: Counter(map(_strategy, runs)) for label, runs in groups.items()}
+    counts = {label: Counter(map(strategy_name, runs)) for label, runs in groups.items()}
     frame = pd.DataFrame(counts).fillna(0).astype(int).rename_axis("Strategy").reset_index()
     accuracies = {label: [found.accuracy for found in runs] for label, runs in groups.items()}
     return [
@@ -120,20 +77,54 @@ def across(groups: Mapping[str, Sequence[Failure]]) -> list[Part]:
     ]
 
 
-def method(options: FailureOptions) -> str:
-    return (
-        f"Up to {options.count} inputs that were not in training were drawn at the top trained "
-        f"complexity and the next (seed {options.seed}). Explanations of the network's answers "
-        "were fitted on about a third of them and scored on the rest, and the first whose mean "
-        f"fit over the two complexities reached {ENOUGH} was taken, in this order: one constant; "
-        "the true answer; the last j content words, shortest first, scored only on longer inputs; "
-        f"and merged classes, for which one partition had to reach κ = {ENOUGH} at both."
+def _best_of_each_kind(found: Failure) -> list[Rung]:
+    best: dict[str, Rung] = {}
+    for rung in sorted(found.rungs, key=lambda rung: (rung not in found.survivors, -rung.fit)):
+        if rung.fit == rung.fit:
+            best.setdefault(rung.strategy, rung)
+    return [rung for rung in found.rungs if rung in best.values() or rung in found.survivors]
+
+
+def _short_label(rung: Rung) -> str:
+    return "merged classes (κ)" if rung.strategy == "merged-classes" else rung.label
+
+
+def _ladder_table(found: Failure) -> Table:
+    fits = [f"Fit at {level} (n = {found.counts(level)[1]})" for level in found.complexities]
+    rows = [
+        [
+            rung.label + (" (κ)" if rung.strategy == "merged-classes" else ""),
+            *rung.fits,
+            rung.task_accuracy,
+            found.chance,
+            "{} of {}".format(*rung.followed) if rung.followed else None,
+            _outcome(rung, found),
+        ]
+        for rung in found.rungs
+    ]
+    further = ["Its own accuracy", "A constant's", "Fits where the task needs more", "Outcome"]
+    frame = pd.DataFrame(rows, columns=["Explanation", *fits, *further])
+    caption = (
+        "Its own accuracy is what following it would score. A score such as 20 to 3 counts the "
+        "inputs that only the winner fits, and only the loser."
     )
+    return Table("ladder", "Every explanation, and what became of it", caption, frame)
 
 
-def _strategy(found: Failure) -> str:
-    length = found.chosen and found.chosen.suffix_length
-    return f"suffix of {length}" if length else found.strategy
+def _outcome(rung: Rung, found: Failure) -> str:
+    if rung is found.chosen:
+        return "chosen"
+    if rung in found.survivors:
+        return "not ruled out"
+    if not rung.fit >= ENOUGH:
+        return "fits too few"
+    if rung.standing == "the task allows it":
+        return "as true of the task"
+    if rung.standing == "failed":
+        return "fails where the task needs more" if rung.followed else "not at chance in a group"
+    if rival := contest.beaten_by(rung, found.rungs):
+        return "loses to {}, {} to {}".format(_short_label(rival), *contest.score(rival, rung))
+    return "only a check" if (rung.window or 0) > contest.LONGEST_WINDOW else "less does as well"
 
 
 def _forgetting(axes: Any, runs: Sequence[Failure]) -> None:

@@ -1,0 +1,157 @@
+"""Each explanation scored, and put to the test of its own claim."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from probe.analysis.failure import groups
+from probe.analysis.failure.inputs import Inputs, Item
+from probe.analysis.failure.ladder import Explanation, Strategy
+
+ENOUGH = 0.85
+SIGNIFICANT = 0.01
+MOSTLY = 0.75
+TELLING_INPUTS = 30
+FEW_EXCEPTIONS = 20
+NEIGHBOURS = 60
+
+Standing = Literal["passed", "too few inputs", "in doubt", "failed", "the task allows it"]
+
+
+@dataclass(frozen=True, eq=False)
+class Rung:
+    strategy: Strategy
+    label: str
+    fit: float
+    fits: list[float]
+    """At each complexity."""
+    hits: np.ndarray
+    """For each input of the contest, 1 if the network does as this says, 0 if not, or NaN."""
+    standing: Standing
+    """In the test of its own claim."""
+    task_accuracy: float = np.nan
+    followed: tuple[int, int] | None = None
+    """The telling inputs on which the network goes by this shortcut, and how many there are."""
+    explanation: Explanation | None = None
+    partition: groups.Partition | None = None
+    within: list[groups.Within] = field(default_factory=list)
+
+    @property
+    def window(self) -> int | None:
+        return self.explanation.window if self.explanation else None
+
+
+def outnumbers(wins: int, losses: int) -> bool:
+    """By a one-sided sign test, which takes at least 7 wins."""
+    from scipy.special import bdtr
+
+    return wins > losses and bool(bdtr(losses, wins + losses, 0.5) < SIGNIFICANT)
+
+
+def contest_items(explanations: Sequence[Explanation], inputs: Inputs) -> list[Item]:
+    """The scored items, and after them more of the kinds on which a shortcut's case turns."""
+    items = list(inputs.scored)
+    shortcuts = [each for each in explanations if each.control and fit(each, inputs) >= ENOUGH]
+    for shortcut in shortcuts:
+        if (wanted := TELLING_INPUTS - _telling(shortcut, items).sum()) > 0:
+            found = (inputs.spares[i] for i in np.flatnonzero(_telling(shortcut, inputs.spares)))
+            taken = set(items)
+            items += [item for item in found if item not in taken][:wanted]
+    # A few exceptions may be noise, or all that shows of a wider strategy. Their neighbours tell.
+    drawn, known = [*inputs.fitting, *items], {item.moves for item in items}
+    for shortcut in shortcuts:
+        missed = np.flatnonzero(_matches(shortcut.predict(drawn), inputs.answers(drawn)) == 0)
+        if 0 < len(missed) < FEW_EXCEPTIONS:
+            near = inputs.neighbours([drawn[index] for index in missed], NEIGHBOURS)
+            items += [item for item in near if item.moves not in known]
+            known |= {item.moves for item in near}
+    return items
+
+
+def fit(explanation: Explanation, inputs: Inputs) -> float:
+    hits = _matches(explanation.predict(inputs.scored), inputs.answers(inputs.scored))
+    return _share(hits, inputs.scored)
+
+
+def of_explanation(explanation: Explanation, inputs: Inputs, items: Sequence[Item]) -> Rung:
+    predicted, scored = explanation.predict(items), inputs.scored
+    hits = _matches(predicted, inputs.answers(items))
+    standing: Standing = "passed"
+    followed = None
+    if explanation.control:
+        telling = hits[_telling(explanation, items)]
+        followed = int((telling == 1).sum()), len(telling)
+        standing = _standing(*followed)
+        if not len(telling) and explanation.control(items).count(None) > len(items) / 2:
+            standing = "too few inputs"  # the control was silent, which is not to agree
+    return Rung(
+        strategy=explanation.strategy,
+        label=explanation.label,
+        fit=_share(hits, scored),
+        fits=[_share(hits, scored, level) for level in inputs.complexities],
+        hits=hits,
+        standing=standing,
+        task_accuracy=_share(_matches(predicted, [item.truth for item in items]), scored),
+        followed=followed,
+        explanation=explanation,
+    )
+
+
+def of_merged_classes(inputs: Inputs, items: Sequence[Item]) -> Rung | None:
+    def pairs(of: Sequence[Item]) -> list[groups.Pair]:
+        return list(zip((item.truth for item in of), inputs.answers(of), strict=True))
+
+    classes = sorted({name for pair in pairs([*inputs.fitting, *items]) for name in pair})
+    if (partition := groups.merged_classes(classes, pairs(inputs.fitting))) is None:
+        return None
+    kappas = [
+        groups.kappa(partition, pairs([item for item in inputs.scored if item.complexity == level]))
+        for level in inputs.complexities
+    ]
+    within = [groups.within(group, pairs(inputs.scored)) for group in partition if len(group) > 1]
+    standing: Standing = "passed" if all(each.has_enough for each in within) else "too few inputs"
+    if any(each.p_value < SIGNIFICANT for each in within):
+        standing = "failed"
+    group_of = {name: group for group in partition for name in group}
+    hits = [group_of[truth] == group_of[answer] for truth, answer in pairs(items)]
+    return Rung(
+        strategy="merged-classes",
+        label="only whether it is " + " or ".join("{" + ", ".join(g) + "}" for g in partition),
+        fit=min(kappas),
+        fits=kappas,
+        hits=np.array(hits, dtype=float),
+        standing=standing,
+        partition=partition,
+        within=within,
+    )
+
+
+def _telling(explanation: Explanation, items: Sequence[Item]) -> np.ndarray:
+    """Where the task needs more than the shortcut keeps. Elsewhere a perfect network fits too."""
+    assert explanation.control
+    return _matches(explanation.control(items), [item.truth for item in items]) == 0
+
+
+def _standing(followed: int, telling: int) -> Standing:
+    if telling == 0:
+        return "the task allows it"
+    if followed <= telling / 2:
+        return "failed"
+    if followed < MOSTLY * telling:
+        return "in doubt"
+    return "passed" if outnumbers(followed, telling - followed) else "too few inputs"
+
+
+def _matches(predicted: Sequence[str | None], wanted: Sequence[str]) -> np.ndarray:
+    pairs = zip(predicted, wanted, strict=True)
+    return np.array([np.nan if said is None else said == answer for said, answer in pairs], float)
+
+
+def _share(hits: np.ndarray, scored: Sequence[Item], complexity: int | None = None) -> float:
+    """Of the scored items alone, which come first."""
+    weights = np.array([i.weight if complexity in (None, i.complexity) else 0 for i in scored])
+    hits = hits[: len(scored)]
+    total = weights[~np.isnan(hits)].sum()
+    return float(weights[hits == 1].sum() / total) if total else np.nan
