@@ -29,6 +29,8 @@ from probe.tasks.offers import Mistake
         ("see ( alice , see )", "wrong structure", ""),
         ("see ( alice , alice ) )", "wrong structure", ""),
         ("see ( alice )", "too short", ""),
+        ("( ( , , )", "wrong structure", ""),
+        ("see ( alice ,", "too short", ""),
         ("", "too short", ""),
     ],
 )

@@ -8,6 +8,9 @@ from known.failure import is_true
 
 import probe
 from probe import testing
+from probe.analysis.failure.contest import survivors
+from probe.analysis.failure.ladder import Explanation
+from probe.analysis.failure.rungs import Rung
 
 
 def following(task, strategy, **options):
@@ -80,7 +83,7 @@ def test_a_shortcut_that_the_task_allows_is_no_strategy_but_is_told():
     found, finding = following(total(3), total(3))
     assert found["strategy"] == "compositional"
     assert [each["strategy"] for each in found["task_allows"]] == ["bag-of-words"]
-    assert "the task itself needs only the words in any order" in finding
+    assert "Going by the words in any order is right on every input tried too" in finding
 
 
 def test_a_network_that_only_counts_its_words_is_not_called_a_bag_of_them():
@@ -126,3 +129,23 @@ def test_the_benchmark_rejects_each_near_miss():
     claims = [("suffix", 2), ("suffix", 3), ("suffix", 4), ("compositional", None)]
     judged = [is_true(claim, task, testing.last_words(task, 3), [15, 16], rng) for claim in claims]
     assert judged == [False, True, False, False]
+
+
+def test_a_constant_is_found_where_the_other_class_has_one_unseen_input():
+    only_a = testing.machine(True, lambda so_far, word: so_far and word == "a", str, "ab")
+    run = testing.network(only_a, strategy=testing.constant(only_a, "False"), cell="srn")
+    found, _ = analysed("failure", run, count=100)
+    assert (found["strategy"], found["balanced"]) == ("majority", True)
+    assert found["accuracy"] == pytest.approx(0.5) and found["right"] == found["inputs"] - 1
+
+
+@pytest.mark.parametrize(("narrower_fit", "windows"), [(0.84, []), (0.5, [2])])
+def test_a_rough_fit_stands_only_well_ahead_of_a_narrower_one(narrower_fit, windows):
+    def suffix(window, fit):
+        explanation = Explanation("suffix", "", list, window=window)
+        hits = (np.arange(400) < 400 * fit).astype(float)
+        return Rung("suffix", "", fit, [fit], hits, "passed", explanation=explanation)
+
+    assert [
+        each.window for each in survivors([suffix(1, narrower_fit), suffix(2, 0.87)])
+    ] == windows

@@ -5,14 +5,15 @@ from probe.tasks.sentences import FEMALE, MALE, Sentence, gender_of
 
 SUBJECT_STEP = 2
 PUNCTUATION = ("(", ",", ")")
+ONE_ARGUMENT = ["predicate", "(", "name", ")"]
 
 
 def mistake(sentence: Sentence, output: Tokens) -> Mistake:
     target = sentence.example.target
-    if len(output) < len(target):
-        return Mistake("too short")
-    if _shape(output) != _shape(target):
-        return Mistake("wrong structure")
+    shape, right_shape = _shape(output), _shape(target)
+    if shape != right_shape:
+        stops_early = shape in (right_shape[: len(shape)], ONE_ARGUMENT)
+        return Mistake("too short" if stops_early else "wrong structure")
     wrong = [step for step, word in enumerate(target) if step > 0 and output[step] != word]
     if not wrong:
         return Mistake("wrong predicate")

@@ -45,10 +45,16 @@ def _parts(found: Found) -> list[Part]:
 
 
 def _across(groups: Mapping[str, Sequence[Found]]) -> list[Part]:
-    classifiers = {label: own for label, runs in groups.items() if (own := _only(Failure, runs))}
-    decoders = {label: own for label, runs in groups.items() if (own := _only(Mistakes, runs))}
-    parts = views.across(classifiers) if classifiers else []
-    return parts + (mistake_views.across(decoders) if decoders else [])
+    parts = []
+    if classifiers := _groups_of(Failure, groups):
+        parts += views.across(classifiers)
+    if decoders := _groups_of(Mistakes, groups):
+        parts += mistake_views.across(decoders)
+    return parts
+
+
+def _groups_of(kind: type[Kind], groups: Mapping[str, Sequence[Found]]) -> dict[str, list[Kind]]:
+    return {label: own for label, runs in groups.items() if (own := _only(kind, runs))}
 
 
 def _only(kind: type[Kind], runs: Sequence[Found]) -> list[Kind]:

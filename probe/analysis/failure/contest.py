@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from probe.analysis.failure.rungs import ENOUGH, Rung, outnumbers
+from probe.analysis.failure.rungs import ENOUGH, MOSTLY, Rung, outnumbers
 
 LONGEST_WINDOW = 8
+CLOSE = 0.95
 
 
 def score(first: Rung, second: Rung) -> tuple[int, int]:
@@ -17,7 +18,19 @@ def survivors(rungs: Sequence[Rung]) -> list[Rung]:
     """Those that fit, and that neither their own test nor a rival has put out."""
     unbeaten = [rung for rung in rungs if _may_stand(rung) and not beaten_by(rung, rungs)]
     simplest = [rung for rung in unbeaten if not any(extends(rung, each) for each in unbeaten)]
-    return simplest if any(rung.fit >= ENOUGH for rung in simplest) else []
+    left = [rung for rung in simplest if not hardly_ahead_of(rung, rungs)]
+    return left if any(rung.fit >= ENOUGH for rung in left) else []
+
+
+def hardly_ahead_of(rung: Rung, rungs: Sequence[Rung]) -> Rung | None:
+    """A narrower rung with under twice the misses of this one, if this one's fit is rough.
+
+    Where a fit creeps up as the view widens, the width at which it reaches enough means nothing.
+    """
+    if rung.fit >= CLOSE:
+        return None
+    near = (each for each in rungs if extends(rung, each) and 1 - each.fit < 2 * (1 - rung.fit))
+    return next(near, None)
 
 
 def beaten_by(rung: Rung, rungs: Sequence[Rung]) -> Rung | None:
@@ -28,7 +41,7 @@ def beaten_by(rung: Rung, rungs: Sequence[Rung]) -> Rung | None:
 
 def _may_stand(rung: Rung) -> bool:
     if rung.strategy == "compositional":  # even just short of enough, it has to be beaten
-        return True
+        return rung.fit >= MOSTLY
     is_refuted = rung.standing in ("failed", "the task allows it")
     return rung.fit >= ENOUGH and not is_refuted and (rung.window or 0) <= LONGEST_WINDOW
 

@@ -66,14 +66,16 @@ def _explained(found: Failure, rung: Rung, where: str) -> list[str]:
             return [
                 f"Bag of words: {share} of its answers to {where} stay the same when the words are "
                 "shuffled.",
-                "So do {} of the {} for which the true answer changes.".format(
+                "That holds for {} of {} inputs found where the true answer changes.".format(
                     *rung.followed or ()
                 ),
             ]
     name = {"suffix": "Suffix matching", "prefix": "Prefix matching", "length": "Length alone"}
     return [
         f"{name[rung.strategy]}: {share} of its answers to {where} follow from {rung.label}.",
-        "So do {} of the {} for which the task needs more.".format(*rung.followed or ()),
+        "That holds for {} of {} inputs found where the task needs more.".format(
+            *rung.followed or ()
+        ),
     ]
 
 
@@ -87,8 +89,11 @@ def _easy(found: Failure) -> list[str]:
     """Right answers show no more than the task asks for."""
     if not found.allowed:
         return []
-    labels = ", or only ".join(rung.label for rung in found.allowed)
-    return [f"On all the inputs tried, the task itself needs only {labels}."]
+    labels = ", or by ".join(rung.label for rung in found.allowed)
+    return [
+        f"Going by {labels} is right on every input tried too, so they cannot show that it uses "
+        "more."
+    ]
 
 
 def _training_majority(found: Failure) -> str:
@@ -131,6 +136,8 @@ def _unexplained(found: Failure, where: str) -> list[str]:
     reason = _weakness(simplest)
     if simplest.standing == "passed" and (rival := contest.beaten_by(simplest, found.rungs)):
         reason = f"{_with_fit(rival)} does better, and does not stand either"
+    elif narrower := contest.hardly_ahead_of(simplest, found.rungs):
+        reason = f"{_with_fit(narrower)} does nearly as well, so nothing marks where its view ends"
     return [
         f"Unexplained: no strategy stands up on {where}. The simplest that fits is "
         f"{_with_fit(simplest)}, but {reason}."

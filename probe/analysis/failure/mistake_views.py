@@ -24,7 +24,7 @@ def finding(found: Mistakes) -> str:
     sentences = [f"It is wrong on {len(found.wrong)} of {inputs}: {tally}."]
     commonest = next(iter(kinds))
     for detail, count in found.details(commonest).most_common(1):
-        sentences.append(f"Of the {kinds[commonest]} under “{commonest}”, {count}: {detail}.")
+        sentences.append(f"Under “{commonest}”, the commonest is “{detail}”, in {count}.")
     by_set = (
         f"{sum(kinds_of(written).values())} of {len(written)} in {name}"
         for name, written in found.sets.items()

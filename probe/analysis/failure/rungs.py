@@ -86,6 +86,8 @@ def of_explanation(explanation: Explanation, inputs: Inputs, items: Sequence[Ite
         standing = _standing(*followed)
         if not len(telling) and explanation.control(items).count(None) > len(items) / 2:
             standing = "too few inputs"  # the control was silent, which is not to agree
+        if explanation.strategy == "majority" and len(telling) and hits.all():
+            standing = "passed"  # it has given no other answer, however rare the other classes
     return Rung(
         strategy=explanation.strategy,
         label=explanation.label,

@@ -106,7 +106,8 @@ def _ladder_table(found: Failure) -> Table:
     frame = pd.DataFrame(rows, columns=["Explanation", *fits, *further])
     caption = (
         "Its own accuracy is what following it would score. A score such as 20 to 3 counts the "
-        "inputs that only the winner fits, and only the loser."
+        "inputs that only the winner fits, and only the loser. The last two columns include "
+        "further inputs, which were sought out to tell explanations apart."
     )
     return Table("ladder", "Every explanation, and what became of it", caption, frame)
 
@@ -124,6 +125,8 @@ def _outcome(rung: Rung, found: Failure) -> str:
         return "fails where the task needs more" if rung.followed else "not at chance in a group"
     if rival := contest.beaten_by(rung, found.rungs):
         return "loses to {}, {} to {}".format(_short_label(rival), *contest.score(rival, rung))
+    if contest.hardly_ahead_of(rung, found.rungs):
+        return "less does nearly as well"
     return "only a check" if (rung.window or 0) > contest.LONGEST_WINDOW else "less does as well"
 
 
