@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
-from scipy.special import softmax
 
 from probe.analysis.fsa import agreement
 from probe.analysis.fsa.clouds import Cloud, state_clouds
@@ -225,7 +224,7 @@ def _steps(stepper: Stepper, machine: Moore, witness: Moves) -> list[dict[str, A
     for move, state, (_, states, _) in zip(witness, machine.path(witness), walked, strict=True):
         step: dict[str, Any] = {"move": move, "automaton": machine.outputs[state], "network": None}
         if step["automaton"] is not None:
-            chances = softmax(stepper.logits(states)[0])
+            chances = stepper.stepping.read(states)[0].softmax(dim=0).cpu().numpy()
             step |= {
                 "network": stepper.classes[chances.argmax()],
                 "confidence": float(chances.max()),

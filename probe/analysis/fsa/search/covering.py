@@ -15,8 +15,9 @@ from probe.analysis.tools.progress import doing
 from probe.automata.moore import Moore, Moves
 
 MOVES_AT_A_STEP = 1200
-MOVES_WITHOUT_A_STATE = 640
-"""A model that has no running state reads the whole input again for each."""
+COSTLY_MOVES_AT_A_STEP = 640
+"""For a state of `WIDE` numbers or more, and for a model that reads each input afresh."""
+WIDE = 256
 FEWEST_KEPT = 64
 SHARE_BY_MARGIN = 0.25
 REMEMBERED = 1500
@@ -26,7 +27,8 @@ DIMENSIONS = 32
 
 def width(stepper: Stepper) -> int:
     """How many inputs are kept at each step."""
-    moves = MOVES_AT_A_STEP if stepper.stepping.has_vectors else MOVES_WITHOUT_A_STATE
+    is_cheap = stepper.stepping.has_vectors and stepper.start().shape[1] < WIDE
+    moves = MOVES_AT_A_STEP if is_cheap else COSTLY_MOVES_AT_A_STEP
     return max(FEWEST_KEPT, moves // int((stepper.allowed != NONE).sum(axis=1).max()))
 
 

@@ -10,6 +10,8 @@ from probe.analysis.tools.progress import doing
 from probe.automata.moore import Moore, Moves
 from probe.automata.sampling import choose
 
+FULL_STRENGTH = 50
+
 
 @dataclass(frozen=True)
 class Walks:
@@ -33,6 +35,14 @@ class Walks:
 
 def walk(stepper: Stepper, count: int, length: int, rng: np.random.Generator) -> Walks:
     moves, endings = random_moves(stepper.allowed, stepper.answering, count, length, rng)
+    return walked(stepper, moves, endings)
+
+
+def tapering(stepper: Stepper, count: int, length: int, rng: np.random.Generator) -> Walks:
+    """Only a third go on past `FULL_STRENGTH` moves, which halves the work."""
+    moves, endings = random_moves(stepper.allowed, stepper.answering, count, length, rng)
+    for each in (moves, endings):
+        each[1 + count // 3 :, FULL_STRENGTH:] = NONE
     return walked(stepper, moves, endings)
 
 

@@ -72,7 +72,7 @@ class Search:
     def some_walks(self, count: int, machine: Moore | None) -> Walks:
         """The search's walks if it came to them, and otherwise only as many as are asked for."""
         if "walks" not in vars(self):
-            return walks.walk(self.stepper, count, self.longest, self.rng(2))
+            return walks.tapering(self.stepper, count, self.longest, self.rng(2))
         return Walks(
             self.walks.moves[:count], self.walks.endings[:count], self.walks.answers[:count]
         )
