@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
-from itertools import combinations, zip_longest
-from typing import Any, Literal
+from itertools import zip_longest
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from probe.analysis.attribution import places
 from probe.analysis.attribution.budget import Plan, Size, some_of, within
 from probe.analysis.attribution.methods import Attributor, Substitution, rows_in_a_pass
+from probe.analysis.attribution.scores import Attribution, Explained
 from probe.analysis.tools.base import Options
 from probe.analysis.tools.substitution import MOST_SUBSTITUTES, substituted
 from probe.errors import NotApplicable
@@ -25,10 +23,6 @@ METHODS = ("integrated_gradients", "occlusion", "substitution")
 OUTPUT_TOKENS = 60
 """By default, inputs are added until about this many output tokens are explained."""
 MOST_INPUTS = 24
-NEGLIGIBLE = 0.02
-"""A score that moves by no more than this share of itself has not moved."""
-
-Verdict = Literal["localised", "spread", "no word", "cannot tell"]
 
 
 @dataclass(frozen=True)
@@ -40,114 +34,6 @@ class AttributionOptions(Options):
     budget: int = option(
         1_000_000, "The most tokens to put through the network; past it, it samples.", minimum=1000
     )
-
-
-@dataclass(frozen=True)
-class Explained:
-    source: Tokens
-    output: Tokens
-    words: int
-    """How many of the source's tokens are the input's own."""
-    scores: dict[str, np.ndarray]
-    """By method, and also `attention` where there is any."""
-    untrained: dict[str, np.ndarray]
-    error: float
-    substitution: Substitution
-
-
-@dataclass(frozen=True)
-class Attribution:
-    inputs: list[Explained]
-    asked: Sequence[Tokens]
-    """All that were given, of which the plan may have left some out."""
-    plan: Plan
-    whole: Plan
-    """What it would have done with no budget."""
-    budget: int
-    full_cost: int
-
-    @property
-    def error(self) -> float:
-        return float(np.mean([each.error for each in self.inputs]))
-
-    @property
-    def replacements(self) -> int:
-        return sum(each.substitution.replacements for each in self.inputs)
-
-    @property
-    def changes(self) -> int:
-        return int(sum(each.substitution.changes.sum() for each in self.inputs))
-
-    @cached_property
-    def verdict(self) -> Verdict:
-        if self.obstacle:
-            return "cannot tell"
-        if self._nothing_moves:
-            return "no word"
-        return "localised" if self.stretch.words <= places.SHORT else "spread"
-
-    @cached_property
-    def obstacle(self) -> str | None:
-        """Why substitution cannot say where the weight lies."""
-        scored = [np.isfinite(each).sum() for each in self.weights("substitution")]
-        if self.plan.positions:
-            return "the budget does not cover every word of even one input"
-        if not self.replacements:
-            return "none of these words has another of its kind to replace it"
-        if self._nothing_moves:
-            return None
-        if self.profile("substitution", "start").empty:
-            return "substitution's scores cancel out, or are not finite"
-        return "no input has two words that can be replaced" if max(scored) < 2 else None
-
-    @property
-    def _nothing_moves(self) -> bool:
-        moves = (each.substitution.largest_move for each in self.inputs)
-        return not self.changes and all(move <= NEGLIGIBLE for move in moves)
-
-    @cached_property
-    def stretch(self) -> places.Stretch:
-        return places.shortest_stretch(self.weights("substitution"))
-
-    @property
-    def is_of_answer(self) -> bool:
-        """Whether changes of answer bear the verdict out. A score can move and change nothing."""
-        if not self.changes:
-            return False
-        scored = zip(self.inputs, self.weights("substitution"), strict=True)
-        changes = [np.where(np.isnan(own), np.nan, e.substitution.changes) for e, own in scored]
-        if self.verdict == "localised":
-            return self.stretch.share_of(changes) > 0.5
-        return places.shortest_stretch(changes).words > places.SHORT
-
-    def weights(self, method: str, untrained: bool = False) -> list[np.ndarray]:
-        """For each input, its words' absolute scores summed over the output; NaN for no score."""
-        found = []
-        for each in self.inputs:
-            sizes = np.abs((each.untrained if untrained else each.scores)[method][:, : each.words])
-            found.append(np.where(np.isnan(sizes).all(axis=0), np.nan, np.nansum(sizes, axis=0)))
-        return found
-
-    def profile(self, method: str, anchor: places.Anchor, untrained: bool = False) -> pd.Series:
-        return places.profile(self.weights(method, untrained), anchor)
-
-    def agreement(self, first: str, second: str, untrained: bool = False) -> dict[str, float]:
-        """How often two methods put the same word first, among the words that both score."""
-        same, chance = [], []
-        for each in self.inputs:
-            other = (each.untrained if untrained else each.scores)[second]
-            for a, b in zip(np.abs(each.scores[first]), np.abs(other), strict=True):
-                both = np.isfinite(a) & np.isfinite(b)
-                if both.any() and a[both].max() > 0 and b[both].max() > 0:
-                    same.append(a[both].argmax() == b[both].argmax())
-                    chance.append(1 / both.sum())
-        return {
-            k: float(np.mean(v)) if v else np.nan for k, v in (("same", same), ("chance", chance))
-        }
-
-    @property
-    def pairs(self) -> list[tuple[str, str]]:
-        return list(combinations(self.inputs[0].scores, 2))
 
 
 def measure(run: Run, options: AttributionOptions) -> Attribution:

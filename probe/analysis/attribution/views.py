@@ -5,8 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from probe.analysis.attribution.measure import METHODS, Attribution, Explained
+from probe.analysis.attribution.measure import METHODS
 from probe.analysis.attribution.places import Anchor
+from probe.analysis.attribution.scores import Attribution, Explained
 from probe.results import figures
 from probe.results.parts import Chart, HeatMap, Part, Table
 

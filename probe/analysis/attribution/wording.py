@@ -4,8 +4,9 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from probe.analysis.attribution.measure import NEGLIGIBLE, Attribution, AttributionOptions
+from probe.analysis.attribution.measure import AttributionOptions
 from probe.analysis.attribution.places import Stretch, heaviest_position
+from probe.analysis.attribution.scores import NEGLIGIBLE, Attribution
 from probe.analysis.tools.substitution import MOST_SUBSTITUTES
 from probe.results.statistics import Estimate, counted
 
