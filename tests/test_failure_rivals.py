@@ -121,7 +121,8 @@ def test_the_accuracy_is_that_of_the_counts_shown(tmp_path):
     matrix = result.figures["confusion"].axes[0].images[0].get_array()
     (found,), right, inputs = result.runs, int(matrix.trace()), int(matrix.sum())
     assert found["accuracy"] == pytest.approx(right / inputs)
-    assert f"right on {right} of {inputs}, or {right / inputs:.0%}" in result.findings[0]
+    assert f"right on {right} of {inputs} (" in result.findings[0]
+    assert f"), or {right / inputs:.0%}" in result.findings[0]
 
 
 def test_the_benchmark_rejects_each_near_miss():

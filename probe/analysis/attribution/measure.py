@@ -154,14 +154,16 @@ def _explain(run: Run, example: Example, plan: Plan, rng: np.random.Generator) -
         weights = capture(network, [example], forced=True)[attention[-1].name]
         cut_off = len(output) - len(weights)  # an output that hit the limit wrote no end token
         scores["attention"] = np.pad(weights, [(0, cut_off), (0, 0)], constant_values=np.nan)
+    untrained, _, untrained_substitution = scored(run.twin)
     return Explained(
         source=source,
         output=output,
         words=len(example.input),
         scores=scores,
-        untrained=scored(run.twin)[0],
+        untrained=untrained,
         error=error,
         substitution=substitution,
+        untrained_substitution=untrained_substitution,
     )
 
 

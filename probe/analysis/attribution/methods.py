@@ -23,6 +23,8 @@ TINY = 1e-12
 class Substitution:
     scores: np.ndarray
     """What is lost on average over each position's substitutes; NaN where it has none."""
+    sizes: np.ndarray
+    """The same with no signs, as one substitute may gain what another loses."""
     changes: np.ndarray
     """[input tokens]: how many of the substitutes changed the answer."""
     replacements: int
@@ -93,6 +95,7 @@ class Attributor:
         trials = [(at, word) for at, words in substitutes.items() for word in words]
         scores, changes, largest = self._unscored(), np.zeros(len(tokens)), 0.0
         scores[:, [at for at, _ in trials]] = 0
+        sizes = scores.copy()
         for rows in self._passes(len(trials)):
             variants = [(*tokens[:at], word, *tokens[at + 1 :]) for at, word in trials[rows]]
             logits = self._logits_of([tokens, *variants])
@@ -101,9 +104,10 @@ class Attributor:
             losses = favour[0] - favour[1:]
             for (at, _), loss, answer in zip(trials[rows], losses, answers[1:], strict=True):
                 scores[:, at] += loss / len(substitutes[at])
+                sizes[:, at] += np.abs(loss) / len(substitutes[at])
                 changes[at] += (answer != answers[0]).any()
             largest = np.maximum(largest, (np.abs(losses) / np.abs(favour[0]).clip(TINY)).max())
-        return Substitution(scores, changes, len(trials), float(largest))
+        return Substitution(scores, sizes, changes, len(trials), float(largest))
 
     def _unscored(self) -> np.ndarray:
         return np.full((len(self._targets), self._embedded.shape[1]), np.nan)

@@ -31,6 +31,12 @@ class Explained:
     untrained: dict[str, np.ndarray]
     error: float
     substitution: Substitution
+    untrained_substitution: Substitution
+
+    def sizes(self, method: str, untrained: bool) -> np.ndarray:
+        if method == "substitution":
+            return (self.untrained_substitution if untrained else self.substitution).sizes
+        return np.abs((self.untrained if untrained else self.scores)[method])
 
 
 @dataclass(frozen=True)
@@ -75,8 +81,13 @@ class Attribution:
         if self._nothing_moves:
             return None
         if self.profile("substitution", "start").empty:
-            return "substitution's scores cancel out, or are not finite"
-        return "no input has two words that can be replaced" if max(scored) < 2 else None
+            return "substitution's scores are zero, or are not finite"
+        if max(scored) < 2:
+            return "no input has two words that can be replaced"
+        is_narrow = self.stretch.last - self.stretch.first < 2
+        if is_narrow and self.stretch.words > places.SHORT:
+            return "the inputs are so short that one or two positions are most of them"
+        return None
 
     @property
     def _nothing_moves(self) -> bool:
@@ -102,7 +113,7 @@ class Attribution:
         """For each input, its words' absolute scores summed over the output; NaN for no score."""
         found = []
         for each in self.inputs:
-            sizes = np.abs((each.untrained if untrained else each.scores)[method][:, : each.words])
+            sizes = each.sizes(method, untrained)[:, : each.words]
             found.append(np.where(np.isnan(sizes).all(axis=0), np.nan, np.nansum(sizes, axis=0)))
         return found
 

@@ -155,8 +155,9 @@ def method(options: AttributionOptions) -> str:
         "For each token that the network wrote, we attributed its logit, less the mean logit, to "
         "the input words, feeding a decoder its own output. Integrated gradients (captum; "
         f"{options.steps} Gauss–Legendre points) and occlusion used zero embeddings as the "
-        f"baseline. Substitution replaced a word with up to {MOST_SUBSTITUTES} others of its "
-        f"kind (seed {options.seed}), and does not score function words. A position's weight is "
-        "the sum of its absolute scores over all inputs. The untrained network was scored for the "
+        f"baseline. Substitution replaced a word with up to {MOST_SUBSTITUTES} others (seed "
+        f"{options.seed}). Where the task has kinds of word, these were of its kind and function "
+        "words were not scored; otherwise they were any. A position's weight is the sum of its "
+        "absolute scores over all inputs and substitutes. The untrained network was scored for the "
         f"same tokens. The methods put at most {options.budget:,} tokens through each network."
     )

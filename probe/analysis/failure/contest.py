@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from probe.analysis.failure.rungs import ENOUGH, MOSTLY, Rung, outnumbers
+from probe.analysis.failure.rungs import ENOUGH, MOSTLY, REFUTED, Rung, outnumbers
 
 LONGEST_WINDOW = 8
 CLOSE = 0.95
@@ -42,13 +42,15 @@ def beaten_by(rung: Rung, rungs: Sequence[Rung]) -> Rung | None:
 def _may_stand(rung: Rung) -> bool:
     if rung.strategy == "compositional":  # even just short of enough, it has to be beaten
         return rung.fit >= MOSTLY
-    is_refuted = rung.standing in ("failed", "the task allows it")
+    is_refuted = rung.standing in REFUTED
     return rung.fit >= ENOUGH and not is_refuted and (rung.window or 0) <= LONGEST_WINDOW
 
 
 def _counts_against(rival: Rung, rung: Rung) -> bool:
     if rival.strategy == "merged-classes":  # a group is easier to hit than an answer
         return rival.standing == "passed" and rival.fit >= ENOUGH
+    if rival.strategy == "bag-of-words" and rung.window:  # even if the task ignores order too
+        return True
     # A wider view that predicts better shows that the network uses more, whatever the task needs.
     return _may_stand(rival) or extends(rival, rung)
 

@@ -20,7 +20,10 @@ def finding(found: Failure) -> str:
         sentences = _undecided(found.survivors, where)
     else:
         sentences = _unexplained(found, where)
-    return " ".join([*sentences, _accuracy(found)])
+    sentences.append(_accuracy(found))
+    if found.has_unanswerable:
+        sentences.append("Inputs whose answer is none of the model's classes were left out.")
+    return " ".join(sentences)
 
 
 def headline(runs: Sequence[Failure]) -> str:
@@ -117,8 +120,8 @@ def _undecided(rivals: Sequence[Rung], where: str) -> list[str]:
     evidence = "No input that was tried tells the first two apart."
     if wins or losses:
         evidence = (
-            f"Only one of the first two fits on {counted(wins + losses, 'input')}: the first on "
-            f"{wins} and the second on {losses}, which settles nothing."
+            f"Where the first two differ, the first fits {counted(wins, 'input')} and the second "
+            f"{losses}, which settles nothing."
         )
     return [f"Cannot tell whether its answers to {where} go by {names}.", evidence]
 
@@ -135,7 +138,9 @@ def _unexplained(found: Failure, where: str) -> list[str]:
     simplest = fitting[0]
     reason = _weakness(simplest)
     if simplest.standing == "passed" and (rival := contest.beaten_by(simplest, found.rungs)):
-        reason = f"{_with_fit(rival)} does better, and does not stand either"
+        reason = f"{_with_fit(rival)} does better"
+        if rival.standing != "passed":
+            reason += f", although {_weakness(rival)}"
     elif narrower := contest.hardly_ahead_of(simplest, found.rungs):
         reason = f"{_with_fit(narrower)} does nearly as well, so nothing marks where its view ends"
     return [
@@ -147,6 +152,10 @@ def _unexplained(found: Failure, where: str) -> list[str]:
 def _weakness(rung: Rung) -> str:
     if rung.standing == "the task allows it":
         return "that is as true of the task's own answers"
+    if rung.standing == "failed at one complexity":
+        return f"it fits only {percent(min(rung.fits))} at one of the two complexities"
+    if rung.standing == "untried at one complexity":
+        return "it could be tried at only one of the two complexities"
     if rung.followed is None:
         if rung.standing == "failed":
             return "it is not at chance within those groups"
@@ -165,7 +174,7 @@ def _with_fit(rung: Rung) -> str:
 def _accuracy(found: Failure) -> str:
     right, inputs = found.counts()
     counts = f"It is right on {right} of {inputs}"
-    if found.strategy in ("compositional", "unexplained") and right < inputs:
+    if right < inputs:
         each = ("{} of {} at {}".format(*found.counts(n), n) for n in found.complexities)
         counts += f" ({', '.join(each)})"
     weighted = " with classes weighted alike" if found.balanced else ""

@@ -42,6 +42,9 @@ class Inputs:
         self._run, self._count, self._rng = run, count, rng
         self._trained = {example.input for example in run.splits["train"]}
         self._answers: dict[Moves, str] = {}
+        self._classes = {(name,) for name in run.network.vocabulary.outputs}
+        self.has_unanswerable = False
+        """Whether any input was left out because its answer is none of the model's classes."""
         pools = self._pools()
         counts = Counter(item.truth for items in pools.values() for item in items)
         if len(counts) == 1:
@@ -77,7 +80,8 @@ class Inputs:
             tokens = spell(item.moves)
             place = int(self._rng.integers(len(tokens)))
             for edited in substituted(self._run, tokens, place, self._rng)[:1]:
-                if edited not in self._trained and (example := task.example(edited)).target:
+                example = task.example(edited)
+                if edited not in self._trained and example.target in self._classes:
                     near = self._item(example, task.complexity_of(edited))
                     found[near.moves] = near
         return [item for moves, item in found.items() if moves not in fitted]
@@ -110,6 +114,8 @@ class Inputs:
             if len(pools) == 2:
                 return pools
         within = "" if self._run.network.context is None else " within the model's context"
+        if self.has_unanswerable:
+            within += " whose answers are among the model's classes"
         raise NotApplicable(
             f"its task has fewer than {FEWEST_HELD_OUT} unseen inputs of each length{within}"
         )
@@ -117,6 +123,8 @@ class Inputs:
     def _drawn(self, complexity: int, count: int) -> list[Item]:
         drawn, takes = self._run.task.sample(complexity, count, self._rng), self._run.network.takes
         fresh = [e for e in drawn if e.input not in self._trained and takes(e.input)]
+        self.has_unanswerable |= any(each.target not in self._classes for each in fresh)
+        fresh = [each for each in fresh if each.target in self._classes]
         return [self._item(fresh[index], complexity) for index in self._rng.permutation(len(fresh))]
 
     def _item(self, example: Example, complexity: int) -> Item:

@@ -87,17 +87,20 @@ def window(strategy: Literal["suffix", "prefix"], length: int, inputs: Inputs) -
 
         return predict
 
-    def matches(prefer_usual: bool) -> int:
-        predicted = rule(inputs.network, prefer_usual)(inputs.fitting)
-        return sum(a == b for a, b in zip(predicted, inputs.answers(inputs.fitting), strict=True))
+    def better_rule(answerer: Answerer) -> Rule:
+        wanted = answerer([item.moves for item in inputs.fitting])
 
-    prefer_usual = matches(True) > matches(False)
+        def matches(each: Rule) -> int:
+            return sum(a == b for a, b in zip(each(inputs.fitting), wanted, strict=True))
+
+        return max(rule(answerer, False), rule(answerer, True), key=matches)
+
     end = "last" if strategy == "suffix" else "first"
     return Explanation(
         strategy,
         label=f"the {end} word" if length == 1 else f"the {end} {length} words",
-        predict=rule(inputs.network, prefer_usual),
-        control=rule(inputs.task, prefer_usual),
+        predict=better_rule(inputs.network),
+        control=better_rule(inputs.task),
         window=length,
     )
 

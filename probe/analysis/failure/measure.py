@@ -43,6 +43,7 @@ class Failure:
     answers: list[str]
     """The network's, to those."""
     balanced: bool
+    has_unanswerable: bool
     constant: str | None
     training_majority: str
     majority_margin: float
@@ -113,6 +114,7 @@ def measure(run: Run, options: FailureOptions) -> Failure:
         items=inputs.scored,
         answers=inputs.answers(inputs.scored),
         balanced=inputs.balanced,
+        has_unanswerable=inputs.has_unanswerable,
         constant=ladder.commonest_answer(inputs.network, inputs.fitting),
         training_majority=majority,
         majority_margin=(most - second) / targets.total(),

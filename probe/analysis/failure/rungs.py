@@ -17,7 +17,16 @@ TELLING_INPUTS = 30
 FEW_EXCEPTIONS = 20
 NEIGHBOURS = 60
 
-Standing = Literal["passed", "too few inputs", "in doubt", "failed", "the task allows it"]
+Standing = Literal[
+    "passed",
+    "too few inputs",
+    "untried at one complexity",
+    "in doubt",
+    "failed",
+    "failed at one complexity",
+    "the task allows it",
+]
+REFUTED = ("failed", "failed at one complexity", "the task allows it")
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +87,7 @@ def fit(explanation: Explanation, inputs: Inputs) -> float:
 def of_explanation(explanation: Explanation, inputs: Inputs, items: Sequence[Item]) -> Rung:
     predicted, scored = explanation.predict(items), inputs.scored
     hits = _matches(predicted, inputs.answers(items))
+    fits = [_share(hits, scored, level) for level in inputs.complexities]
     standing: Standing = "passed"
     followed = None
     if explanation.control:
@@ -88,11 +98,16 @@ def of_explanation(explanation: Explanation, inputs: Inputs, items: Sequence[Ite
             standing = "too few inputs"  # the control was silent, which is not to agree
         if explanation.strategy == "majority" and len(telling) and hits.all():
             standing = "passed"  # it has given no other answer, however rare the other classes
+        # The lower complexity may have few unseen inputs, which pooling would hide.
+        if standing not in REFUTED and any(np.less(fits, _least_fits(inputs))):
+            standing = "failed at one complexity"
+        elif standing == "passed" and np.isnan(fits).any():
+            standing = "untried at one complexity"
     return Rung(
         strategy=explanation.strategy,
         label=explanation.label,
         fit=_share(hits, scored),
-        fits=[_share(hits, scored, level) for level in inputs.complexities],
+        fits=fits,
         hits=hits,
         standing=standing,
         task_accuracy=_share(_matches(predicted, [item.truth for item in items]), scored),
@@ -108,13 +123,13 @@ def of_merged_classes(inputs: Inputs, items: Sequence[Item]) -> Rung | None:
     classes = sorted({name for pair in pairs([*inputs.fitting, *items]) for name in pair})
     if (partition := groups.merged_classes(classes, pairs(inputs.fitting))) is None:
         return None
-    kappas = [
-        groups.kappa(partition, pairs([item for item in inputs.scored if item.complexity == level]))
-        for level in inputs.complexities
-    ]
-    within = [groups.within(group, pairs(inputs.scored)) for group in partition if len(group) > 1]
+    levels = [pairs([i for i in inputs.scored if i.complexity == n]) for n in inputs.complexities]
+    kappas = [groups.kappa(partition, level) for level in levels]
+    merged = [group for group in partition if len(group) > 1]
+    within = [groups.within(group, pairs(inputs.scored)) for group in merged]
+    within_a_level = [groups.within(group, level) for group in merged for level in levels]
     standing: Standing = "passed" if all(each.has_enough for each in within) else "too few inputs"
-    if any(each.p_value < SIGNIFICANT for each in within):
+    if any(each.p_value < SIGNIFICANT for each in (*within, *within_a_level)):
         standing = "failed"
     group_of = {name: group for group in partition for name in group}
     hits = [group_of[truth] == group_of[answer] for truth, answer in pairs(items)]
@@ -128,6 +143,13 @@ def of_merged_classes(inputs: Inputs, items: Sequence[Item]) -> Rung | None:
         partition=partition,
         within=within,
     )
+
+
+def _least_fits(inputs: Inputs) -> np.ndarray:
+    """At each complexity. More is asked where the true answer fits well."""
+    right = _matches([item.truth for item in inputs.scored], inputs.answers(inputs.scored))
+    accuracies = [_share(right, inputs.scored, level) for level in inputs.complexities]
+    return np.clip(accuracies, MOSTLY, ENOUGH)
 
 
 def _telling(explanation: Explanation, items: Sequence[Item]) -> np.ndarray:

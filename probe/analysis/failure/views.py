@@ -121,6 +121,8 @@ def _outcome(rung: Rung, found: Failure) -> str:
         return "fits too few"
     if rung.standing == "the task allows it":
         return "as true of the task"
+    if rung.standing == "failed at one complexity":
+        return "fails at one complexity"
     if rung.standing == "failed":
         return "fails where the task needs more" if rung.followed else "not at chance in a group"
     if rival := contest.beaten_by(rung, found.rungs):

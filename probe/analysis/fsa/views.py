@@ -196,7 +196,7 @@ def _candidates_chart(found: Fsa) -> Chart:
 
     caption = "Every distinct machine that was extracted within the size limit."
     if chosen := found.outcome.chosen:
-        caption += f" The chosen one came from {chosen.source}."
+        caption += f" The chosen one is ringed ({chosen.source})."
     return Chart("fidelity", "Size against fidelity", caption, draw, (6.4, 2.5))
 
 

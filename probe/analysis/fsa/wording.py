@@ -64,21 +64,27 @@ def _verdict(found: Fsa) -> str:
     if (further := found.further) and not found.generalises and not found.trivial:
         fails_too = further.with_task is not None and not further.is_clear(further.with_task)
         return (
-            f"Drifts at once: the network fits {_machine(found)} only at the lengths it was "
-            f"trained on{', as a lookup table would' if fails_too else ''}. Just past them the two "
-            f"agree on {further.with_machine:.0%} of inputs, averaged over the answers, so this "
-            f"is no evidence that it learned the machine. {_witness(found)}"
+            f"Drifts at once: the network fits {_machine(found)} at the lengths it was "
+            f"trained on{', as a lookup table would' if fails_too else ''}, but just past them "
+            f"the two agree on {further.with_machine:.0%} of inputs, averaged over the answers. "
+            f"This is no evidence that it learned the machine. {_witness(found)}"
         )
-    decay = (
-        f"On fresh inputs they first agree on under {DECAYED:.0%} at length {found.decay_length}"
-    )
-    if found.decay_length is None:
-        decay = f"On fresh inputs they agree on {DECAYED:.0%} or more at every length tried"
+    decay = ""
+    if found.decay_length is not None:
+        decay = (
+            f" On fresh inputs they first agree on under {DECAYED:.0%} at length "
+            f"{found.decay_length}."
+        )
+    elif further:
+        decay = (
+            f" Just past the trained lengths they agree on {further.with_machine:.0%} of inputs, "
+            "averaged over the answers."
+        )
     is_led_off = found.witness_target == found.witness_steps[-1]["automaton"]
     leaves = "it can be led off it" if is_led_off else "the two do not always agree"
     return (
         f"Drifts: at the trained lengths the network follows {_machine(found)}, but {leaves}. "
-        f"{_witness(found)} {decay}."
+        f"{_witness(found)}{decay}"
     )
 
 
@@ -129,7 +135,7 @@ def headline(runs: Sequence[Fsa]) -> str:
             0, f"{len(solving)} of {len(runs)} networks learned the task's machine{past}."
         )
     if fitted := sum(bool(f.matches(f.outcome)) and not f.generalises for f in runs):
-        sentences.append(f"{fitted} fit it only at the trained lengths.")
+        sentences.append(f"{fitted} fit it at the trained lengths, but not just past them.")
     if strays := sum(bool(f.allowing and f.allowing.allows_other_words) for f in runs):
         sentences.append(f"{strays} also allow tokens that are not the task's.")
     if trivial := sum(bool(found.trivial) for found in runs):

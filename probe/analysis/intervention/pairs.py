@@ -30,13 +30,15 @@ class Pairs:
     """Each spliced input, whose partner is the base."""
     values: Mapping[str, np.ndarray]
     """Of each variable, in the base and in the source: [pairs, 2]."""
+    share_kept: float
+    """Of those that were drawn, the share that the network answers rightly."""
 
     def __len__(self) -> int:
         return len(self.forth.inputs)
 
     def only(self, rows: np.ndarray) -> Self:
         values = {name: each[rows] for name, each in self.values.items()}
-        return type(self)(self.forth.only(rows), self.back.only(rows), values)
+        return type(self)(self.forth.only(rows), self.back.only(rows), values, self.share_kept)
 
     def first(self, count: int) -> Self:
         return self.only(np.arange(min(count, len(self))))
@@ -131,4 +133,5 @@ def recorded_pairs(
         predicted=forth.original,
     )
     rows = np.column_stack([base_rows, source_rows])
-    return Pairs(forth, back, {name: each[rows] for name, each in values.items()})
+    in_pairs = {name: each[rows] for name, each in values.items()}
+    return Pairs(forth, back, in_pairs, share_kept=len(swaps) / len(junction.swaps))

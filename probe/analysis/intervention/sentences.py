@@ -40,6 +40,16 @@ def about_variable(found: Evidence) -> str:
             f"Cannot tell: {change} {changes}, but too often a linear reader does not find the new "
             "value there either."
         )
+    if found.doubt == "errs":
+        return (
+            f"Cannot tell: {change} {changes}, but over a tenth of the pairs were left out as the "
+            "network errs on them, and it may use the variable just there."
+        )
+    if found.doubt == "entangled":
+        return (
+            f"Cannot tell: {change} {changes}, but answers do change with the whole state of an "
+            "input that has another value of it and is otherwise in the same state of the task."
+        )
     if found.doubt == "few-pairs":
         return f"Cannot tell: {change} {changes}, which are too few to rule out an effect."
     return (

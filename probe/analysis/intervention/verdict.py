@@ -14,7 +14,7 @@ from probe.analysis.intervention.shifts import Response, Shifts
 
 Verdict = Literal["used", "part-of-used", "cannot-tell", "not-used", "not-decodable"]
 """In the order in which one junction's overrules another's."""
-Doubt = Literal["few-pairs", "few-prefixes", "bypassed", "stuck", "unclear"]
+Doubt = Literal["few-pairs", "few-prefixes", "bypassed", "stuck", "entangled", "errs", "unclear"]
 Relation = Literal["same", "finer", "coarser", "apart"]
 """To the variable that the task has to carry. A finer one fixes that, and a coarser is fixed."""
 
@@ -24,6 +24,8 @@ NO_EFFECT = 0.02
 FEWEST_FOR_NO_EFFECT = 30
 """With no change in so many pairs, a true share of a tenth is ruled out at 95%."""
 ARRIVED = 0.8
+SLIGHT = 0.05
+MOSTLY_RIGHT = 0.9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,7 +110,28 @@ class Examination:
         read = Reader(self._points.states, self._labels)(self._pairs.forth.own_states + shifts.real)
         if (read == self._pairs.values[found.variable][:, 1]).mean() < ARRIVED:
             return "stuck"
+        # Where each unit stands for a state and a value together, a shift is too weak to tell.
+        if self._borrowing_changes(other_value=True) > self._borrowing_changes(False) + SLIGHT:
+            return "entangled"
+        # Only pairs that it gets right are tested, and it may use the variable just where it errs.
+        if self._pairs.share_kept < MOSTLY_RIGHT:
+            return "errs"
         return None
+
+    def _borrowing_changes(self, other_value: bool) -> float:
+        """The share of answers that change with the state of another prefix in that task state."""
+        bench, rng = self._pairs.forth, np.random.default_rng(self._seed)
+        values = self._pairs.values[self._case.variable][:, 0]
+        states = self._points.values.get(name := self._case.state_variable or "")
+        borrowed = bench.own_states.copy()
+        for row, value in enumerate(values):
+            fitting = (self._labels != value) if other_value else (self._labels == value)
+            if states is not None:
+                fitting &= states == self._pairs.values[name][row, 0]
+            if fitting.any():
+                borrowed[row] = self._points.states[rng.choice(np.flatnonzero(fitting))]
+        shifts = (borrowed - bench.own_states)[:, self._layers.columns]
+        return float(bench.shifted(self._layers, shifts).changed.mean())
 
     def _each_alone(self, shifts: Shifts) -> dict[int, Response | None]:
         if len(layers := self._layers.each()) == 1:
