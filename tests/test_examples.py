@@ -40,7 +40,8 @@ def test_the_guides_code_and_commands_run(cli):
     page = (ROOT / "docs/extending.md").read_text()
     *definitions, usage = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     Path("mine.py").write_text("\n".join(definitions))
-    commands = [shlex.split(line) for line in re.findall(r"^probe (.*)", page, re.MULTILINE)]
+    shell = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
+    commands = [shlex.split(line) for line in re.findall(r"^probe (.*)", shell, re.MULTILINE)]
     for words in commands:
         cli(*words, *(["--epochs", 2] if words[0] == "train" else []))
     assert len(commands) > 4 and len(list(Path("reports").glob("*/report.html"))) == 2
