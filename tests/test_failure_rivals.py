@@ -116,6 +116,26 @@ def test_two_merged_classes_of_many_are_found_although_most_answers_are_right():
     assert "Within {0, 1} it is right on" in finding
 
 
+def corners_of_a_square():
+    """Each word mirrors the square. Their order does not decide which diagonal a corner ends on."""
+    mirrors = {"a": (1, 0, 3, 2), "b": (0, 3, 2, 1), "c": (3, 2, 1, 0)}
+    return testing.machine(0, lambda corner, word: mirrors[word][corner], str, "abc")
+
+
+def test_groups_that_need_no_order_are_merged_classes_and_not_a_tie_with_a_bag():
+    task = corners_of_a_square()
+    found, finding = following(task, testing.merged_classes(task, {"2": "0", "3": "1"}))
+    assert found["strategy"] == "merged-classes"
+    assert found["merged_classes"] == [["0", "2"], ["1", "3"]]
+    assert "100% of its answers stay the same when they are shuffled" in finding
+
+
+def test_groups_that_need_the_order_are_not_said_to_ignore_it():
+    task = corners_of_a_square()
+    found, finding = following(task, testing.merged_classes(task, {"1": "0"}))
+    assert found["strategy"] == "merged-classes" and "shuffled" not in finding
+
+
 def test_the_accuracy_is_that_of_the_counts_shown(tmp_path):
     result = probe.analyze("failure", handbuilt.suffix_matcher(tmp_path, 1))
     matrix = result.figures["confusion"].axes[0].images[0].get_array()

@@ -19,7 +19,13 @@ def survivors(rungs: Sequence[Rung]) -> list[Rung]:
     unbeaten = [rung for rung in rungs if _may_stand(rung) and not beaten_by(rung, rungs)]
     simplest = [rung for rung in unbeaten if not any(extends(rung, each) for each in unbeaten)]
     left = [rung for rung in simplest if not hardly_ahead_of(rung, rungs)]
+    left = [rung for rung in left if not any(implies(each, rung) for each in left)]
     return left if any(rung.fit >= ENOUGH for rung in left) else []
+
+
+def implies(merged: Rung, bag: Rung) -> bool:
+    """Groups that can be told in any order of the words are no rival to a bag, but say more."""
+    return merged.ignores_order and merged.standing == "passed" and bag.strategy == "bag-of-words"
 
 
 def hardly_ahead_of(rung: Rung, rungs: Sequence[Rung]) -> Rung | None:

@@ -64,6 +64,7 @@ def _explained(found: Failure, rung: Rung, where: str) -> list[str]:
                     f"{each.inputs}, where chance gives {each.by_chance:.0f}."
                     for each in rung.within
                 ),
+                *_in_any_order(found, rung),
             ]
         case "bag-of-words":
             return [
@@ -86,6 +87,15 @@ def _narrower(found: Failure, chosen: Rung) -> list[str]:
     """The winner may owe its place to a few inputs."""
     near = [each for each in found.rungs if contest.extends(chosen, each) and each.fit >= ENOUGH]
     return [f"Most are explained by less: {_with_fit(near[0])}."] if near else []
+
+
+def _in_any_order(found: Failure, merged: Rung) -> list[str]:
+    return [
+        "On the inputs tried, the order of the words does not change the true group, and "
+        f"{percent(bag.fit)} of its answers stay the same when they are shuffled."
+        for bag in found.rungs
+        if contest.implies(merged, bag) and bag.fit >= ENOUGH
+    ]
 
 
 def _easy(found: Failure) -> list[str]:

@@ -97,10 +97,11 @@ class Failure:
 def measure(run: Run, options: FailureOptions) -> Failure:
     run, rng = as_classifier(run), np.random.default_rng(options.seed)
     inputs = Inputs(run, options.count, rng)
-    explanations = _explanations(inputs, rng)
+    bag = ladder.bag_of_words(inputs, rng)
+    explanations = [*_explanations(inputs), bag]
     items = rungs.contest_items(explanations, inputs)
     scored = [rungs.of_explanation(explanation, inputs, items) for explanation in explanations]
-    if merged := rungs.of_merged_classes(inputs, items):
+    if merged := rungs.of_merged_classes(inputs, items, bag):
         scored.append(merged)
     survivors = contest.survivors(scored)
     chosen = _chosen(survivors)
@@ -156,7 +157,7 @@ def _chosen(survivors: Sequence[Rung]) -> Rung | None:
     return survivors[0] if len(survivors) == 1 and survivors[0].standing == "passed" else None
 
 
-def _explanations(inputs: Inputs, rng: np.random.Generator) -> list[Explanation]:
+def _explanations(inputs: Inputs) -> list[Explanation]:
     explanations = [ladder.constant(inputs), ladder.composition(), ladder.length_alone(inputs)]
     longest = inputs.complexities[-1]
     for end in ("suffix", "prefix"):
@@ -167,7 +168,7 @@ def _explanations(inputs: Inputs, rng: np.random.Generator) -> list[Explanation]
         if longer > LONGEST_WINDOW and any(rungs.fit(w, inputs) >= ENOUGH for w in windows):
             windows.append(ladder.window(end, longer, inputs))
         explanations += windows
-    return [*explanations, ladder.bag_of_words(inputs, rng)]
+    return explanations
 
 
 def _forgetting(

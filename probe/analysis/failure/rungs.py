@@ -46,6 +46,8 @@ class Rung:
     explanation: Explanation | None = None
     partition: groups.Partition | None = None
     within: list[groups.Within] = field(default_factory=list)
+    ignores_order: bool = False
+    """Whether the true answer stays in its group of the partition when the words are shuffled."""
 
     @property
     def window(self) -> int | None:
@@ -116,7 +118,7 @@ def of_explanation(explanation: Explanation, inputs: Inputs, items: Sequence[Ite
     )
 
 
-def of_merged_classes(inputs: Inputs, items: Sequence[Item]) -> Rung | None:
+def of_merged_classes(inputs: Inputs, items: Sequence[Item], bag: Explanation) -> Rung | None:
     def pairs(of: Sequence[Item]) -> list[groups.Pair]:
         return list(zip((item.truth for item in of), inputs.answers(of), strict=True))
 
@@ -133,6 +135,8 @@ def of_merged_classes(inputs: Inputs, items: Sequence[Item]) -> Rung | None:
         standing = "failed"
     group_of = {name: group for group in partition for name in group}
     hits = [group_of[truth] == group_of[answer] for truth, answer in pairs(items)]
+    assert bag.control
+    shuffled = zip(items, bag.control(items), strict=True)
     return Rung(
         strategy="merged-classes",
         label="only whether it is " + " or ".join("{" + ", ".join(g) + "}" for g in partition),
@@ -142,6 +146,7 @@ def of_merged_classes(inputs: Inputs, items: Sequence[Item]) -> Rung | None:
         standing=standing,
         partition=partition,
         within=within,
+        ignores_order=all(truth in (None, *group_of[item.truth]) for item, truth in shuffled),
     )
 
 

@@ -127,6 +127,8 @@ def _outcome(rung: Rung, found: Failure) -> str:
         return "fails where the task needs more" if rung.followed else "not at chance in a group"
     if rival := contest.beaten_by(rung, found.rungs):
         return "loses to {}, {} to {}".format(_short_label(rival), *contest.score(rival, rung))
+    if any(contest.implies(each, rung) for each in found.survivors):
+        return "merged classes say more"
     if contest.hardly_ahead_of(rung, found.rungs):
         return "less does nearly as well"
     return "only a check" if (rung.window or 0) > contest.LONGEST_WINDOW else "less does as well"
