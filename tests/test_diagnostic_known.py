@@ -124,6 +124,13 @@ def test_a_clock_is_no_better_than_the_position():
     assert scores["verdict"] == "not-decodable"
 
 
+def test_a_language_of_one_word_cannot_show_more_than_the_position():
+    thirds = testing.machine(0, lambda count, _: (count + 1) % 3, str, ["a"])
+    found, _ = analysed("diagnostic", testing.network(thirds, max_length=60, examples=60))
+    state = found["variables"]["state"]
+    assert (state["accuracy"], state["verdict"]) == (1, "cannot-tell")
+
+
 def test_the_current_word_is_a_baseline(summing):
     scores, finding = decoded(summing, sentences("012", 100, 10), lambda _, read: read[-1] == "0")
     assert (scores["verdict"], scores["word"]) == ("as-surface", 1)

@@ -31,8 +31,7 @@ def verdict_on(
 
     surface = against(max(baselines.constant, baselines.surface, key=score))
     # A reader can guess at a word or position that no table has met, and know nothing more.
-    familiar = [each for each in baselines.where_met if not np.isnan(each).all()]
-    if surface == "ahead" and any(against(each) != "ahead" for each in familiar):
+    if surface == "ahead" and any(against(each) != "ahead" for each in baselines.where_met):
         surface = "unsure"
 
     if not is_high(score(own), score(baselines.constant)):
