@@ -55,7 +55,7 @@ def test_a_pointer_reads_the_subject_where_it_stands(pointer):
 
 
 def test_it_refuses_where_a_swap_would_mean_nothing(exact, tmp_path):
-    with pytest.raises(ProbeError, match="rightly in only 0 of"):
+    with pytest.raises(ProbeError, match="rightly in 0 of"):
         probe.analyze("intervention", handbuilt.constant(tmp_path))
     with pytest.raises(ProbeError, match="Give units from 0 to"):
         probe.analyze("intervention", exact, units="5-999")
@@ -163,7 +163,7 @@ def test_given_inputs_of_any_length_are_spliced_with_their_columns(tmp_path):
     ]
     (given := tmp_path / "given.tsv").write_text("\n".join(["input\todd", *rows]))
     assert analysed("intervention", run, input=given, variable="odd")[0]["verdict"] == "not-used"
-    with pytest.raises(ProbeError, match="the given inputs make only"):
+    with pytest.raises(ProbeError, match=r"the given inputs make \d+ pairs? in which"):
         probe.analyze("intervention", run, input=["a b", "b c"])
 
 

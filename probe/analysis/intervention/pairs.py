@@ -61,7 +61,7 @@ def junctions_of(
         junctions = drawn(HARDER * count)
     if (found := min((len(junction.swaps) for junction in junctions), default=0)) < FEWEST_PAIRS:
         raise NotApplicable(
-            f"{'its task gives' if given is None else 'the given inputs make'} only "
+            f"{'its task gives' if given is None else 'the given inputs make'} "
             f"{counted(found, 'pair')} in which a swap should change the answer, and it takes "
             f"{FEWEST_PAIRS} to tell what a swap does"
         )
@@ -76,7 +76,7 @@ def answered_rightly(run: Run, junction: Junction) -> list[Swap]:
     swaps = [swap for swap in junction.swaps if swap.base in right and swap.spliced in right]
     if len(swaps) < FEWEST_PAIRS:
         raise NotApplicable(
-            f"it answers both inputs rightly in only {len(swaps)} of {len(junction.swaps)} pairs, "
+            f"it answers both inputs rightly in {len(swaps)} of {len(junction.swaps)} pairs, "
             f"and it takes {FEWEST_PAIRS} to tell what a swap does"
         )
     return swaps
