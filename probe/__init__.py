@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from probe.results.parts import Chart, Table
     from probe.runs.run import Run
     from probe.settings import option
-    from probe.tasks import Automaton, Data, Possessive, Reflexive
+    from probe.tasks import Automaton, Data, Language, Possessive, Reflexive
     from probe.tasks.base import Example, Task
 
 __all__ = [
@@ -34,6 +34,7 @@ __all__ = [
     "Edit",
     "Example",
     "Family",
+    "Language",
     "Machine",
     "Options",
     "Possessive",
@@ -70,7 +71,7 @@ _NAMES_BY_MODULE = {
     "results.parts": ("Chart", "Table"),
     "runs.run": ("Run",),
     "settings": ("option",),
-    "tasks": ("Automaton", "Data", "Possessive", "Reflexive"),
+    "tasks": ("Automaton", "Data", "Language", "Possessive", "Reflexive"),
     "tasks.base": ("Example", "Task"),
 }
 

@@ -3,6 +3,7 @@
 from probe.tasks.automaton import Automaton
 from probe.tasks.base import Task
 from probe.tasks.data import Data
+from probe.tasks.language import Language
 from probe.tasks.possessive import Possessive
 from probe.tasks.reflexive import Reflexive
 
@@ -10,5 +11,6 @@ TASKS: dict[str, type[Task]] = {
     "possessive": Possessive,
     "reflexive": Reflexive,
     "automaton": Automaton,
+    "language": Language,
     "data": Data,
 }

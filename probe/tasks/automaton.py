@@ -1,7 +1,7 @@
 """Give a machine's output for a string: any machine in a file, or a built-in formal language."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import zip_longest
@@ -20,9 +20,7 @@ from probe.settings import option
 from probe.tasks.base import MAX_EXAMPLES, Example, Splits, Task, Tokens, Variables
 from probe.tasks.grammar import Grammar
 from probe.tasks.languages import COUNTERS, TOMITA, built_in
-
-HELD_OUT_SHARE = 0.1
-SMALLEST_CLASS_TO_SPLIT = 5
+from probe.tasks.splitting import evened, refuse_too_much, split_by_class
 
 
 @dataclass(frozen=True)
@@ -75,23 +73,17 @@ class Automaton(Task):
     def build(self, seed: int) -> tuple[Self, Splits]:
         task, rng = self.loaded(), np.random.default_rng([seed, 1])
         longest = task._longest
-        if longest * self.examples > 50 * MAX_EXAMPLES:
-            raise ProbeError("That is too much data. Lower --examples or --max-length.")
-        by_class: dict[Tokens, list[Example]] = defaultdict(list)
-        for length in range(1, longest + 1):
-            for example in task.sample(length, -(-self.examples // longest), rng):
-                by_class[example.target].append(example)
-        if not by_class:
+        refuse_too_much(self.examples, longest)
+        count = math.ceil(self.examples / longest)
+        drawn = [each for length in range(longest) for each in task.sample(length + 1, count, rng)]
+        if not drawn:
             raise ProbeError(
                 f"No input of up to {longest} tokens has an output. Raise --max-length."
             )
-        splits: Splits = {"train": [], "dev": [], "test": []}
-        for examples in by_class.values():
-            for name, part in zip(splits, _split(examples, rng), strict=True):
-                splits[name] += part
+        splits = split_by_class(drawn, rng)
         # There are few short inputs, and without them parity and its kin give no gradient.
-        splits["train"] = _evened(splits["train"], lambda example: len(example.input))
-        return task, {name: _evened(split, lambda e: e.target) for name, split in splits.items()}
+        splits["train"] = evened(splits["train"], lambda example: len(example.input))
+        return task, {name: evened(split, lambda e: e.target) for name, split in splits.items()}
 
     def identity(self) -> dict[str, Any]:
         content = self.definition and [self.definition.transitions, self.definition.outputs]
@@ -182,17 +174,3 @@ def names_a_machine(file: StrPath) -> bool:
 
 def _token(label: str) -> str:
     return label.replace(" ", "_")
-
-
-def _evened(examples: list[Example], kind: Callable[[Example], Hashable]) -> list[Example]:
-    """With each rare kind repeated until it is about as common as any."""
-    counts = Counter(map(kind, examples))
-    most = max(counts.values(), default=0)
-    return [each for each in examples for _ in range(round(most / counts[kind(each)]))]
-
-
-def _split(examples: list[Example], rng: np.random.Generator) -> list[list[Example]]:
-    """Train, dev and test. The two shortest examples always train."""
-    held = max(1, int(HELD_OUT_SHARE * len(examples))) * (len(examples) >= SMALLEST_CLASS_TO_SPLIT)
-    rest = [examples[2 + index] for index in rng.permutation(max(len(examples) - 2, 0))]
-    return [examples[:2] + rest[2 * held :], rest[:held], rest[held : 2 * held]]

@@ -9,8 +9,9 @@ from probe.blame import blamed_on
 from probe.errors import ProbeError, unknown
 from probe.plugins import plugins_that, registered
 from probe.settings import deal, options_of
-from probe.tasks import TASKS, Automaton, Data, Task
+from probe.tasks import TASKS, Automaton, Data, Language, Task
 from probe.tasks.automaton import names_a_machine
+from probe.tasks.formal.catalogue import definition_named
 from probe.tasks.own import is_own
 from probe.tasks.trial import built
 from probe.usercode import load_own, names_code
@@ -62,4 +63,6 @@ def _described(given: Any) -> Task:
         return Data(file=given)
     if names_code(given) or (given in (*TASKS, *registered()) and not Path(given).is_file()):
         return task_named(str(given))
+    if definition_named(str(given)) and not Path(given).exists():
+        return Language(str(given))
     return Automaton(file=str(given)) if names_a_machine(given) else Data(file=str(given))

@@ -1,0 +1,1 @@
+"""Formal languages: one small interface, its implementations, and balanced data from any."""

@@ -1,0 +1,130 @@
+"""Splits in which neither an input's length nor the commonest class tells its answer."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import cycle, islice
+
+import numpy as np
+
+from probe.errors import ProbeError
+from probe.tasks.base import Example, Splits, Tokens
+from probe.tasks.formal.definition import Definition
+from probe.tasks.formal.drawing import Pools, pools_of
+from probe.tasks.splitting import HELD_OUT_SHARE, SMALLEST_CLASS_TO_SPLIT, evened, split_by_class
+
+ONE_CLASS_SHARE = 0.1
+"""Of the data, for all lengths that have only one class. There, the length is the answer."""
+SURVEY_DRAWS = 20
+FEWEST_HELD_OUT = 40
+
+
+def balanced_splits(
+    language: Definition, longest: int, examples: int, rng: np.random.Generator
+) -> Splits:
+    lengths = range(1, longest + 1)
+    survey = {length: pools_of(language, length, SURVEY_DRAWS, rng) for length in lengths}
+    drawn = {}
+    for length, size in _sizes(survey, examples).items():
+        pools = pools_of(language, length, size, rng) or survey[length]
+        drawn[length] = {
+            answer: pool[: math.ceil(size / len(pools))] for answer, pool in pools.items()
+        }
+    _refuse_too_few(drawn, longest)
+    held = _held_out(drawn)
+    splits = _split_by_length(drawn, held, rng) if held else _split_by_class(drawn, rng)
+    to_train = round((1 - 2 * HELD_OUT_SHARE) * examples)
+    return splits | {"train": _filled(splits["train"], to_train)}
+
+
+def _sizes(by_length: Mapping[int, Pools], total: int) -> dict[int, int]:
+    """How many examples each length gets."""
+    single = [length for length, pools in by_length.items() if len(pools) == 1]
+    mixed = [length for length, pools in by_length.items() if len(pools) > 1]
+    if not single or not mixed:  # with none mixed, the language is about length
+        return {length: math.ceil(total / len(single + mixed)) for length in single + mixed}
+    for_single = total * min(ONE_CLASS_SHARE, len(single) / len(single + mixed))
+    sizes = dict.fromkeys(single, math.ceil(for_single / len(single)))
+    sizes |= dict.fromkeys(mixed, math.ceil((total - for_single) / len(mixed)))
+    return dict(sorted(sizes.items()))
+
+
+def _refuse_too_few(drawn: Mapping[int, Pools], longest: int) -> None:
+    """A test set of one class would give full marks to a network that has learned nothing."""
+    counts: Counter[str] = Counter()
+    for pools in drawn.values():
+        counts.update({answer: len(pool) for answer, pool in pools.items()})
+    if not counts:
+        raise ProbeError(f"No input of up to {longest} tokens has an answer. Raise --max-length.")
+    if len(counts) == 1:
+        raise ProbeError(
+            f"Every input that was tried, of up to {longest} tokens, is {next(iter(counts))}. "
+            "Raise --max-length if the others are longer."
+        )
+    answer, count = counts.most_common(2)[1]
+    if count < SMALLEST_CLASS_TO_SPLIT:
+        raise ProbeError(
+            f"Of the inputs of up to {longest} tokens, only {count} turned out {answer}, and "
+            f"holding some out takes {SMALLEST_CLASS_TO_SPLIT}. Raise --max-length or --examples, "
+            "if the language has more."
+        )
+
+
+def _held_out(drawn: Mapping[int, Pools]) -> dict[int, int] | None:
+    """How many of each class a length gives to dev, and again to test; None if too few can."""
+    held = {
+        length: int(HELD_OUT_SHARE * min(map(len, pools.values())))
+        for length, pools in drawn.items()
+    }
+    single = [length for length, pools in drawn.items() if len(pools) == 1]
+    mixed = sum(held[length] * len(drawn[length]) for length in drawn if length not in single)
+    if mixed < FEWEST_HELD_OUT:
+        return None
+    for length in single:
+        held[length] = min(held[length], math.ceil(ONE_CLASS_SHARE * mixed / len(single)))
+    return held
+
+
+def _split_by_length(
+    drawn: Mapping[int, Pools], held_out: Mapping[int, int], rng: np.random.Generator
+) -> Splits:
+    splits: Splits = {"train": [], "dev": [], "test": []}
+    for length, held in held_out.items():
+        for answer, pool in drawn[length].items():
+            shuffled = _examples([pool[index] for index in rng.permutation(len(pool))], answer)
+            splits["dev"] += shuffled[:held]
+            splits["test"] += shuffled[held : 2 * held]
+            splits["train"] += shuffled[2 * held :]
+    return splits
+
+
+def _split_by_class(drawn: Mapping[int, Pools], rng: np.random.Generator) -> Splits:
+    """For classes with few inputs at any length. The shortest and the longest of each train."""
+    by_class: dict[str, list[Example]] = {}
+    for pools in drawn.values():
+        for answer, pool in pools.items():
+            by_class.setdefault(answer, []).extend(_examples(pool, answer))
+    longest_first = [each for alike in by_class.values() for each in [alike[-1], *alike[:-1]]]
+    splits = split_by_class(longest_first, rng)
+    return splits | {name: evened(splits[name], lambda e: e.target) for name in ("dev", "test")}
+
+
+def _filled(train: Sequence[Example], total: int) -> list[Example]:
+    """Each length with its share, and each class with its share of that, by repeating inputs.
+
+    There are few short inputs, and without them parity and its kin give no gradient.
+    """
+    by_length: dict[int, Pools] = {}
+    for example in train:
+        pools = by_length.setdefault(len(example.input), {})
+        pools.setdefault(example.target[0], []).append(example.input)
+    filled = []
+    for length, size in _sizes(by_length, total).items():
+        for answer, pool in by_length[length].items():
+            share = math.ceil(size / len(by_length[length]))
+            filled += _examples(list(islice(cycle(pool), share)), answer)
+    return filled
+
+
+def _examples(inputs: Sequence[Tokens], answer: str) -> list[Example]:
+    return [Example(tokens, (answer,)) for tokens in inputs]
