@@ -41,7 +41,7 @@ def _training_options() -> Sections:
 
 @lists_options(_training_options)
 def train(
-    task: Task | type[Task] | Source | None = None,
+    task: Task | type[Task] | Callable[..., Any] | Source | None = None,
     *,
     save: bool = True,
     out: StrPath | None = None,
@@ -52,8 +52,8 @@ def train(
     """Train a network, by default on `Possessive()`, and save it as a run.
 
     Args:
-        task: A task or its class, a built-in language's name, a machine's file, or examples as
-            for `probe.Data`.
+        task: A task or its class, a built-in language's name, a machine's or a grammar's file, a
+            function as for `probe.Language`, or examples as for `probe.Data`.
         save: False keeps the run in memory.
         settings: The flags of `probe train`, with underscores: `cell="gru"`, `weight_decay=0`.
             `cell` may also be a `probe.Cell`, a `probe.Family`, or a module's class.
@@ -70,7 +70,7 @@ def train(
 
 def wrap(
     model: nn.Module,
-    task: Task | type[Task] | Source,
+    task: Task | type[Task] | Callable[..., Any] | Source,
     *,
     inputs: Sequence[str] | Mapping[str, int] | None = None,
     classes: Sequence[str] | Mapping[str, int] | None = None,
@@ -93,7 +93,7 @@ def wrap(
     same logits, and its run then needs no code.
 
     Args:
-        task: A task, a built-in language's name, a machine's file, or examples as for `probe.Data`.
+        task: Whatever `probe.train` takes.
         inputs: Its words in the order of their ids, or a dict from words to ids.
         classes: The same for its logits. A language model's are by default its inputs.
         forward: `forward(model, ids)`, by default `model(ids)`. `ids` is [batch, steps], and never

@@ -10,6 +10,7 @@ from probe.cli import common
 from probe.cli.train import print_run
 from probe.errors import ProbeError
 from probe.models.architecture import Output
+from probe.tasks import Language
 from probe.tasks.naming import as_tried_task
 from probe.usercode import Code, load_named
 
@@ -35,7 +36,9 @@ def _sites(
 
 @click.command("import")
 @click.argument("weights", type=common.FILE)
-@click.option("--task", required=True, help="A machine, a data file, a language or FILE.py:NAME.")
+@click.option("--task", help="A machine, a data file, a language, FILE.cfg or FILE.py:NAME.")
+@click.option("--regex", help="A regular expression, in place of --task.")
+@click.option("--alphabet", help="The tokens of an expression, a grammar or a function.")
 @click.option("--kind", help="dfa, moore or mealy, for a machine that can be read in two ways.")
 @click.option("--inputs", callback=_names, help="The inputs in order: a,b,…  [as in the task file]")
 @click.option("--classes", callback=_names, help="The classes in order: x,y,…  [sorted]")
@@ -65,7 +68,7 @@ def _sites(
 )
 @click.option("--key", help="Where the weights are, in a checkpoint that holds several networks.")
 @click.option(
-    "--max-length", type=int, help="The longest input that a machine's network trained on."
+    "--max-length", type=int, help="The longest input that it trained on, for a language."
 )
 @click.option("--dev", help="Dev examples, for a data file.")
 @click.option("--test", multiple=True, help="Examples that it never trained on, for a data file.")
@@ -75,7 +78,7 @@ def _sites(
 @common.json_option
 def import_command(
     weights: Path,
-    task: str,
+    task: str | None,
     inputs: list[str] | None,
     classes: list[str] | None,
     nonlinearity: str,
@@ -97,7 +100,9 @@ def import_command(
     if of_module and not model:
         flag = next(iter(of_module)).replace("sites", "site")
         raise ProbeError(f"--{flag} needs the model's code: give --model FILE.py:build.")
-    described = as_tried_task(task, **common.given(settings))
+    if task is None and settings["regex"] is None:
+        raise click.UsageError("Missing option '--task'.")
+    described = as_tried_task(task or Language(), **common.given(settings))
     from probe.importing.describing import Description
     from probe.importing.modules import import_module
     from probe.importing.weights import import_weights

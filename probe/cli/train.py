@@ -11,10 +11,33 @@ from probe.models.architecture import Architecture
 from probe.results.statistics import counted
 from probe.runs.run import Run
 from probe.settings import refuse_taken_names
-from probe.tasks import TASKS
+from probe.tasks import TASKS, Language
+from probe.tasks.formal.catalogue import CATALOGUE
 from probe.tasks.naming import known_tasks, task_named
 from probe.training.plan import TAKEN_NAMES, Plan
 from probe.training.recipes import Procedure, Recipe
+
+
+def _list_languages(context: click.Context, parameter: click.Parameter, wanted: bool) -> None:
+    if not wanted:
+        return
+    if "--json" in context.find_root().obj:
+        rows = {name: {"class": e.level, "summary": e.summary} for name, e in CATALOGUE.items()}
+        common.emit({"languages": rows})
+    else:
+        for name, entry in CATALOGUE.items():
+            print(f"{name:20}{entry.level:19}{entry.summary}")
+    context.exit()
+
+
+LIST_LANGUAGES = click.Option(
+    ["--list"],
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_list_languages,
+    help="Name each built-in language, with its class.",
+)
 
 
 def _task_command(name: str) -> click.Command:
@@ -27,6 +50,9 @@ def _task_command(name: str) -> click.Command:
         *common.flags_of(Procedure, task.defaults),
         *common.flags_of(Recipe, by_recipe),
     ]
+    if name == Language.name:
+        flags[0] = click.Argument(["source"], required=False)  # --regex can stand for it
+        flags.append(LIST_LANGUAGES)
     others = ", ".join(other for other in [*TASKS, "FILE.py:NAME"] if other != name)
 
     @click.command(name, params=flags, help=task.__doc__, epilog=f"Other tasks: {others}.")
@@ -47,7 +73,9 @@ def _task_command(name: str) -> click.Command:
 
             def show_epoch(trainer: Trainer) -> None:
                 row = trainer.history[-1]
-                text = f"epochs, loss {row['loss']:.3f}, dev accuracy {row['dev_accuracy']:.2f}"
+                text = f"epochs, loss {row['loss']:.3f}"
+                if "dev_accuracy" in row:
+                    text += f", dev accuracy {row['dev_accuracy']:.2f}"
                 show(text, len(trainer.history), plan.recipe.epochs)
 
             run = train(plan, out, force=force, resume=resume, hooks=[show_epoch])

@@ -2,3 +2,5 @@
 
 MAX_EXAMPLES = 500_000
 MAX_TOKENS = 2_000
+MAX_LENGTH = 500
+"""Of the inputs that are drawn to train on."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from probe.errors import ProbeError, listing, unknown
 from probe.models.architecture import Vocabulary
-from probe.tasks.automaton import Automaton
+from probe.tasks import Automaton, Language
 from probe.tasks.base import Splits, Task
 
 Names = Sequence[str] | Mapping[str, int]
@@ -15,7 +15,7 @@ Names = Sequence[str] | Mapping[str, int]
 def usual_vocabulary(task: Task, splits: Splits, classes: int) -> Vocabulary:
     """Inputs in the order of the task's file, and classes sorted, as numbers if they all are."""
     usual = Vocabulary.of(getattr(task, "tables", splits), writes_sequences=False)
-    if isinstance(task, Automaton):
+    if isinstance(task, Automaton | Language):
         # The network may or may not have a row for an output that no input reaches.
         reached = task.machine.answers if task.machine else usual.outputs
         usual = Vocabulary(task.inputs, task.classes if len(task.classes) == classes else reached)

@@ -14,6 +14,7 @@ from probe.automata.moore import Moore
 from probe.automata.sampling import sample
 from probe.errors import ProbeError, unknown
 from probe.files import StrPath, digest, user_path
+from probe.formats.limits import MAX_LENGTH
 from probe.formats.machine import holds_a_machine, read_machine
 from probe.formats.transitions import ACCEPT, KINDS, REJECT, Kind
 from probe.settings import option
@@ -37,7 +38,7 @@ class Automaton(Task):
         None,
         "Longest input, if not 15 (30 for anbn and dyck-1, more for a deep machine).",
         minimum=1,
-        maximum=500,
+        maximum=MAX_LENGTH,
     )
     examples: int = option(4000, "About how many inputs to draw.", minimum=20, maximum=MAX_EXAMPLES)
     inputs: Sequence[str] = field(default=(), repr=False)
@@ -144,7 +145,7 @@ class Automaton(Task):
         if self.definition is None:
             return self.max_length or 30
         depth = max(map(len, self.definition.shortest_inputs().values()))
-        return self.max_length or min(500, max(15, 2 * depth))
+        return self.max_length or min(MAX_LENGTH, max(15, 2 * depth))
 
     def _labeller(self, length: int) -> Moore:
         return self.definition or COUNTERS[self.file].bounded(length)

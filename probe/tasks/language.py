@@ -1,65 +1,150 @@
-"""Classify the strings of a formal language."""
+"""Classify the strings of a formal language: built in, a grammar, an expression or a function."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import ClassVar, Self, cast
+from itertools import takewhile
+from pathlib import Path
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
 from probe.automata.moore import Moore
-from probe.errors import unknown
+from probe.errors import ProbeError, listing, log, unknown
+from probe.files import digest, user_path
+from probe.formats.cfg import Rule, read_grammar, words_of
+from probe.formats.limits import MAX_LENGTH
+from probe.formats.machine import holds_a_machine
 from probe.settings import option
 from probe.tasks.automaton import Automaton
 from probe.tasks.base import MAX_EXAMPLES, Example, Splits, Task, Tokens, Variables
+from probe.tasks.formal.alphabet import checked_tokens, read_alphabet
 from probe.tasks.formal.balancing import balanced_splits
-from probe.tasks.formal.catalogue import BUILT_IN, definition_named
+from probe.tasks.formal.catalogue import CATALOGUE, definition_named, spelling_of
+from probe.tasks.formal.context_free import ContextFree
 from probe.tasks.formal.definition import Definition
 from probe.tasks.formal.drawing import in_turn, pools_of
+from probe.tasks.formal.expression import machine_of
+from probe.tasks.formal.function import Function
+from probe.tasks.formal.regular import Regular
 from probe.tasks.grammar import Grammar
 from probe.tasks.languages import built_in
 from probe.tasks.splitting import refuse_too_much
+from probe.usercode import load_named, names_code
+
+GRAMMAR_SUFFIX = ".cfg"
 
 
 @dataclass(frozen=True)
 class Language(Task):
-    """Classify the strings of a formal language."""
+    """Classify a formal language: built in, or from a grammar, an expression or a function."""
 
     name: ClassVar = "language"
     defaults: ClassVar = {"hidden": 64}
 
-    source: str = option("", "A built-in language's name.", positional=True)
-    max_length: int | None = option(None, "Longest input, if not 20.", minimum=1, maximum=500)
+    source: str = option(
+        "", "A built-in language, FILE.cfg, or a function as FILE.py:NAME.", positional=True
+    )
+    regex: str | None = option(None, "A regular expression, as Python's re.fullmatch reads it.")
+    alphabet: str | None = option(
+        None, 'The tokens, as abc or "if then else". A function needs them.'
+    )
+    max_length: int | None = option(
+        None, "Longest input, if not 20 (or more, where needed).", minimum=1, maximum=MAX_LENGTH
+    )
     examples: int = option(4000, "About how many inputs to draw.", minimum=20, maximum=MAX_EXAMPLES)
+    tokens: Sequence[str] = field(default=(), repr=False)
+    """The alphabet of a grammar or a function."""
+    rules: Sequence[Rule] = field(default=(), repr=False)
+    """A grammar's, beginning with one for its start symbol."""
+    compiled: Moore | None = field(default=None, repr=False)
+    """An expression's machine."""
+    answers: Sequence[str] = field(default=(), repr=False)
+    """A function's classes."""
+    function: Any = field(default=None, repr=False)
+    """Never stored: a run has its name and hash."""
+
+    def __post_init__(self) -> None:
+        if callable(function := self.source):
+            object.__setattr__(self, "function", function)
+            object.__setattr__(self, "source", getattr(function, "__name__", "function"))
+        if isinstance(listed := self.alphabet, list | tuple):
+            object.__setattr__(self, "alphabet", " ".join(checked_tokens(list(map(str, listed)))))
+        super().__post_init__()
 
     def loaded(self) -> Self:
-        if built_in(self.source):
-            return cast(Self, Automaton(self.source, self.max_length, self.examples).loaded())
-        self._definition  # noqa: B018
-        return self
+        if self.tokens or self.compiled:
+            return self
+        if bool(self.source) == (self.regex is not None):
+            raise ProbeError(
+                "Give one language: a name from `probe train language --list`, FILE.cfg, "
+                "FILE.py:FUNCTION, or --regex PATTERN."
+            )
+        given = None if self.alphabet is None else read_alphabet(self.alphabet)
+        if self.regex is not None:
+            machine = machine_of(self.regex, given)
+            tokens = listing(checked_tokens(machine.moves))
+            log.info(f"The expression's machine has {len(machine)} states, and reads {tokens}.")
+            return replace(self, compiled=machine)
+        if self.function or names_code(self.source):
+            return self._with_function(given)
+        if user_path(self.source).is_file() or names_a_grammar(self.source):
+            return self._with_rules(given)
+        return self._built_in()
 
     def build(self, seed: int) -> tuple[Self, Splits]:
-        if not isinstance(task := self.loaded(), Language):
+        task = self.loaded()
+        if isinstance(task, Automaton):
             return task.build(seed)
         longest = self.max_length or task._definition.usual_length
         refuse_too_much(self.examples, longest)
         rng = np.random.default_rng([seed, 1])
         return task, balanced_splits(task._definition, longest, self.examples, rng)
 
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any]) -> Self:
+        task = super().from_data(data)
+        if not (task.rules or task.compiled or task.answers or spelling_of(task.source)):
+            raise unknown("language", task.source, CATALOGUE)
+        return task
+
+    def to_data(self) -> dict[str, Any]:
+        data = asdict(replace(self, function=None))
+        del data["function"]
+        return data
+
+    def identity(self) -> dict[str, Any]:
+        """A file counts by its name and what it says, wherever it lies."""
+        settings = super().identity()
+        if self.rules:
+            content = digest([asdict(rule) for rule in self.rules])
+            return settings | {"source": Path(self.source).name, "digest": content}
+        return settings | {"source": self.label} if self.function else settings
+
     @property
     def label(self) -> str:
-        return self.source
+        if self.regex is not None:
+            return " ".join(self.regex.split())
+        return Path(self.source).stem if self.rules else self.source.rpartition(":")[2]
+
+    @property
+    def inputs(self) -> Sequence[str]:
+        return self._definition.alphabet
+
+    @property
+    def classes(self) -> Sequence[str]:
+        return self._definition.classes
 
     @cached_property
     def grammar(self) -> Grammar:
-        return Grammar.of(self.machine) if self.machine else Grammar.free(self._definition.alphabet)
+        return Grammar.of(self.machine) if self.machine else Grammar.free(self.inputs)
 
     @property
     def machine(self) -> Moore | None:
         return self._definition.machine
 
     def answer(self, tokens: Tokens) -> Tokens:
-        if not tokens or not set(tokens) <= set(self._definition.alphabet):
+        if not tokens or not self._known.issuperset(tokens):
             return ()
         answer = self._definition.classify(tuple(tokens))
         return () if answer is None else (answer,)
@@ -71,7 +156,7 @@ class Language(Task):
         return [Example(tokens, (answers[tokens],)) for tokens in in_turn(pools.values())[:count]]
 
     def variables(self, tokens: Tokens) -> Variables:
-        own = self._definition.variables(tokens)
+        own = self._definition.variables(tuple(takewhile(self._known.__contains__, tokens)))
         padded = {name: values + [""] * (len(tokens) - len(values)) for name, values in own.items()}
         return padded | super().variables(tokens)
 
@@ -80,10 +165,63 @@ class Language(Task):
         return self._definition.state_variable
 
     def alternatives(self, tokens: Tokens, position: int) -> Sequence[str]:
-        return [other for other in self._definition.alphabet if other != tokens[position]]
+        return [other for other in self.inputs if other != tokens[position]]
+
+    @cached_property
+    def _known(self) -> frozenset[str]:
+        return frozenset(self.inputs)
 
     @cached_property
     def _definition(self) -> Definition:
-        if (definition := definition_named(self.source)) is None:
-            raise unknown("language", self.source, BUILT_IN)
-        return definition
+        if self.compiled:
+            return Regular(self.compiled)
+        if self.rules:
+            return ContextFree(self.rules, self.tokens)
+        if self.answers:
+            return Function(self.function, self.label, self.tokens, self.answers)
+        task = self.loaded()
+        if isinstance(task, Automaton):
+            raise ProbeError(f"Ask probe.Language({task.file!r}).loaded(), which is an Automaton.")
+        return task._definition if task.tokens or task.compiled else definition_named(task.source)
+
+    def _with_rules(self, given: list[str] | None) -> Self:
+        path = user_path(self.source)
+        if holds_a_machine(path) and not names_a_grammar(self.source):
+            raise ProbeError(f"{path} holds a machine: use `probe train automaton`.")
+        if path.suffix == ".py":
+            raise ProbeError(f"Name the function too, as in {path}:FUNCTION.")
+        words = checked_tokens(words_of(rules := read_grammar(path)))
+        if given and (lacking := [word for word in words if word not in given]):
+            raise ProbeError(f"{path} has {listing(lacking)}, which --alphabet lacks.")
+        task = replace(self, rules=rules, tokens=given or words)
+        task._definition  # noqa: B018  (it refuses what it cannot draw from)
+        return task
+
+    def _with_function(self, given: list[str] | None) -> Self:
+        function = self.function or load_named(self.source)
+        if not callable(function) or isinstance(function, type):
+            raise ProbeError(f"{self.source} is not a function from an input to its class.")
+        if given is None:
+            raise ProbeError(f"Say which tokens {self.label} reads, as in --alphabet abc.")
+        longest = self.max_length or Function.usual_length
+        answers = Function(function, self.label, given).classes_up_to(longest)
+        return replace(self, function=function, tokens=given, answers=answers)
+
+    def _built_in(self) -> Self:
+        if (name := built_in(self.source) or spelling_of(self.source)) is None:
+            raise unknown("file or language", self.source, CATALOGUE)
+        if self.alphabet is not None:
+            raise ProbeError(f"{name} has its own tokens, so --alphabet has no effect.")
+        if built_in(name):  # the same run as `probe train automaton` makes, with the same key
+            return cast(Self, Automaton(name, self.max_length, self.examples).loaded())
+        definition_named(name)
+        return replace(self, source=name)
+
+
+def names_a_grammar(file: str) -> bool:
+    return Path(file).suffix.casefold() == GRAMMAR_SUFFIX
+
+
+def names_a_language(text: str) -> bool:
+    """Whether this is a grammar's file, or a built-in language's name that no file has taken."""
+    return names_a_grammar(text) or (bool(spelling_of(text)) and not user_path(text).exists())

@@ -69,8 +69,8 @@ COUNTERS = {
 
 def built_in(name: str) -> str | None:
     """The built-in language that `name` spells, as `Tomita3` and `aⁿbⁿ` do."""
-
-    def bare(text: str) -> str:
-        return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text))).casefold()
-
     return next((known for known in (*TOMITA, *COUNTERS) if bare(known) == bare(name)), None)
+
+
+def bare(text: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text))).casefold()

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from inspect import isroutine
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +12,15 @@ from probe.plugins import plugins_that, registered
 from probe.settings import deal, options_of
 from probe.tasks import TASKS, Automaton, Data, Language, Task
 from probe.tasks.automaton import names_a_machine
-from probe.tasks.formal.catalogue import definition_named
+from probe.tasks.language import names_a_language
+from probe.tasks.languages import built_in
 from probe.tasks.own import is_own
 from probe.tasks.trial import built
-from probe.usercode import load_own, names_code
+from probe.usercode import load_named, load_own, names_code
 
 
 def as_task(given: Any, **settings: Any) -> Task:
-    """A task; the name of one, or of a built-in language; a machine's file; or examples."""
+    """A task or its name; a language's name, function or grammar; a machine; or examples."""
     task = _described(given)
     (known,) = deal({k: value for k, value in settings.items() if value is not None}, type(task))
     return replace(task, **known) if known else task
@@ -27,6 +29,8 @@ def as_task(given: Any, **settings: Any) -> Task:
 def as_tried_task(given: Any, **settings: Any) -> Task:
     """For a model that is trained already: a fault in a user's task shows before it is adapted."""
     task = as_task(given, **settings)
+    if isinstance(task, Language):
+        task = task.loaded()  # only then does it hold its function
     if is_own(task):
         built(task.loaded(), seed=0)
     return task
@@ -39,7 +43,8 @@ def task_named(name: str) -> Task:
     if (found := load_own(name)) is None:
         raise unknown("task", name, known_tasks())
     if not _is_task(found):
-        raise ProbeError(f"{name} is not a task: it must be a subclass of probe.Task.")
+        hint = f" For a function, use `probe train language {name}`." if isroutine(found) else ""
+        raise ProbeError(f"{name} is not a task: it must be a subclass of probe.Task.{hint}")
     return _described(found)
 
 
@@ -59,10 +64,12 @@ def _described(given: Any) -> Task:
         options_of(given)  # says more than the constructor would of a faulty declaration
         with blamed_on(f"{given.__name__}()"):
             return given()
+    if isroutine(given) or (names_code(given) and isroutine(load_named(given))):
+        return Language(given)
     if not isinstance(given, str | os.PathLike):
         return Data(file=given)
     if names_code(given) or (given in (*TASKS, *registered()) and not Path(given).is_file()):
         return task_named(str(given))
-    if definition_named(str(given)) and not Path(given).exists():
+    if names_a_language(str(given)) and not built_in(str(given)):
         return Language(str(given))
     return Automaton(file=str(given)) if names_a_machine(given) else Data(file=str(given))

@@ -1,23 +1,30 @@
 """Users' own tasks: how one is told from a built-in one, and stored."""
 
 import json
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import MISSING, dataclass, fields, replace
 from typing import Any, Self
 
 from probe.errors import ProbeError
-from probe.tasks import TASKS
+from probe.tasks import TASKS, Language
 from probe.tasks.base import INFERRED_GRAMMAR, Splits, Task
 from probe.tasks.data import MAX_WORDS_IN_GRAMMAR
 from probe.tasks.grammar import Grammar
 
 
 def is_own(task: Task) -> bool:
-    """A subclass of a built-in task is the user's own too."""
-    return type(task) not in TASKS.values()
+    """A subclass of a built-in task is the user's own too, and so is a function's language."""
+    return code_of(task) not in TASKS.values()
+
+
+def code_of(task: Task) -> Any:
+    """What a run of it needs in order to open: the task's class, or a language's function."""
+    return task.function if type(task) is Language and task.function else type(task)
 
 
 def full_label(task: Task) -> str:
     """A subclass inherits its parent's label, and must not pass for its parent."""
+    if type(task) is Language:
+        return task.label
     inherited = any(type(task).label is kind.label is not Task.label for kind in TASKS.values())
     says_which = not is_own(task) or (task.name in task.label and not inherited)
     return task.label if says_which else f"{task.name} {task.label}"
@@ -53,6 +60,8 @@ class StoredTask:
         return {"label": self.label, "condition": self.condition, "fields": self.fields}
 
     def opened(self, kind: Any) -> Task:
+        if self.name == Language.name and callable(kind) and not isinstance(kind, type):
+            return replace(Language.from_data(self.fields), function=kind)
         if not (isinstance(kind, type) and issubclass(kind, Task)):
             raise ProbeError(f"The code given for the task {self.name} is not a task's class.")
         try:

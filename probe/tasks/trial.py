@@ -12,7 +12,7 @@ from probe.errors import ProbeError, log
 from probe.files import slug
 from probe.tasks import TASKS
 from probe.tasks.base import Example, Splits, Task
-from probe.tasks.own import StoredTask, is_own
+from probe.tasks.own import StoredTask, code_of, is_own
 
 NEEDED_SPLITS = ("train", "dev", "test")
 EXAMPLES_TO_TRY = 200
@@ -99,7 +99,7 @@ def _check_it_can_be_stored(task: Task) -> None:
             f"A run cannot store {type(task).__name__}: {error}. Its fields may hold numbers, "
             "text, and lists, dicts and dataclasses of them."
         ) from error
-    if StoredTask.of(stored.opened(type(task))) != stored:
+    if StoredTask.of(stored.opened(code_of(task))) != stored:
         raise ProbeError(f"{type(task).__name__} is not the same once it is stored and read back.")
 
 
@@ -136,7 +136,7 @@ def _check_nothing_is_hidden(description: Task, seed: int, task: Task) -> None:
 def _try_its_offers(task: Task, splits: Splits) -> None:
     """Those that saving a run calls, and those that analyses trust."""
     name, tried = type(task).__name__, _spread(splits)
-    reopened = StoredTask.of(task).opened(type(task))
+    reopened = StoredTask.of(task).opened(code_of(task))
     for example in tried:
         offered = _answer(task, example), _variables(task, example)
         if (reopened.answer(example.input), _variables(reopened, example)) != offered:

@@ -7,7 +7,7 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from probe.errors import ProbeError
+from probe.errors import ProbeError, listing
 from probe.tasks.base import Example, Splits, Tokens
 from probe.tasks.formal.definition import Definition
 from probe.tasks.formal.drawing import Pools, pools_of
@@ -34,7 +34,13 @@ def balanced_splits(
     held = _held_out(drawn)
     splits = _split_by_length(drawn, held, rng) if held else _split_by_class(drawn, rng)
     to_train = round((1 - 2 * HELD_OUT_SHARE) * examples)
-    return splits | {"train": _filled(splits["train"], to_train)}
+    splits["train"] = _filled(splits["train"], to_train)
+    trained = {token for example in splits["train"] for token in example.input}
+    if unseen := [token for token in language.alphabet if token not in trained]:
+        raise ProbeError(
+            f"No training input has {listing(unseen)}. Raise --examples or --max-length."
+        )
+    return splits
 
 
 def _sizes(by_length: Mapping[int, Pools], total: int) -> dict[int, int]:

@@ -1,9 +1,12 @@
 """Languages that take counters."""
 
+from itertools import accumulate
+
 import numpy as np
 
 from probe.tasks.base import Tokens, Variables
-from probe.tasks.formal.definition import Sparse
+from probe.tasks.formal.definition import Definition, Sparse
+from probe.tasks.formal.edits import one_of
 from probe.tasks.formal.regular import label
 
 
@@ -52,3 +55,27 @@ class ThreeBlocks(Sparse):
     def _blocks(self, *sizes: int) -> Tokens:
         blocks = zip(self.alphabet, sizes, strict=True)
         return tuple(token for token, size in blocks for _ in range(size))
+
+
+class Majority(Definition):
+    """More 1s than 0s."""
+
+    alphabet = ("0", "1")
+    state_variable = "count"
+
+    def classify(self, tokens: Tokens) -> str:
+        return label(2 * tokens.count("1") > len(tokens))
+
+    def draw(self, length: int, count: int, rng: np.random.Generator) -> list[Tokens]:
+        """Half of each class is one flip from the other; the rest has any number of 1s."""
+        drawn = []
+        for ones in (range(length // 2, -1, -1), range(length // 2 + 1, length + 1)):
+            for index in range(count):
+                chosen = one_of(ones, rng) if index % 2 else ones[0]
+                drawn.append(tuple(np.where(rng.permutation(length) < chosen, "1", "0").tolist()))
+        return drawn
+
+    def variables(self, tokens: Tokens) -> Variables:
+        """`count` is how many more 1s than 0s have come."""
+        leads = list(accumulate(1 if token == "1" else -1 for token in tokens))
+        return {"answer": [label(lead > 0) for lead in leads], "count": list(map(str, leads))}

@@ -1,11 +1,15 @@
 """Well-nested brackets of several kinds, to any depth or to a bound."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise
 
 import numpy as np
 
+from probe.automata.moore import Moore, TooManyStates
 from probe.automata.sampling import sample
-from probe.formats.transitions import ACCEPT
+from probe.formats.limits import MAX_LENGTH
+from probe.formats.transitions import ACCEPT, MAX_STATES
 from probe.tasks.base import Tokens, Variables
 from probe.tasks.formal.definition import Sparse
 from probe.tasks.formal.edits import one_of, swapped
@@ -27,6 +31,10 @@ class Dyck(Sparse):
         self._closing = {pair[0]: pair[1] for pair in pairs}
         self._bound = bound
         self.alphabet = [bracket for pair in pairs for bracket in pair]
+        if bound is not None:
+            self.usual_length = min(MAX_LENGTH, max(self.usual_length, 4 * bound))
+            with suppress(TooManyStates):
+                self.machine, self.state_variable = self._machine(), "state"
 
     def accepts(self, tokens: Tokens) -> bool:
         stack: Stack = ()
@@ -42,18 +50,42 @@ class Dyck(Sparse):
         return [self._with_kinds(shape, rng) for shape in shapes]
 
     def near_miss(self, tokens: Tokens, rng: np.random.Generator) -> Tokens:
-        """Half the time, two pairs are made to cross, as in `( [ … ) ]`, which no count shows."""
+        """Half the time, two pairs are made to cross, as in `( [ … ) ]`, which no count shows.
+
+        Under a bound, a third are first made one level deeper, and no more.
+        """
+        if self._bound and rng.random() < 1 / 3 and self.accepts(tokens):
+            return self._deepened(tokens, rng)
         if rng.random() < 0.5 and self.accepts(tokens) and (ends := self._nested_ends(tokens)):
             return swapped(tokens, *one_of(ends, rng))
         return super().near_miss(tokens, rng)
 
     def variables(self, tokens: Tokens) -> Variables:
         stacks = list(self._stacks(tokens))
-        return {
+        states = (
+            {"state": [f"s{each}" for each in self.machine.path(tokens)]} if self.machine else {}
+        )
+        return states | {
             "answer": [label(stack == ()) for stack in stacks],
             "depth": ["" if stack is None else str(len(stack)) for stack in stacks],
             "top": ["" if stack is None else stack[-1] if stack else "empty" for stack in stacks],
         }
+
+    def _machine(self) -> Moore:
+        def successors(stack: Stack) -> dict[str, Stack]:
+            return {token: self._step(stack, token) for token in self.alphabet}
+
+        start: Stack = ()  # no two stacks have the same future, so this is minimal
+        return Moore.explore(start, successors, lambda stack: label(stack == ()), MAX_STATES)
+
+    def _deepened(self, tokens: Tokens, rng: np.random.Generator) -> Tokens:
+        """An empty pair is moved to one of the deepest places."""
+        pairs = [at for at, pair in enumerate(pairwise(tokens)) if pair in self._closing.items()]
+        at = one_of(pairs, rng)
+        rest = tokens[:at] + tokens[at + 2 :]
+        depths = [0, *(len(stack or ()) for stack in self._stacks(rest))]
+        to = one_of(np.flatnonzero(np.array(depths) == max(depths)).tolist(), rng)
+        return rest[:to] + tokens[at : at + 2] + rest[to:]
 
     def _step(self, stack: Stack, token: str) -> Stack:
         if stack is None:

@@ -1,11 +1,14 @@
 """Small changes to an input, from which near misses come."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
 
 from probe.tasks.base import Tokens
+
+TRIES_TO_DISGUISE = 20
 
 Item = TypeVar("Item")
 
@@ -31,9 +34,41 @@ def edited(tokens: Tokens, alphabet: Sequence[str], rng: np.random.Generator) ->
     return tuple(result)
 
 
+def disguised(tokens: Tokens, rng: np.random.Generator) -> Tokens:
+    """A swap that neither counts nor neighbours show, if a few tries find one.
+
+    Every pair of neighbours in the result, and its first and last token, are also in `tokens`.
+    """
+    known, result = set(pairwise(("", *tokens, ""))), tokens
+    for here, there in rng.integers(len(tokens), size=(TRIES_TO_DISGUISE, 2)).tolist():
+        if tokens[here] != tokens[there]:
+            result = swapped(tokens, here, there)
+            if known.issuperset(pairwise(("", *result, ""))):
+                break
+    return result
+
+
 def swapped(tokens: Tokens, here: int, there: int) -> Tokens:
     result = list(tokens)
     result[here], result[there] = result[there], result[here]
+    return tuple(result)
+
+
+def grown(tokens: Tokens, inserted: Tokens, rng: np.random.Generator) -> Tokens:
+    """With more tokens, in their order: side by side, evenly apart, mirrored, or anywhere."""
+    chances, room = rng.random(len(inserted)), len(tokens) + 1
+    places = (chances * room).astype(int)
+    match one_of(("side by side", "evenly apart", "mirrored", "anywhere"), rng):
+        case "side by side":
+            places[:] = places[0]
+        case "evenly apart":
+            places = ((chances[0] + np.arange(len(inserted))) * room / len(inserted)).astype(int)
+        case "mirrored":
+            half = len(places) // 2
+            places[len(places) - half :] = len(tokens) - places[:half]
+    result = list(tokens)
+    for place, token in zip(sorted(places, reverse=True), reversed(inserted), strict=True):
+        result.insert(place, token)
     return tuple(result)
 
 

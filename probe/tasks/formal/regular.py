@@ -7,6 +7,7 @@ import numpy as np
 
 from probe.automata.moore import Moore
 from probe.automata.sampling import sample
+from probe.formats.limits import MAX_LENGTH
 from probe.formats.transitions import ACCEPT, REJECT
 from probe.tasks.base import Tokens, Variables
 from probe.tasks.formal.definition import Definition
@@ -23,7 +24,7 @@ class Regular(Definition):
         self.alphabet = machine.moves
         self.classes = machine.answers
         depth = max(map(len, machine.shortest_inputs().values()))
-        self.usual_length = min(500, max(Definition.usual_length, 2 * depth))
+        self.usual_length = min(MAX_LENGTH, max(Definition.usual_length, 2 * depth))
 
     @classmethod
     def of(
