@@ -13,7 +13,7 @@ from probe.errors import ProbeError
 from probe.models.adapter.adapt import adapted
 from probe.models.adapter.wrapped import Wrapped
 from probe.models.adapter.wrapping import Functions, Wrapping
-from probe.models.architecture import Architecture, Vocabulary
+from probe.models.architecture import TRANSFORMER, Architecture, Output, Vocabulary, output_of
 from probe.models.compute import seeded
 from probe.models.designs import Design
 from probe.models.family import Family
@@ -21,8 +21,21 @@ from probe.models.interface import Model
 from probe.models.recurrent.cells import Cell
 from probe.models.recurrent.classifier import Classifier
 from probe.models.recurrent.encoder_decoder import EncoderDecoder
+from probe.models.recurrent.language_model import LanguageModel
 from probe.models.recurrent.network import Network
 from probe.models.sites import with_roles
+from probe.models.transformer import networks as transformer
+
+RECURRENT: dict[Output, type[Network]] = {
+    "label": Classifier,
+    "next-token": LanguageModel,
+    "sequence": EncoderDecoder,
+}
+TRANSFORMERS: dict[Output, type[transformer.Transformer]] = {
+    "label": transformer.Classifier,
+    "next-token": transformer.LanguageModel,
+    "sequence": transformer.EncoderDecoder,
+}
 
 
 def build_model(
@@ -31,14 +44,17 @@ def build_model(
     """Untrained. `design` is the user's own, if the architecture's cell is not built in."""
     if isinstance(design, Family):
         return _member_of(design, architecture, vocabulary, seed)
+    if design is None and architecture.cell == TRANSFORMER:
+        with seeded(seed):
+            return TRANSFORMERS[output_of(architecture, vocabulary)](architecture, vocabulary)
     return build_network(architecture, vocabulary, seed, design)
 
 
 def build_network(
     architecture: Architecture, vocabulary: Vocabulary, seed: int, cell: Cell | None = None
 ) -> Network:
-    """An untrained network. The caller's random state is left as it was."""
-    kind = Classifier if vocabulary.longest_output is None else EncoderDecoder
+    """An untrained recurrent network. The caller's random state is left as it was."""
+    kind = RECURRENT[output_of(architecture, vocabulary)]
     with seeded(seed):
         return kind(architecture, vocabulary, cell or architecture.equations)
 

@@ -146,9 +146,12 @@ def _traced(model: Model, examples: Sequence[Example]) -> tuple[Tensor, dict[str
         if not tap.has_kept(name):
             raise Fault(f"It declares {name}, but never shows it. Pass a gate through `gate`.")
         for example, values in zip(examples, tap.kept(name), strict=True):
-            read = len(example.input + model.closing)
-            steps = read if site.side == "encoder" else len(example.target + model.ending)
-            traced.setdefault(name, []).append(values[:steps, : None if site.width else read])
+            steps = {
+                "encoder": len(example.input + model.closing),
+                "decoder": len(example.target + model.ending),
+            }
+            columns = None if site.width else steps[site.over]
+            traced.setdefault(name, []).append(values[: steps[site.side], :columns])
     return logits, traced
 
 

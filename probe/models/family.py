@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING, Any, get_args
 from probe.errors import ProbeError, listing, unknown
 from probe.models.architecture import Architecture, Vocabulary
 from probe.models.sites import Role, with_roles
-from probe.settings import options_of
 
 if TYPE_CHECKING:
     from torch import nn
 
-SHAPE = tuple(name for name in options_of(Architecture) if name != "cell")
+SHAPE = ("hidden", "embedding", "layers", "bidirectional", "nonlinearity", "attention")
 SIZES = ("inputs", "outputs", *SHAPE)
 
 

@@ -32,6 +32,8 @@ class Site:
     causal: bool = True
     """Whether it depends on no later token."""
     editable: bool = True
+    over: Side = "encoder"
+    """For attention: whether it spreads over the input, or over what the decoder was fed."""
 
     @property
     def short_name(self) -> str:
@@ -57,6 +59,10 @@ class Sites(dict[str, Site]):
         """All that the model computes on one side, but its attention."""
         return [site for site in self.where(side) if site.role not in ("embedding", "attention")]
 
+    def attention(self, side: Side = "decoder") -> list[Site]:
+        """Each head on that side that looks at the input."""
+        return [site for site in self.where(side, "attention") if site.over == "encoder"]
+
     def layers(self, side: Side = "encoder") -> list[int]:
         return sorted({site.layer for site in self.where(side, "hidden")})
 
@@ -81,7 +87,7 @@ class Sites(dict[str, Site]):
             if full in self:
                 return self[full]
         top = [site for site in self.states() if site.layer in self.layers()[-1:]]
-        top += self.where("decoder", "attention")[-1:]
+        top += self.attention()[-1:]
         named = [site for site in top if site.part == name]
         return next(iter(named or [site for site in top if site.role == name]), None)
 

@@ -13,8 +13,7 @@ from pydantic_core import from_json
 from probe.errors import ProbeError, unknown
 from probe.files import too_new, write_whole
 from probe.models.adapter.wrapping import Wrapping
-from probe.models.architecture import Architecture, Vocabulary
-from probe.models.recurrent.cells import CELLS
+from probe.models.architecture import BUILT_IN_CELLS, Architecture, Output, Vocabulary, output_of
 from probe.runs.fingerprint import Fingerprint
 from probe.runs.format_1 import in_oldest_format
 from probe.runs.recipe import Recipe
@@ -138,8 +137,8 @@ class Manifest:
         if isinstance(self.task, StoredTask) != ("task" in self.code):
             raise Misfit(["code", "task"], "should be given for a user's own task, and no other")
         is_built_in = isinstance(self.model, Architecture) and "cell" not in self.code
-        if is_built_in and self.model.label not in CELLS:
-            raise unknown("cell", self.model.label, CELLS)
+        if is_built_in and self.model.label not in BUILT_IN_CELLS:
+            raise unknown("cell", self.model.label, BUILT_IN_CELLS)
         for split, count in self.counts.items():
             is_count = len(count) == 2 and 0 <= count[0] <= count[1] and count[1] > 0
             if not is_count or split not in self.splits:
@@ -174,10 +173,14 @@ class Manifest:
         raise too_new(path, version, FORMAT_VERSION)
 
     @property
-    def kind(self) -> str:
+    def output(self) -> Output:
         if isinstance(self.model, Wrapping):
-            return KINDS[self.model.output]
-        return KINDS["label" if self.vocabulary.longest_output is None else "sequence"]
+            return self.model.output
+        return output_of(self.model, self.vocabulary)
+
+    @property
+    def kind(self) -> str:
+        return KINDS[self.output]
 
     @property
     def condition(self) -> dict[str, Any]:

@@ -187,8 +187,10 @@ class Run:
     @cached_property
     def words(self) -> list[str]:
         """Those of the model's inputs that its task has, and so not such as padding."""
-        if isinstance(model := self.manifest.model, Wrapping) and model.output == "next-token":
-            return list(self.manifest.vocabulary.inputs[: model.task_words])  # it saw only some
+        if self.manifest.output == "next-token":  # it may have seen only some
+            model = self.manifest.model
+            task_words = model.task_words if isinstance(model, Wrapping) else None
+            return list(self.manifest.vocabulary.inputs[:task_words])
         used = {word for split in self.splits.values() for each in split for word in each.input}
         return [word for word in self.manifest.vocabulary.inputs if word in used]
 

@@ -12,7 +12,6 @@ from probe.errors import ProbeError, unknown
 from probe.files import StrPath, user_path
 from probe.formats.text import read_text
 from probe.models.designs import is_built_in
-from probe.models.recurrent.cells import CELLS
 from probe.plugins import registered
 from probe.schema import Misfit, Place, UnknownKey, place_name, structured
 from probe.settings import options_of
@@ -198,7 +197,9 @@ def _axes(given: StudyFile) -> Iterator[tuple[Place, Settings]]:
 
 def _check_cell(place: Place, name: Any) -> None:
     if not (is_built_in(name) or names_code(name) or name in registered()):
-        raise Misfit(place, f"is not valid: {str(unknown('cell', name, CELLS)).removesuffix('.')}")
+        raise Misfit(
+            place, f"is not valid: {str(unknown('cell', name, BUILT_IN)).removesuffix('.')}"
+        )
 
 
 def _check_setting(place: Place, name: str, value: Any) -> None:

@@ -9,7 +9,9 @@ from torch import Tensor
 from torch.nn import functional
 from torch.optim import Optimizer
 
-from probe.models.interface import Model
+from probe.models.architecture import END
+from probe.models.interface import IGNORED, Model, padded
+from probe.models.surprisal import expectations
 from probe.tasks.base import Example
 from probe.training.recipes import Recipe
 
@@ -26,14 +28,18 @@ class Descent:
 
     def losses(self, lessons: Iterable[Lesson]) -> Iterator[float]:
         """Update the weights on each lesson in turn, giving its mean loss per target token."""
-        for examples, forced in lessons:
-            targets = torch.from_numpy(self.model.target_ids(examples)).to(self.model.device)
-            steps = None if forced is None else torch.from_numpy(forced).to(self.model.device)
+        for lesson in lessons:
             self.optimizer.zero_grad()
-            loss = mean_loss(self.model.logits(examples, forced=steps), targets)
+            loss = self.loss_on(lesson)
             loss.backward()
             self.update()
             yield loss.item()
+
+    def loss_on(self, lesson: Lesson) -> Tensor:
+        examples, forced = lesson
+        targets = torch.from_numpy(self.model.target_ids(examples)).to(self.model.device)
+        steps = None if forced is None else torch.from_numpy(forced).to(self.model.device)
+        return mean_loss(self.model.logits(examples, forced=steps), targets)
 
     def update(self) -> None:
         if self.recipe.clip:
@@ -42,6 +48,19 @@ class Descent:
 
     def close(self) -> None:
         """Give back whatever is held on the device."""
+
+
+class Predictive(Descent):
+    """For a language model, whose targets are each word of the input, and then its end."""
+
+    def loss_on(self, lesson: Lesson) -> Tensor:
+        return prediction_loss(self.model, lesson.examples)
+
+
+def prediction_loss(model: Model, examples: Sequence[Example]) -> Tensor:
+    inputs, ids = [example.input for example in examples], model.output_ids
+    targets = padded([[ids[token] for token in (*tokens, END)] for tokens in inputs], IGNORED)
+    return mean_loss(expectations(model, inputs), torch.from_numpy(targets))
 
 
 def mean_loss(logits: Tensor, targets: Tensor) -> Tensor:

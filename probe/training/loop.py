@@ -16,7 +16,7 @@ from probe.errors import ProbeError
 from probe.models.compute import find_device, seeded
 from probe.models.family import Family
 from probe.tasks.base import Example, Splits
-from probe.training.descent import Descent, Lesson
+from probe.training.descent import Descent, Lesson, prediction_loss
 from probe.training.fast import fastest_descent
 from probe.training.plan import Plan
 from probe.training.recipes import Recipe
@@ -78,7 +78,8 @@ class Trainer:
             "train_loss": fmean(losses),
             "dev_loss": fmean(dev_losses),
         }
-        row |= self._accuracies({"dev_accuracy": dev, **task.tracked()})
+        if not self.plan.architecture.is_language_model:
+            row |= self._accuracies({"dev_accuracy": dev, **task.tracked()})
         score = row["dev_accuracy"] if self.recipe.watch == "accuracy" else -row["loss"]
         if self.stopper.update(self.recipe, epoch + 1, score, len(admitted) == len(train)):
             self.kept = {
@@ -127,6 +128,10 @@ class Trainer:
 
     def _dev_losses(self, dev: Sequence[Example], rng: np.random.Generator) -> list[float]:
         """Each dev batch's loss per token, never forced. Examples are scored in bulk first."""
+        if self.plan.architecture.is_language_model:
+            with torch.no_grad():
+                cut = batches(dev, self.recipe, rng)
+                return [prediction_loss(self.network, batch).item() for batch in cut]
         scores = self.network.target_log_probabilities(dev, forced=False).tolist()
         score, ending = dict(zip(dev, scores, strict=True)), len(self.network.ending)
         return [

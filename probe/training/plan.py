@@ -8,14 +8,17 @@ from typing import Any, Self
 
 from probe.errors import ProbeError
 from probe.files import digest, slug
-from probe.models.architecture import Architecture, Vocabulary
+from probe.models.architecture import TRANSFORMER, Architecture, Vocabulary
 from probe.models.designs import Design, is_built_in, name_of, own_design
 from probe.models.family import SHAPE, Family
 from probe.settings import deal, flag, options_of, refuse_taken_names
 from probe.tasks.base import Splits, Task
+from probe.tasks.data import Data
 from probe.tasks.own import full_label, given_fields, is_own
 from probe.tasks.trial import built
-from probe.training.recipes import RECIPES, Procedure, Recipe
+from probe.training.defaults import with_defaults
+from probe.training.material import sentences_of, within_context
+from probe.training.recipes import Procedure, Recipe, recipe_for
 from probe.usercode import Code, Supplied, versions
 
 TAKEN_NAMES = (
@@ -45,27 +48,40 @@ class Plan:
                 f"probe has its own {min(taken)}. Rename that of {type(task).__name__}."
             )
         code = {"task": Code.defining(type(task))} if is_own(task) else {}
-        chosen, design = {**task.defaults, **settings}, None
-        if not is_built_in(cell := chosen.get("cell", "lstm")):
+        design, cell = None, {**task.defaults, **settings}.get("cell", "lstm")
+        if not is_built_in(cell):
             design, code["cell"] = own_design(cell)
-            chosen = _fitted_to(design, name_of(code["cell"]), task.defaults, settings)
+        name = name_of(code["cell"]) if design else cell.lower()
+        chosen = with_defaults(settings, task.defaults, name, design)
         for_task, for_model, for_recipe, for_procedure = deal(
             chosen, type(task), Architecture, Recipe, Procedure
         )
         architecture, procedure = Architecture(**for_model), Procedure(**for_procedure)
-        task = replace(task, **for_task).loaded()
-        recipe = replace(RECIPES[procedure.recipe][task.writes_sequences], **for_recipe)
-        attends = architecture.attention != "none" and not isinstance(design, Family)
-        if attends and not task.writes_sequences:
-            raise ProbeError("Attention needs a decoder, and this task trains a classifier.")
+        task = replace(task, **for_task)
+        if architecture.is_language_model and isinstance(task, Data):
+            task = replace(task, needs_targets=False, model="classifier")
+        task = task.loaded()
+        has_decoder = task.writes_sequences and not architecture.is_language_model
+        if architecture.cell == TRANSFORMER and architecture.causal is None:
+            architecture = replace(architecture, causal=not has_decoder)
+        recipe = replace(recipe_for(procedure.recipe, architecture, has_decoder), **for_recipe)
+        if architecture.attention != "none" and not (has_decoder or isinstance(design, Family)):
+            trained = "language model" if architecture.is_language_model else "classifier"
+            raise ProbeError(f"Attention needs a decoder, and this task trains a {trained}.")
         return cls(task, architecture, recipe, procedure, design, code)
 
     @cached_property
-    def _built(self) -> tuple[Task, Splits]:
+    def _built(self) -> tuple[Task, Splits, Vocabulary]:
         task, splits = built(self.description, self.procedure.seed)
         if not splits["train"]:
             raise ProbeError("These settings leave no examples to train on.")
-        return task, splits
+        vocabulary = Vocabulary.of(splits, task.writes_sequences)
+        if self.architecture.is_language_model:
+            splits, vocabulary = sentences_of(task, splits), vocabulary.for_a_language_model()
+        if context := self.architecture.context:
+            name = "a Transformer with this --context"
+            vocabulary = within_context(vocabulary, splits, context, name)
+        return task, splits, vocabulary
 
     @property
     def task(self) -> Task:
@@ -94,13 +110,12 @@ class Plan:
 
     @property
     def overrides(self) -> dict[str, Any]:
-        return self.recipe.differences(
-            RECIPES[self.procedure.recipe][self.description.writes_sequences]
-        )
+        writes = self.description.writes_sequences
+        return self.recipe.differences(recipe_for(self.procedure.recipe, self.architecture, writes))
 
-    @cached_property
+    @property
     def vocabulary(self) -> Vocabulary:
-        return Vocabulary.of(self.splits, self.description.writes_sequences)
+        return self._built[2]
 
     @property
     def name(self) -> str:
@@ -110,7 +125,9 @@ class Plan:
             if procedure.recipe == self.description.defaults.get("recipe")
             else [procedure.recipe]
         )
-        subject = full_label(self.description), self.architecture.cell
+        subject = [full_label(self.description), self.architecture.cell]
+        if self.architecture.is_language_model:
+            subject.append(self.architecture.objective)
         return slug(" ".join([*subject, *recipe, f"seed{procedure.seed}"]))
 
     @property
@@ -181,16 +198,3 @@ class Plan:
     @property
     def _usual(self) -> set[str]:
         return self.description.settings().keys() - self.description.differences().keys()
-
-
-def _fitted_to(
-    design: Design, name: str, defaults: Mapping[str, Any], given: Mapping[str, Any]
-) -> dict[str, Any]:
-    """The settings for a user's design. One that it would ignore must not go on record."""
-    ignored, own = {"nonlinearity"}, {}
-    if isinstance(design, Family):
-        ignored, own = set(SHAPE) - set(design.takes), design.defaults
-    if refused := ignored & given.keys():
-        raise ProbeError(f"{name} takes no {min(refused)}, so {flag(min(refused))} has no effect.")
-    usual = {setting: value for setting, value in defaults.items() if setting not in ignored}
-    return usual | own | dict(given) | {"cell": name}

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from probe.models.architecture import STACK, TRANSFORMER, Architecture
 from probe.runs.recipe import Recipe
 from probe.settings import Settings, option
 
@@ -25,6 +26,22 @@ FAST_SEQUENCES = replace(FAST, batch_size=32, pool=512, epochs=30, patience=4)
 
 RECIPES = {"paper": (PAPERNO, FRANK_PETTY), "fast": (FAST, FAST_SEQUENCES)}
 """For a classifier, and for an encoder-decoder."""
+
+FAST_BY_FAMILY = {
+    TRANSFORMER: (replace(FAST, epochs=80, patience=15), replace(FAST_SEQUENCES, patience=5)),
+    STACK: (
+        replace(FAST, learning_rate=0.005),
+        replace(FAST_SEQUENCES, learning_rate=0.005, patience=6),
+    ),
+}
+
+
+def recipe_for(name: str, architecture: Architecture, writes_sequences: bool) -> Recipe:
+    is_own = name == "fast" and architecture.cell in FAST_BY_FAMILY
+    recipes = FAST_BY_FAMILY[architecture.cell] if is_own else RECIPES[name]
+    if architecture.is_language_model:  # it has no accuracy to watch
+        return replace(recipes[0], watch="loss", min_gain=0.001, patience=10)
+    return recipes[writes_sequences]
 
 
 @dataclass(frozen=True)

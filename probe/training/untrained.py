@@ -1,7 +1,6 @@
 """The network with which a plan begins. A user's own is tried first, so that it fails early."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import torch
 
@@ -17,6 +16,7 @@ from probe.models.family import Family
 from probe.models.interface import Model
 from probe.models.recurrent.cells import Cell
 from probe.tasks.base import Example
+from probe.training.material import within_context
 from probe.training.plan import Plan
 
 
@@ -103,13 +103,4 @@ def _within_context(plan: Plan, family: Family) -> Vocabulary:
     model.logits([shortest])  # a forward that always fails is not one with a short context
     if (context := context or longest_input(model, known=len(shortest.input))) is None:
         return plan.vocabulary
-    needed = max(max(len(each.input), len(each.target + model.ending)) for each in examples)
-    if needed > context:
-        raise ProbeError(
-            f"The task has an example of {needed} tokens, but {plan.architecture.cell} can take no "
-            f"more than {context}."
-        )
-    written = plan.vocabulary.longest_output
-    return replace(
-        plan.vocabulary, longest_input=context, longest_output=written and min(written, context)
-    )
+    return within_context(plan.vocabulary, plan.splits, context, plan.architecture.cell)

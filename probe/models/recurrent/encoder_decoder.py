@@ -1,21 +1,19 @@
 """A sequence-to-sequence network, with attention before the cell as in Frank and Petty (2020)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from probe.models.architecture import END, Architecture, Vocabulary
-from probe.models.interface import Prediction
+from probe.models.architecture import Architecture, Vocabulary
+from probe.models.builtin import Batch, Writer, Writing
 from probe.models.recurrent.attention import ATTENTIONS, Scorer
 from probe.models.recurrent.cells import Cell, Parts
-from probe.models.recurrent.layers import Recurrent
-from probe.models.recurrent.network import Batch, Network
+from probe.models.recurrent.network import Network
 from probe.models.sites import Site
 from probe.models.tap import Tap
-from probe.tasks.base import Example, Tokens
 
 ATTENTION = Site("decoder", "", "attention", "attention", width=None)
 
@@ -34,20 +32,15 @@ class Source:
     scorer: Scorer | None
 
 
-class EncoderDecoder(Network):
-    output = "sequence"
-    closing = (END,)
-
+class EncoderDecoder(Network, Writer):
     def __init__(self, architecture: Architecture, vocabulary: Vocabulary, cell: Cell) -> None:
         super().__init__(architecture, vocabulary, cell)
         hidden, width = architecture.hidden, self.embedding.embedding_dim
         attention = ATTENTIONS.get(architecture.attention)
-        # One extra row: the start token when it is read, and the end token when it is written.
-        self.boundary = len(vocabulary.outputs)
         self.output_embedding = nn.Embedding(self.boundary + 1, width)
         self.attention = attention(hidden) if attention else None
         inputs = width + hidden if attention else width
-        self.decoder = Recurrent("decoder", cell, inputs, hidden, architecture.layers)
+        self.decoder = self.layers_of("decoder", cell, inputs)
         self.readout = nn.Linear(hidden, self.boundary + 1)
 
     def forward(self, batch: Batch, forced: Tensor | None = None, tap: Tap | None = None) -> Tensor:
@@ -63,25 +56,14 @@ class EncoderDecoder(Network):
                     fed = target.where(forcing[step], self.readout(hidden[-1]).argmax(dim=-1))
         return self.readout(torch.stack(hidden, dim=1))
 
-    def respond(self, inputs: Sequence[Tokens], tap: Tap | None = None) -> list[Prediction]:
-        batch = self.batch([Example(tokens) for tokens in inputs])
+    def writing(self, batch: Batch, tap: Tap | None) -> Writing:
         source, states = self._begin(batch, tap)
-        fed = torch.full_like(batch.lengths, self.boundary)
-        ended = torch.zeros_like(fed, dtype=torch.bool)
-        totals, written = torch.zeros(len(fed), device=self.device), []
-        for step in range(self.vocabulary.longest_output or 0):
-            states = self._decode(fed, states, source, step, tap)
-            scores, fed = self.readout(states[-1]["hidden"]).log_softmax(dim=-1).max(dim=-1)
-            totals += scores.masked_fill(ended, 0)
-            ended |= fed == self.boundary
-            written.append(fed.masked_fill(ended, self.boundary))
-            if ended.all():
-                break
-        words = self.vocabulary.outputs
-        return [
-            Prediction(tuple(words[index] for index in row if index != self.boundary), total)
-            for row, total in zip(torch.stack(written, 1).tolist(), totals.tolist(), strict=True)
-        ]
+
+        def write(fed: Tensor, step: int) -> Tensor:
+            states[:] = self._decode(fed, states, source, step, tap)
+            return self.readout(states[-1]["hidden"])
+
+        return write
 
     def _sites(self) -> Iterator[Site]:
         yield from super()._sites()

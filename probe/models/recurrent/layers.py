@@ -1,12 +1,12 @@
 """Layers of a recurrent cell, run a step at a time so that every state can be seen and edited."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from probe.models.recurrent.cells import Cell, Parts, untouched
+from probe.models.recurrent.cells import Cell, Gate, Parts, untouched
 from probe.models.sites import Role, Side, Site
 from probe.models.tap import Tap
 
@@ -82,7 +82,7 @@ class Recurrent(nn.Module):
                 for step in reversed(range(steps)) if suffix else range(steps):
                     parts = self.advance(name, from_inputs[step], state, step, tap)
                     if step >= shortest:  # padding leaves the state as it was
-                        parts = {k: parts[k].where(real[step], state[k]) for k in self.cell.state}
+                        parts = self.held(parts, state, real[step])
                     state, hidden[step] = parts, parts["hidden"]
                 outputs.append(torch.stack([hidden[step] for step in range(steps)], dim=1))
                 finals.append(state)
@@ -104,17 +104,34 @@ class Recurrent(nn.Module):
         self, layer: str, from_input: Tensor, state: Parts, step: int, tap: Tap | None
     ) -> Parts:
         """One step of one layer. Gates are edited within the step, and the state after it."""
-        from_hidden = self.affine("hh", layer, state["hidden"])
         if tap is None:
-            return self.cell.step(from_input, from_hidden, state, untouched)
+            return self.next_state(layer, from_input, state, untouched)
         owner = f"{self.side}/{self.prefix}layer{layer}/"
 
-        def gate(name: str, value: Tensor) -> Tensor:
-            return tap.at(step, {owner + name: value})[owner + name]
+        def show(values: Parts) -> Parts:
+            shown = tap.at(step, {owner + name: value for name, value in values.items()})
+            return {name: shown[owner + name] for name in values}
 
-        parts = self.cell.step(from_input, from_hidden, state, gate)
-        shown = tap.at(step, {owner + name: parts[name] for name in self.cell.state})
-        return {name: shown[owner + name] for name in self.cell.state}
+        def gate(name: str, value: Tensor) -> Tensor:
+            return show({name: value})[name]
+
+        return self.shown(self.next_state(layer, from_input, state, gate), show)
+
+    def next_state(self, layer: str, from_input: Tensor, state: Parts, gate: Gate) -> Parts:
+        return self.cell.step(from_input, self.affine("hh", layer, state["hidden"]), state, gate)
+
+    def shown(self, state: Parts, show: Callable[[Parts], Parts]) -> Parts:
+        """The state after its sites have gone through `show`, all at once."""
+        return show({name: state[name] for name in self.cell.state})
+
+    def held(self, new: Parts, old: Parts, going: Tensor) -> Parts:
+        """The new state in the rows that are `going` [batch, 1], and the old in the rest."""
+        return {name: new[name].where(going, old[name]) for name in self.carried}
+
+    @property
+    def carried(self) -> dict[str, int]:
+        """The width of each part of a layer's state."""
+        return dict.fromkeys(self.cell.state, self.hidden)
 
     def affine(self, term: str, layer: str, values: Tensor) -> Tensor:
         return functional.linear(values, *self.affine_weights(term, layer))

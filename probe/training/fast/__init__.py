@@ -10,7 +10,7 @@ from probe.models.interface import Model
 from probe.models.recurrent import cells
 from probe.models.recurrent.classifier import Classifier
 from probe.models.recurrent.network import Network
-from probe.training.descent import Descent
+from probe.training.descent import Descent, Predictive
 from probe.training.fast.replayed import Replayed
 from probe.training.fast.traced import Traced
 from probe.training.recipes import Recipe
@@ -19,7 +19,11 @@ KNOWN_STEPS = (cells.tanh_step, cells.relu_step, cells.gru_step, cells.lstm_step
 
 
 def fastest_descent(model: Model, optimizer: Optimizer, recipe: Recipe) -> Descent:
-    if not isinstance(model, Network) or model.encoder.cell.step not in KNOWN_STEPS:
+    if model.output == "next-token":
+        return Predictive(model, optimizer, recipe)
+    if not isinstance(model, Network) or model.has_a_stack:
+        return Descent(model, optimizer, recipe)
+    if model.encoder.cell.step not in KNOWN_STEPS:
         return Descent(model, optimizer, recipe)
     if model.device.type == "cuda":
         return Replayed(model, optimizer, recipe)

@@ -15,8 +15,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from probe.models.builtin import Batch
 from probe.models.recurrent.layers import Recurrent
-from probe.models.recurrent.network import Batch, Network
+from probe.models.recurrent.network import Network
 from probe.training.descent import Descent, Lesson, mean_loss
 
 FEW_EXAMPLES = 16

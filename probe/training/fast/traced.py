@@ -15,7 +15,8 @@ from torch.fx import Node
 from torch.optim import Optimizer
 
 from probe.errors import log
-from probe.models.recurrent.network import Batch, Network
+from probe.models.builtin import Batch
+from probe.models.recurrent.network import Network
 from probe.training.fast.deferred import FEW_EXAMPLES, Deferred, backpropagate
 from probe.training.recipes import Recipe
 

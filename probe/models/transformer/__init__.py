@@ -1,0 +1,1 @@
+"""The Transformer family: positions, attention, layers, and the three kinds of network."""
