@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from probe.errors import ProbeError
+from probe.models.architecture import STACK, TRANSFORMER
 from probe.results.statistics import Estimate
 from probe.sweeps.study import Row, Study, StudyTable, crossed, describe, same_value
 from probe.training.plan import Plan
@@ -83,8 +84,7 @@ def _cell(study: Study, table: StudyTable, row: Row, at: int, results: Results) 
             value = fmean(_measured(results[plan.key], row.measure) for plan in plans)
             if not math.isnan(value):
                 values[seed] = value
-    # The optimiser changes the science: no other recipe stands beside a published figure.
-    comparable = all(plan.procedure.recipe == "paper" and not plan.overrides for plan in pooled)
+    comparable = all(map(_is_as_published, pooled))
     everywhere = (_measured(result, row.measure) for result in results.values())
     return Cell(
         values,
@@ -95,6 +95,13 @@ def _cell(study: Study, table: StudyTable, row: Row, at: int, results: Results) 
         is_share=not any(value < 0 or value > 1 for value in everywhere),
         is_users=any(q.code and row.measure.startswith(f"{q.name}_") for q in study.analyses),
     )
+
+
+def _is_as_published(plan: Plan) -> bool:
+    """The optimiser changes the science, and neither paper has a stack or a Transformer."""
+    shape = plan.architecture
+    is_other = shape.cell in (TRANSFORMER, STACK) or shape.is_language_model
+    return plan.procedure.recipe == "paper" and not plan.overrides and not is_other
 
 
 def _measured(result: Mapping[str, str], measure: str) -> float:

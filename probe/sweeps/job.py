@@ -77,9 +77,6 @@ def work_remotely(parcel: Parcel) -> Outcome:
 
 
 def _rows(plan: Plan, analyses: Sequence[Question], run: Run) -> Outcome:
-    from probe.analysis.driver.chapter import summary_of
-    from probe.analysis.tools.naming import load_analysis
-
     manifest = run.manifest
     result = _identity(plan) | {
         "status": "ok",
@@ -90,8 +87,7 @@ def _rows(plan: Plan, analyses: Sequence[Question], run: Run) -> Outcome:
     result |= {name: manifest.training[name] for name in ("steps", "complexity_seen", "device")}
     _add(result, manifest.scores | run.task.facts(), f"the task {run.task.name}")
     for question in analyses:
-        summary = summary_of(load_analysis(question.analysis), run)
-        for name, value in summary.items():
+        for name, value in question.figures(run).items():
             column = f"{question.name}_{name.replace('.', '_')}"
             _add(result, {column: value}, f"the analysis {question.name}")
     curve = run.history.drop(columns="seconds").round(4).assign(key=plan.key)

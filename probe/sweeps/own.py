@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from probe.analysis import ANALYSES
+from probe.runs.run import Run
 from probe.tasks.base import Task
 from probe.tasks.own import given_fields
 from probe.usercode import Code, names_code
@@ -26,6 +27,12 @@ class Question:
     def stamp(self) -> str:
         """What marks a row as analysed. Once the code is edited, the row is not."""
         return f"{self.name}@{self.code.version}" if self.code else self.name
+
+    def figures(self, run: Run) -> dict[str, Any]:
+        from probe.analysis.driver.chapter import summary_of  # they load torch
+        from probe.analysis.tools.naming import load_analysis
+
+        return summary_of(load_analysis(self.analysis), run)
 
 
 def question(given: Any) -> Question:

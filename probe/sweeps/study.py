@@ -17,7 +17,7 @@ from probe.training.plan import Plan
 from probe.training.recipes import Procedure, Recipe
 
 MAX_RUNS = 100_000
-FILE_SETTINGS = ("file", "dev", "test", "targets")
+FILE_SETTINGS = ("file", "source", "dev", "test", "targets")
 CODE_SETTINGS = ("task", "cell")
 SETTINGS_CLASSES = (*TASKS.values(), Architecture, Recipe, Procedure)
 ALL_SETTINGS = dict.fromkeys(

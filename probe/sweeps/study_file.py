@@ -11,10 +11,12 @@ from probe.analysis import ANALYSES
 from probe.errors import ProbeError, unknown
 from probe.files import StrPath, user_path
 from probe.formats.text import read_text
+from probe.models.architecture import BUILT_IN_CELLS
 from probe.models.designs import is_built_in
 from probe.plugins import registered
 from probe.schema import Misfit, Place, UnknownKey, place_name, structured
 from probe.settings import options_of
+from probe.sweeps.fresh import Fresh
 from probe.sweeps.own import Question, as_toml, beside, question
 from probe.sweeps.study import (
     ALL_SETTINGS,
@@ -40,6 +42,7 @@ class StudyFile:
     note: str = ""
     seeds: int | list[int] = 3
     analyses: list[str] = field(default_factory=list)
+    fresh: list[int | str] = field(default_factory=list)
     settings: Settings = field(default_factory=dict)
     grid: Settings | None = None
     tables: list[StudyTable] = field(default_factory=list)
@@ -67,6 +70,8 @@ def _study(data: Any, source: str, name: str, folder: Path, objects: Mapping[str
         tables = _with_grid(given)
         _check(given, tables, source, objects)
         analyses = _questions(given.analyses, source, folder, objects)
+        if given.fresh:
+            analyses.append(Fresh.of(given.fresh))
     except UnknownKey as error:
         raise _misplaced(error.place, source) from error
     except Misfit as error:
@@ -197,9 +202,8 @@ def _axes(given: StudyFile) -> Iterator[tuple[Place, Settings]]:
 
 def _check_cell(place: Place, name: Any) -> None:
     if not (is_built_in(name) or names_code(name) or name in registered()):
-        raise Misfit(
-            place, f"is not valid: {str(unknown('cell', name, BUILT_IN)).removesuffix('.')}"
-        )
+        cause = str(unknown("cell", name, BUILT_IN_CELLS)).removesuffix(".")
+        raise Misfit(place, f"is not valid: {cause}")
 
 
 def _check_setting(place: Place, name: str, value: Any) -> None:

@@ -16,7 +16,7 @@ from probe.tasks.base import Splits, Task
 from probe.tasks.data import Data
 from probe.tasks.own import full_label, given_fields, is_own
 from probe.tasks.trial import built
-from probe.training.defaults import with_defaults
+from probe.training.defaults import SIZES, with_defaults
 from probe.training.material import sentences_of, within_context
 from probe.training.recipes import Procedure, Recipe, recipe_for
 from probe.usercode import Code, Supplied, versions
@@ -169,7 +169,8 @@ class Plan:
         """The settings, besides the task's, that must be given to train this run."""
         task, procedure = self.description, self.procedure
         chosen = self.architecture.differences() | self.overrides
-        chosen |= {name: self.settings[name] for name in task.defaults}
+        usual = [*task.defaults, *SIZES.get(self.architecture.cell, ())]
+        chosen |= {name: self.settings[name] for name in usual if name in self.settings}
         if isinstance(self.design, Family):
             chosen = {name: value for name, value in chosen.items() if name not in SHAPE}
             sizes = {name: self.settings[name] for name in self.design.takes}
