@@ -71,7 +71,7 @@ class Stacked(Recurrent):
         acting = self.acting[int(layer)](parts["hidden"])
         scores, item = acting.split([len(ACTIONS), self.width], dim=1)
         push, pop, keep = map(gate, ACTIONS, scores.softmax(dim=1).split(1, dim=1))
-        item = gate("item", item.sigmoid())
+        item = gate("item", item.tanh())
         return parts | {"stack": operated(state["stack"], item, push, pop, keep, self.depth)}
 
     def shown(self, state: Parts, show: Callable[[Parts], Parts]) -> Parts:
