@@ -19,7 +19,7 @@ TRANSFORMER, STACK = "transformer", "stack"
 BUILT_IN_CELLS = (*CELLS, TRANSFORMER, STACK)
 OWN_SETTINGS: dict[str, dict[str, Any]] = {
     TRANSFORMER: {"heads": 4, "positions": "rotary", "causal": None, "context": 512},
-    STACK: {"controller": "srn", "stack_width": 8, "stack_depth": 128},
+    STACK: {"controller": "gru", "stack_width": 8, "stack_depth": 128},
 }
 """The settings that only one family has, with their defaults. `causal` depends on the task."""
 
@@ -65,7 +65,7 @@ class Architecture(Settings):
         maximum=MAX_CONTEXT,
     )
     controller: str | None = option(
-        None, "The cell that works a stack, if not srn.", choices=tuple(CELLS)
+        None, "The cell that works a stack, if not gru.", choices=tuple(CELLS)
     )
     stack_width: int | None = option(
         None, "Values in each item of a stack, if not 8.", minimum=1, maximum=256

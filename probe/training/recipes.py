@@ -30,7 +30,7 @@ RECIPES = {"paper": (PAPERNO, FRANK_PETTY), "fast": (FAST, FAST_SEQUENCES)}
 FAST_BY_FAMILY = {
     TRANSFORMER: (replace(FAST, epochs=80, patience=15), replace(FAST_SEQUENCES, patience=5)),
     STACK: (
-        replace(FAST, learning_rate=0.005),
+        replace(FAST, learning_rate=0.01),
         replace(FAST_SEQUENCES, learning_rate=0.005, patience=6),
     ),
 }

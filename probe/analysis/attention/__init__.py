@@ -1,12 +1,13 @@
-"""Where does the decoder look?"""
+"""Where does the network's attention go?"""
 
 from probe.analysis.attention import measure, views
+from probe.analysis.attention.heads import head_sites
 from probe.analysis.tools.base import Analysis, finite_weights
 from probe.runs.run import Run
 
 
 def attention(run: Run) -> str | None:
-    if run.network.sites.where("decoder", "attention"):
+    if head_sites(run.network):
         return None
     return (
         "it has no attention of a decoder to its input; `probe analyze attribution` shows what its "
@@ -27,6 +28,8 @@ ANALYSIS = Analysis(
         "causal.withheld_antecedent_masked": "Antecedent masked",
         "causal.other_object_forced_to_subject": "Follows forcing",
         "peak_weight": "Largest weight",
+        "score.untouched": "Score",
+        "score.all_evened": "With even attention",
     },
     finding=views.finding,
     headline=views.headline,

@@ -16,7 +16,7 @@ from probe.runs.run import Run
 from probe.tasks.base import Example
 from probe.tasks.offers import Binding, Clause
 
-ANTECEDENT, VERB = 0, 1
+ANTECEDENT, VERB, REFLEXIVE = 0, 1, 2
 WORDS = ("antecedent", "verb", "reflexive", "end")
 Change = Callable[[Tensor, At], Tensor]
 
@@ -37,15 +37,16 @@ class Antecedents:
         return float(self.sentences.loc[self.sentences["kind"] == kind, column].mean())
 
 
-def study_antecedents(run: Run, site: Site, binding: Binding) -> Antecedents:
-    model, gaze = run.network, _Gaze(run.network, site, binding.step)
+def study_antecedents(run: Run, binding: Binding) -> Antecedents:
+    model = run.network
+    gaze = Gaze(model, model.sites.attention(), binding.step)
     arguments = slice(binding.step - 2, binding.step + 1)
     rows, mistakes = [], Counter[tuple[str, str]]()
     for kind, clauses in binding.clauses.items():
         outputs = model.outputs([clause.input for clause in clauses])
         for clause, weights, output in zip(clauses, gaze.weights(clauses), outputs, strict=True):
             right = output == clause.target
-            uniform = 1 / model.columns_of(site.name, len(clause.input))
+            uniform = 1 / model.columns_of(gaze.sites[-1].name, len(clause.input))
             rows.append((kind, right, float(weights[clause.subject_position]), uniform))
             if kind == "withheld" and not right:
                 mistakes[" ".join(clause.target[arguments]), " ".join(output[arguments])] += 1
@@ -54,61 +55,80 @@ def study_antecedents(run: Run, site: Site, binding: Binding) -> Antecedents:
     return Antecedents(
         sentences=pd.DataFrame(rows, columns=["kind", "right", "weight", "uniform"]),
         by_word=dict(zip(WORDS, by_word, strict=False)),
-        causal=_causal_tests(gaze, binding) if site.editable else {},
+        causal=_causal_tests(gaze, binding) if gaze.is_editable else {},
         mistakes=mistakes,
         curves=curves.rename(columns=lambda name: name.removeprefix("antecedent:")),
         withheld_names=binding.withheld_names,
     )
 
 
-@dataclass(frozen=True)
-class _Gaze:
-    """The attention at the step that writes the object."""
+@dataclass(frozen=True, eq=False)
+class Gaze:
+    """The attention of some heads at one position, taken together."""
 
     model: Model
-    site: Site
-    step: int
+    sites: Sequence[Site]
+    position: int
+
+    @property
+    def is_editable(self) -> bool:
+        return all(site.editable for site in self.sites)
 
     @torch.no_grad()
     def weights(self, clauses: Sequence[Clause]) -> np.ndarray:
-        """[clauses, source], with the teacher forced."""
+        """[clauses, source]: the mean over the heads, with the teacher forced."""
         if not clauses:
             return np.empty((0, 0))
-        tap = Tap(range(len(clauses)), keep=self.site.name.__eq__)
+        names = [site.name for site in self.sites]
+        tap = Tap(range(len(clauses)), keep=names.__contains__)
         self.model.logits([Example(clause.input, clause.target) for clause in clauses], tap)
-        return tap.kept(self.site.name)[:, self.step].numpy()
+        return np.mean([tap.kept(name)[:, self.position].numpy() for name in names], axis=0)
 
-    def writes_subject(self, clauses: Sequence[Clause], change: Change | None = None) -> float:
-        """The share of clauses whose object is written as their subject."""
-        if not clauses:
-            return np.nan
-        edits = [Edit(self.site.name, change, self.step)] if change else []
-        outputs = self.model.outputs([clause.input for clause in clauses], edits)
-        pairs = zip(outputs, clauses, strict=True)
-        return float(np.mean([out[self.step :][:1] == (each.subject,) for out, each in pairs]))
+    def mean_weight(self, clauses: Sequence[Clause], on: int) -> float:
+        return float(self.weights(clauses)[:, on].mean()) if clauses else np.nan
+
+    def edits(self, change: Change | None) -> list[Edit]:
+        return [Edit(site.name, change, self.position) for site in self.sites] if change else []
 
 
-def _causal_tests(gaze: _Gaze, binding: Binding) -> dict[str, float]:
+def writes_subject(
+    model: Model, clauses: Sequence[Clause], step: int, edits: Sequence[Edit]
+) -> float:
+    """The share of clauses whose object, which is written at `step`, is their subject."""
+    if not clauses:
+        return np.nan
+    pairs = zip(model.outputs([clause.input for clause in clauses], edits), clauses, strict=True)
+    return float(np.mean([output[step:][:1] == (each.subject,) for output, each in pairs]))
+
+
+def plain_clauses(binding: Binding) -> list[Clause]:
+    """With another name as object. Only those as long as a reflexive begin as one does."""
+    length = len([*binding.clauses["withheld"], *binding.clauses["trained"]][0].input)
+    return [each for each in binding.clauses["non-reflexive"] if len(each.input) == length]
+
+
+def _causal_tests(gaze: Gaze, binding: Binding) -> dict[str, float]:
+    def written(clauses: Sequence[Clause], change: Change | None) -> float:
+        return writes_subject(gaze.model, clauses, binding.step, gaze.edits(change))
+
     changes = {
         "untouched": None,
-        "antecedent_masked": _masking(ANTECEDENT),
-        "verb_masked": _masking(VERB),
+        "antecedent_masked": masking(ANTECEDENT),
+        "verb_masked": masking(VERB),
         "forced_to_antecedent": _forcing(ANTECEDENT),
     }
     tests = {
-        f"{kind}_{name}": gaze.writes_subject(binding.clauses[kind], change)
+        f"{kind}_{name}": written(binding.clauses[kind], change)
         for kind in ("withheld", "trained")
         for name, change in changes.items()
     }
-    # Only those as long as a reflexive are sure to begin with their subject and verb.
-    length = len(binding.clauses["trained"][0].input)
-    plain = [each for each in binding.clauses["non-reflexive"] if len(each.input) == length]
-    tests["other_object_untouched"] = gaze.writes_subject(plain)
-    tests["other_object_forced_to_subject"] = gaze.writes_subject(plain, _forcing(ANTECEDENT))
+    plain = plain_clauses(binding)
+    tests["other_object_untouched"] = written(plain, None)
+    tests["other_object_forced_to_subject"] = written(plain, _forcing(ANTECEDENT))
     return tests
 
 
-def _masking(position: int) -> Change:
+def masking(position: int) -> Change:
     def mask(weights: Tensor, at: At) -> Tensor:
         rest = weights + 1e-30  # if the other weights have underflowed, they share alike
         rest[:, position] = 0

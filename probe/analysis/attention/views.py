@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 from scipy.stats import spearmanr
 
+from probe.analysis.attention import head_views
 from probe.analysis.attention.antecedents import Antecedents
 from probe.analysis.attention.measure import Attention, AttentionOptions
 from probe.results import figures
@@ -23,6 +24,10 @@ CAUSAL_TESTS = {
 
 
 def finding(found: Attention) -> str:
+    if found.antecedent_heads:
+        return head_views.about_antecedents(found.antecedent_heads)
+    if found.heads:
+        return head_views.about_heads(found.heads)
     if (study := found.antecedents) is None:
         return (
             "At each step the decoder puts {:.2f} of its attention on one word, where uniform "
@@ -50,6 +55,10 @@ def finding(found: Attention) -> str:
 
 
 def headline(runs: Sequence[Attention]) -> str:
+    if of_heads := [found.antecedent_heads for found in runs if found.antecedent_heads]:
+        return head_views.antecedents_over_seeds(of_heads)
+    if heads := [found.heads for found in runs if found.heads]:
+        return head_views.heads_over_seeds(heads)
     if not (studies := [found.antecedents for found in runs if found.antecedents]):
         peak = Estimate.of_scores(found.peak[0] for found in runs)
         return f"Over {len(runs)} networks, the largest weight at a step is {peak}."
@@ -76,7 +85,21 @@ def _correlation(studies: Sequence[Antecedents]) -> str:
 
 
 def parts(found: Attention) -> list[Part]:
+    shown: list[Part] = []
+    if found.antecedent_heads:
+        shown.append(head_views.antecedents_table(found.antecedent_heads))
+    if found.heads:
+        sites = [head.site for head in found.heads.each]
+        for number, maps in enumerate(found.head_maps, 1):
+            shown += head_views.grids(sites, maps, number)
+        shown.append(head_views.heads_table(found.heads))
+    return shown + _of_the_decoder(found) if found.featured else shown
+
+
+def _of_the_decoder(found: Attention) -> list[Part]:
     how = "Rows are the words written, and columns the words attended to."
+    if found.heads:
+        how += " From here on, weights are the mean of the decoder's heads, and edits go to all."
     shown: list[Part] = [
         _heat_chart(found.featured[at : at + 2], at // 2 + 1, how)
         for at in range(0, len(found.featured), 2)
@@ -192,5 +215,7 @@ def method(options: AttentionOptions) -> str:
         "was taken at the step that writes the second argument, with the teacher forced. In the "
         "causal tests, made where the weights can be edited, "
         "the network decoded freely, and at that step alone one word's weight was "
-        "set to zero and the rest rescaled, or all the weight was put on the subject."
+        "set to zero and the rest rescaled, or all the weight was put on the subject. Where there "
+        "are several heads, each was also masked by itself, and each had its attention spread "
+        "evenly over all that it can see."
     )

@@ -150,8 +150,9 @@ def _explain(run: Run, example: Example, plan: Plan, rng: np.random.Generator) -
         return dict(zip(METHODS, scores, strict=True)), error, substitution
 
     scores, error, substitution = scored(network)
-    if attention := network.sites.where("decoder", "attention"):
-        weights = capture(network, [example], forced=True)[attention[-1].name]
+    if attention := network.sites.attention():
+        trace = capture(network, [example], forced=True)
+        weights = np.mean([trace[head.name] for head in attention], axis=0)
         cut_off = len(output) - len(weights)  # an output that hit the limit wrote no end token
         scores["attention"] = np.pad(weights, [(0, cut_off), (0, 0)], constant_values=np.nan)
     untrained, _, untrained_substitution = scored(run.twin)

@@ -10,6 +10,7 @@ import numpy as np
 
 from probe.analysis.geometry.clusters import FEWEST_POINTS, clustering
 from probe.analysis.geometry.conjectures import Encode, Scores, analogy, coreference
+from probe.analysis.geometry.stack import StackPath, as_data, stack_paths
 from probe.analysis.tools.points import (
     Projection,
     first_of_each,
@@ -48,6 +49,7 @@ class Geometry:
     coreference: Scores
     analogy: Scores
     names_its_part: bool = field(default=False, kw_only=True)
+    stacks: Sequence[StackPath] = field(default=(), kw_only=True)
 
 
 def measure(run: Run, options: GeometryOptions) -> Geometry:
@@ -80,6 +82,7 @@ def measure(run: Run, options: GeometryOptions) -> Geometry:
         found,
         coreference=coreference(run, examples, encoders) if run.task.answers_are_names else {},
         analogy=analogy(offered, encoders) if (offered := run.task.analogy()) else {},
+        stacks=stack_paths(run, followed),
         names_its_part=run.network.sites.top_needs_naming
         or site != run.network.sites.find("hidden"),
     )
@@ -141,6 +144,7 @@ def summary(found: Geometry) -> dict[str, Any]:
         "variables": found.clusters,
         "coreference": keyed(found.coreference),
         "analogy": keyed(found.analogy),
+        **({"stacks": [as_data(path) for path in found.stacks]} if found.stacks else {}),
     }
 
 

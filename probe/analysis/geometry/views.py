@@ -11,6 +11,7 @@ import pandas as pd
 from probe.analysis.geometry.clusters import BEYOND_A_RIVAL, CLEAR_CLUSTERS, SHUFFLES, SOME_GROUPING
 from probe.analysis.geometry.conjectures import Scores
 from probe.analysis.geometry.measure import Geometry, GeometryOptions
+from probe.analysis.geometry.stack import stack_chart
 from probe.errors import listing
 from probe.results import figures
 from probe.results.parts import Chart, Part, Table
@@ -124,6 +125,7 @@ def headline(runs: Sequence[Geometry]) -> str:
 
 def parts(found: Geometry) -> list[Part]:
     shown: list[Part] = [_chart(found, name) for name in found.colourings]
+    shown += map(stack_chart, found.stacks)
     ratio = "The ratio is the mean distance to the right one over that to the others."
     for name, title, scores in (
         (

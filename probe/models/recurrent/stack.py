@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -14,6 +15,8 @@ from probe.models.sites import Side, Site
 ACTIONS = ("push", "pop", "keep")
 ITEMS_READ = 2
 """With the second in view, the controller knows what a pop will uncover."""
+BOLDNESS = 4
+"""Scales the first weights of the actions and items: an even mix of the three blurs the stack."""
 
 
 def operated(
@@ -48,6 +51,9 @@ class Stacked(Recurrent):
             nn.Linear(ITEMS_READ * width, rows, bias=False) for _ in range(layers)
         )
         self.acting = nn.ModuleList(nn.Linear(hidden, len(ACTIONS) + width) for _ in range(layers))
+        with torch.no_grad():
+            for acting in self.acting:
+                cast(nn.Linear, acting).weight.mul_(BOLDNESS)
 
     @property
     def carried(self) -> dict[str, int]:
