@@ -13,6 +13,7 @@ from probe.runs.run import Run
 from probe.runs.save import manifest_of, save_run
 from probe.runs.staging import check_destination, clear, reserve, staging
 from probe.tasks.base import Splits, Task
+from probe.tasks.own import code_of
 from probe.usercode import Supplied
 
 
@@ -42,7 +43,8 @@ class Destination:
     ) -> Run:
         """`details` are further fields of the manifest."""
         run: Run
-        supplied = Supplied(objects={"task": type(task), **(supplied.objects if supplied else {})})
+        objects = supplied.objects if supplied else {}
+        supplied = Supplied(objects={"task": code_of(task), **objects})
         if self.save:
             folder = self.out.resolve() if self.out else reserve(slug(self.name))
             with staging(folder, self.force, splits) as partial:

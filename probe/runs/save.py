@@ -14,7 +14,7 @@ from probe.runs.contents import STATES, weights_as_bytes, write_history, write_s
 from probe.runs.fingerprint import Fingerprint
 from probe.runs.manifest import Manifest
 from probe.tasks.base import History, Splits, Task
-from probe.tasks.own import StoredTask, is_own
+from probe.tasks.own import StoredTask, code_of, is_own
 from probe.usercode import Code
 
 
@@ -61,7 +61,7 @@ def manifest_of(
     """`description` is given for a family's member, which is built again from its settings."""
     code = dict(code or {})
     if is_own(task) and "task" not in code:
-        code["task"] = Code.defining(type(task))
+        code["task"] = Code.defining(code_of(task))
     counts, scores = _scored(model, task, splits, history)
     return Manifest(
         task=StoredTask.of(task) if is_own(task) else task,

@@ -18,7 +18,7 @@ from probe.training.recipes import Procedure, Recipe
 
 MAX_RUNS = 100_000
 FILE_SETTINGS = ("file", "source", "dev", "test", "targets")
-CODE_SETTINGS = ("task", "cell")
+CODE_SETTINGS = ("task", "source", "cell")
 SETTINGS_CLASSES = (*TASKS.values(), Architecture, Recipe, Procedure)
 ALL_SETTINGS = dict.fromkeys(
     ["task", *(name for cls in SETTINGS_CLASSES for name in options_of(cls))]
@@ -50,6 +50,8 @@ class StudyTable:
     figure: str = "lines"
     compare: str = ""
     """A setting of the columns whose values are each set against its first, paired by seed."""
+    beside: str = ""
+    """A column of `results.csv`, such as a verdict, whose values are counted in each cell."""
 
     def all_rows(self) -> list[Row]:
         return [

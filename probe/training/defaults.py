@@ -11,7 +11,7 @@ from probe.settings import flag
 
 Given = Mapping[str, Any]
 
-SIZES = {TRANSFORMER: {"hidden": 64, "layers": 2}, STACK: {"hidden": 32}}
+SIZES = {TRANSFORMER: {"hidden": 64, "layers": 2}, STACK: {"hidden": 64}}
 
 
 def with_defaults(given: Given, of_task: Given, cell: str, design: Design | None) -> dict[str, Any]:

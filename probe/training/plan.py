@@ -14,7 +14,7 @@ from probe.models.family import SHAPE, Family
 from probe.settings import deal, flag, options_of, refuse_taken_names
 from probe.tasks.base import Splits, Task
 from probe.tasks.data import Data
-from probe.tasks.own import full_label, given_fields, is_own
+from probe.tasks.own import code_of, full_label, given_fields, is_own
 from probe.tasks.trial import built
 from probe.training.defaults import SIZES, with_defaults
 from probe.training.material import sentences_of, within_context
@@ -47,7 +47,7 @@ class Plan:
             raise ProbeError(
                 f"probe has its own {min(taken)}. Rename that of {type(task).__name__}."
             )
-        code = {"task": Code.defining(type(task))} if is_own(task) else {}
+        code = {}
         design, cell = None, {**task.defaults, **settings}.get("cell", "lstm")
         if not is_built_in(cell):
             design, code["cell"] = own_design(cell)
@@ -61,6 +61,8 @@ class Plan:
         if architecture.is_language_model and isinstance(task, Data):
             task = replace(task, needs_targets=False, model="classifier")
         task = task.loaded()
+        if is_own(task):
+            code = {"task": Code.defining(code_of(task))} | code
         has_decoder = task.writes_sequences and not architecture.is_language_model
         if architecture.cell == TRANSFORMER and architecture.causal is None:
             architecture = replace(architecture, causal=not has_decoder)
@@ -94,7 +96,7 @@ class Plan:
     @property
     def supplied(self) -> Supplied:
         """The code that its run needs."""
-        objects = {"task": type(self.description), "cell": self.design}
+        objects = {"task": code_of(self.description), "cell": self.design}
         return Supplied(objects={role: objects[role] for role in self.code})
 
     def seeded(self, seed: int) -> Self:
@@ -137,8 +139,12 @@ class Plan:
         is_named = all(code.file or code.plugin for code in self.code.values())
         if not is_named or (is_own(task) and given_fields(task).keys() - task.settings().keys()):
             return self._call
-        words = ["probe", "train", self.code["task"].reference if is_own(task) else task.name]
-        for name, value in (task.differences() | self._chosen).items():
+        words, given = ["probe", "train", task.name], task.differences()
+        if code_of(task) is not type(task):
+            given["source"] = self.code["task"].reference
+        elif is_own(task):
+            words[-1] = self.code["task"].reference
+        for name, value in (given | self._chosen).items():
             if isinstance(value, bool):
                 words.append(flag(name if value else f"no_{name}"))
             elif name in options_of(type(task)) and options_of(type(task))[name].positional:
@@ -151,7 +157,7 @@ class Plan:
     @property
     def _call(self) -> str:
         task = self.description
-        if is_own(task):
+        if is_own(task) and code_of(task) is type(task):
             kind, given = self.code["task"].name, given_fields(task)
         else:
             kind, given = f"probe.{type(task).__name__}", task.differences()
@@ -160,7 +166,10 @@ class Plan:
             is_bare = isinstance(self.design, Family) and self.design == Family(self.design.build)
             holder = f"<your probe.{type(self.design).__name__} of {code.name}>"
             keywords["cell"] = code.name if is_bare else holder
-        fields = ", ".join(f"{name}={value!r}" for name, value in given.items())
+        shown = {name: repr(value) for name, value in given.items()}
+        if code_of(task) is not type(task):
+            shown["source"] = self.code["task"].name
+        fields = ", ".join(f"{name}={value}" for name, value in shown.items())
         settings = ", ".join(f"{name}={value}" for name, value in keywords.items())
         return f"probe.train({kind}({fields}), {settings})"
 

@@ -28,10 +28,10 @@ RECIPES = {"paper": (PAPERNO, FRANK_PETTY), "fast": (FAST, FAST_SEQUENCES)}
 """For a classifier, and for an encoder-decoder."""
 
 FAST_BY_FAMILY = {
-    TRANSFORMER: (replace(FAST, epochs=80, patience=15), replace(FAST_SEQUENCES, patience=5)),
+    TRANSFORMER: (replace(FAST, epochs=60, patience=20), replace(FAST_SEQUENCES, patience=5)),
     STACK: (
-        replace(FAST, learning_rate=0.01),
-        replace(FAST_SEQUENCES, learning_rate=0.005, patience=6),
+        replace(FAST, learning_rate=0.003),
+        replace(FAST_SEQUENCES, learning_rate=0.003, patience=6),
     ),
 }
 
