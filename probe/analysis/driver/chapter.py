@@ -12,6 +12,7 @@ from probe.analysis.driver.overview import Overview
 from probe.analysis.tools.base import Options
 from probe.analysis.tools.naming import AnyAnalysis, known_analyses, load_analysis
 from probe.analysis.tools.progress import listening
+from probe.analysis.tools.sharing import share
 from probe.errors import NotApplicable, ProbeError
 from probe.models.compute import computing
 from probe.results.document import Chapter
@@ -53,6 +54,7 @@ def measure_runs(
                 if objection := analysis.objection(run):
                     raise NotApplicable(objection)
                 measures[run] = analysis.measure(run, options)
+                share(analysis.name, run, options, measures[run])
         except NotApplicable as refusal:
             refusals[run] = str(refusal)
         run.release()

@@ -1,0 +1,46 @@
+"""How fast a small push to a settled state dies away."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from probe.analysis.dynamics.subject import Subject
+from probe.analysis.fsa.stepper import Positions
+
+WARMING_UP, MEASURED = 2, 4
+"""Passes of the power iteration. A push can grow at first even where it dies in the end."""
+
+
+def spectral_radii(
+    subject: Subject, origins: Positions, moves: np.ndarray, rounds: int
+) -> list[float | None]:
+    """The spectral radius of one round's Jacobian, for each row; None with no gradient.
+
+    It is the root of that of so many `rounds`, after which each state is back where it began. That
+    one comes from power iteration, which takes a few backward passes and not one for each unit.
+    """
+    with torch.enable_grad():
+        before = origins.states.clone().requires_grad_()
+        if not _has_gradient(subject.stepper.advance(before, moves[:, 0]), before):
+            return [None] * len(moves)
+        after = before
+        for _ in range(rounds):
+            walked = subject.stepper.prefixes(moves, Positions(after, origins.places))
+            for rows, states, _ in walked:
+                after = after.index_copy(0, torch.as_tensor(rows, device=after.device), states)
+        push = torch.randn(before.shape, generator=torch.Generator().manual_seed(0)).to(before)
+        push[:, subject.width :] = 0
+        growths = []
+        for _ in range(WARMING_UP + MEASURED):
+            push = push / push.norm(dim=1, keepdim=True).clamp(min=1e-30)
+            (push,) = torch.autograd.grad(after, before, push, retain_graph=True)
+            growths.append(push.norm(dim=1).double())
+    radii = torch.stack(growths[WARMING_UP:]).log().mean(dim=0).div(rounds).exp()
+    return [radius if np.isfinite(radius) else None for radius in radii.tolist()]
+
+
+def _has_gradient(after: Tensor, before: Tensor) -> bool:
+    """A user's step may detach its state, which must not pass for contraction."""
+    if not after.requires_grad:
+        return False
+    return torch.autograd.grad(after.sum(), before, allow_unused=True)[0] is not None

@@ -1,0 +1,58 @@
+"""What the loops, the random inputs and the search say together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from probe.analysis.dynamics.fates import Circled
+from probe.analysis.dynamics.roaming import Roamed
+from probe.analysis.dynamics.subject import Departure, Subject
+
+FEWEST_ROUNDS = 2
+"""For a leak to be put down to repetition."""
+HEAD_START = 1.5
+"""Random inputs get this many times a leak's length in which to do the same."""
+COMMON = 0.1
+"""The share of random inputs that must leave, for a fault to need no special input."""
+
+Verdict = Literal["loop", "general", "rare", "machine", "none"]
+
+
+@dataclass(frozen=True)
+class Cause:
+    verdict: Verdict
+    witness: Departure | None = None
+    loop: Circled | None = None
+    """The one that is to blame."""
+
+
+def leaks_in_turn(circled: Sequence[Circled]) -> list[Circled]:
+    """The one with the shortest witness first."""
+    leaks = [each for each in circled if each.fate == "leaks"]
+    return sorted(leaks, key=lambda each: len(each.witness))
+
+
+def soonest_leak(circled: Sequence[Circled]) -> Circled | None:
+    return next((each for each in leaks_in_turn(circled) if each.rounds >= FEWEST_ROUNDS), None)
+
+
+def control_length(leak: Circled) -> int:
+    return int(HEAD_START * len(leak.witness))
+
+
+def cause_of(
+    subject: Subject, circled: Sequence[Circled], roamed: Roamed, searched: Departure | None
+) -> Cause:
+    """A loop is blamed only if inputs that do not keep to it fare better."""
+    leak = soonest_leak(circled)
+    if leak and roamed.share_left_by(control_length(leak)) < COMMON:
+        return Cause("loop", leak.departure, leak)
+    by_chance = map(subject.departure, sorted(roamed.departures.values(), key=len))
+    known = [searched, next(filter(None, by_chance), None), *(each.departure for each in circled)]
+    in_turn = sorted(filter(None, known), key=lambda each: len(each.moves))
+    if witness := next((each for each in in_turn if not each.is_machines_fault), None):
+        is_common = roamed.share_left_by(roamed.length) >= COMMON
+        return Cause("general" if is_common else "rare", witness)
+    if in_turn or roamed.excused:
+        return Cause("machine", in_turn[0] if in_turn else None)
+    return Cause("none")

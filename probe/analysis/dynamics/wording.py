@@ -1,0 +1,231 @@
+"""The cause in sentences that claim no more than was tested."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import median
+
+from probe.analysis.dynamics import roaming
+from probe.analysis.dynamics.circling import STINT
+from probe.analysis.dynamics.fates import CONTRACTING, Circled, Fate
+from probe.analysis.dynamics.loops import MOST_EXITS, Loop
+from probe.analysis.dynamics.measure import Dynamics
+from probe.analysis.dynamics.options import (
+    MOVES_WITH_A_STATE,
+    MOVES_WITHOUT_A_STATE,
+    DynamicsOptions,
+)
+from probe.analysis.dynamics.parts import StatePart
+from probe.analysis.dynamics.resets import CONTROLS, CURED, UNCURED, Resets
+from probe.analysis.dynamics.verdict import (
+    COMMON,
+    FEWEST_ROUNDS,
+    HEAD_START,
+    Verdict,
+    control_length,
+    soonest_leak,
+)
+from probe.automata.moore import Moves
+from probe.errors import listing
+from probe.results.statistics import counted
+
+LONGEST_QUOTED = 12
+MUCH_SHORTER = 0.75
+
+OVER_SEEDS: dict[Verdict, str] = {
+    "loop": "leak on a loop",
+    "general": "drift on ordinary long inputs",
+    "rare": "leave their machine only on rare inputs",
+    "machine": "differ from their machine only where it is wrong",
+    "none": "show no drift",
+}
+
+
+def finding(found: Dynamics) -> str:
+    sentences = [_cause(found), _whose_fault(found), _loops(found), _quickest(found), _state(found)]
+    return " ".join(filter(None, sentences))
+
+
+def _cause(found: Dynamics) -> str:
+    cause, roamed = found.cause, found.roamed
+    walks = counted(len(roamed.walks), "random input")
+    if cause.loop:
+        return _blamed_loop(found, cause.loop)
+    if cause.verdict == "general":
+        first = min(map(len, roamed.departures.values()))
+        half = f", and half by move {roamed.half_life}" if roamed.half_life else ""
+        return (
+            f"It drifts on ordinary inputs, whether or not they loop: {len(roamed.departures)} "
+            f"of {walks} lead it off its machine within {roamed.length} moves, the first at move "
+            f"{first}{half} (it was trained on up to {found.trained})."
+        )
+    if cause.verdict == "rare" and cause.witness:
+        left = len(roamed.departures) or "none"
+        return (
+            "It leaves its machine on rare inputs, and repeating a short loop does not explain "
+            f"it: {quoted(cause.witness.moves)} leads it off, and {left} of "
+            f"{walks} of up to {roamed.length} moves did."
+        )
+    if cause.verdict == "machine":
+        example = f", such as {quoted(cause.witness.moves)}" if cause.witness else ""
+        return (
+            "The fault is the extracted machine's: on the inputs where the network was first "
+            f"found to leave it{example}, the network gives the task's answer."
+        )
+    return (
+        f"No drift was found: the network keeps to its {len(found.machine)}-state machine on "
+        f"{counted(len(found.circled), 'loop')}, on {walks}, and in a search up to "
+        f"{found.search_length} moves."
+    )
+
+
+def _blamed_loop(found: Dynamics, leak: Circled) -> str:
+    roamed = found.roamed
+    length = min(control_length(leak), roamed.length)
+    text = (
+        f"It leaks on a loop: {going_round(leak.loop)}, the network leaves its "
+        f"machine after {counted(leak.rounds, 'round')}, at move {len(leak.witness)}. Of "
+        f"{counted(len(roamed.walks), 'random input')}, {roamed.left_by(length) or 'none'} had "
+        f"left by move {length}"
+    )
+    if roamed.share_left_by(roamed.length) >= COMMON:
+        text += f", though {len(roamed.departures)} had by move {roamed.length}"
+    other = found.searched
+    is_shorter = other and len(other.moves) < MUCH_SHORTER * len(leak.witness)
+    if other and is_shorter and not other.is_machines_fault:
+        return f"{text}. It need not be the only fault: {quoted(other.moves)} leads it off sooner."
+    return f"{text}."
+
+
+def _whose_fault(found: Dynamics) -> str:
+    if (witness := found.cause.witness) and witness.task is None:
+        return "The task's answer there is not known, so the machine may be the one that is wrong."
+    if found.matches_task is False and found.cause.verdict != "machine":
+        return "The machine is not the task's, so the network can be wrong without drifting."
+    return ""
+
+
+def _loops(found: Dynamics) -> str:
+    if not found.circled:
+        return f"The machine has no loop to repeat within {found.longest:,} moves."
+    fates = Counter(each.fate for each in found.circled)
+    unsettled = ", though its state was not seen to come to rest" if found.has_vectors else ""
+    clauses: dict[Fate, str] = {
+        "leaks": "it leaks on {}",
+        "contracts": "on {} it is stable, settling in a state that draws nearby ones in",
+        "settles": "on {} it stays right and settles, with no clear pull on nearby states",
+        "stays-right": f"on {{}} it stays right for up to {found.longest:,} moves{unsettled}",
+        "wrong-at-once": "on {} it is wrong within the first round",
+        "machine-wrong": "on {} the machine is the one that goes wrong",
+    }
+    total = counted(len(found.circled), "loop")
+    if len(fates) == 1:
+        every = f"each of the {total}" if len(found.circled) > 1 else "the one loop"
+        sentence = clauses[next(iter(fates))].format(f"{every} followed")
+        return f"{sentence[0].upper()}{sentence[1:]}."
+    said = [clause.format(fates[fate]) for fate, clause in clauses.items() if fates[fate]]
+    return f"Of the {total} followed, {'; '.join(said)}."
+
+
+def _quickest(found: Dynamics) -> str:
+    """A loop that is not the cause is named only if it is well ahead of chance all the same."""
+    leak, lengths = soonest_leak(found.circled), list(map(len, found.roamed.departures.values()))
+    if found.cause.verdict != "general" or leak is None:
+        return ""
+    if len(leak.witness) > min(min(lengths), median(lengths) / 2):
+        return ""
+    return f"It leaks soonest {going_round(leak.loop)}, after {counted(leak.rounds, 'round')}."
+
+
+def _state(found: Dynamics) -> str:
+    if found.cause.verdict in ("none", "machine"):
+        return ""
+    if not found.has_vectors:
+        return "The model has no state to step, so no part of one could be followed or reset."
+    return _resets(found.resets) if found.resets else ""
+
+
+def _resets(resets: Resets) -> str:
+    errors = counted(resets.errors, "error")
+    if not resets.tried:
+        return "It makes too few errors there to tell whether a reset cures them."
+    if smallest := resets.smallest:
+        name, left = part_name(smallest.reset.part), smallest.reset.errors
+        others = f"resetting as many other units leaves {smallest.control_errors:,}"
+        if not resets.cure:
+            return f"Resetting {name} leaves {left} of {errors}, but it is not special: {others}."
+        how = (
+            "Holding it at one value cures it too."
+            if resets.cures(smallest.blind_errors)
+            else "That reset also tells it the machine's state, so the fault may begin elsewhere."
+        )
+        return f"Resetting {name} alone cures it: {left} of {errors} remain, while {others}. {how}"
+    if not resets.cures(resets.errors_with_everything):
+        return "Not even resetting the whole state cures it, so resets cannot place the fault."
+    parts = [each for each in resets.tried if not each.is_everything]
+    best = min(parts, key=lambda each: each.errors, default=None)
+    if best and best.errors < resets.errors:
+        return (
+            f"No part that was reset alone cures it: the best, {part_name(best.part)}, leaves "
+            f"{best.errors:,} of {errors}."
+        )
+    return "No part of the state that was reset alone removes any errors."
+
+
+def part_name(part: StatePart) -> str:
+    if not part.units:
+        return part.name
+    if len(part.units) > 4:
+        return f"{len(part.units)} units of {part.name}"
+    return f"unit{'s' if len(part.units) > 1 else ''} {listing(part.units)} of {part.name}"
+
+
+def going_round(loop: Loop) -> str:
+    after = f" after {quoted(loop.opening)}" if loop.opening else ""
+    return f"going round “{' '.join(loop.moves)}”{after}"
+
+
+def quoted(moves: Moves) -> str:
+    return f"an input of {len(moves)} moves" if moves[LONGEST_QUOTED:] else f"“{' '.join(moves)}”"
+
+
+def headline(runs: Sequence[Dynamics]) -> str:
+    verdicts = Counter(found.cause.verdict for found in runs)
+    said = [
+        f"{count} {OVER_SEEDS[verdict] if count > 1 else _singular(OVER_SEEDS[verdict])}"
+        for verdict, count in verdicts.most_common()
+    ]
+    sentences = [f"Of {len(runs)} networks, {listing(said)}."]
+    resets = [found.resets for found in runs if found.resets]
+    cures = Counter(each.cure.reset.part.name for each in resets if each.cure)
+    sentences += [f"A reset within {part} alone cures {n}." for part, n in cures.most_common()]
+    if uncured := len(resets) - cures.total():
+        sentences.append(f"In {uncured}, resets single out no part of the state.")
+    if unsure := sum(bool(f.cause.witness and f.cause.witness.task is None) for f in runs):
+        sentences.append(f"In {unsure}, the task's answer is not known: the machine may be wrong.")
+    return " ".join(sentences)
+
+
+def _singular(predicate: str) -> str:
+    verb, rest = predicate.split(" ", 1)
+    return f"{verb}s {rest.replace('their', 'its')}"
+
+
+def method(options: DynamicsOptions) -> str:
+    usual = f"{MOVES_WITH_A_STATE:,} moves ({MOVES_WITHOUT_A_STATE} for a model with no state)"
+    length = f"{options.max_length:,} moves" if options.max_length else usual
+    return (
+        "A Moore machine was extracted, and searched for a witness, as by `fsa`. The network was "
+        f"taken round each of up to {options.loops} of its shortest simple loops for {length}, or "
+        "until its state repeated exactly. Its answer was checked after every move, and after up "
+        f"to {MOST_EXITS} short exits every {STINT} rounds. A disagreement was confirmed by a "
+        "plain forward pass, and did not count against the network if it gave the task's answer. "
+        f"A state had settled if it was back in place, to within rounding, after "
+        f"{STINT} rounds, and contracted if the spectral radius of a round's Jacobian, estimated "
+        f"by power iteration, was under {CONTRACTING}. A loop was blamed if it leaked after "
+        f"{FEWEST_ROUNDS} rounds or more, and under {COMMON:.0%} of up to {roaming.WALKS} random "
+        f"inputs (seed {options.seed}) had left the machine by {HEAD_START} times that length. "
+        "Each part of the state, and its most displaced units, was reset after every move to its "
+        "mean for the machine's state at the trained lengths, with answers read before the reset. "
+        f"That was a cure if it left at most {CURED:.0%} of the errors, while the best of "
+        f"{CONTROLS} draws of as many other units left {UNCURED:.0%} or more."
+    )
