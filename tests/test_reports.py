@@ -30,6 +30,7 @@ def test_a_report_has_every_analysis_that_applies_and_says_why_not_the_others(ex
     assert done == [
         "accuracy",
         "fsa",
+        "dynamics",
         "failure",
         "diagnostic",
         "geometry",

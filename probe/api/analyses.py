@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from probe.api.arguments import Runs, check_details, listed_runs, opened_runs
 from probe.api.repeating import shared_epoch, shown_call, shown_runs
 from probe.errors import ProbeError
+from probe.files import StrPath
 from probe.formats.sheet import Source
 from probe.formats.table import Columns
 from probe.help import Sections, lists_options
 from probe.runs.find import find_recording
+from probe.runs.run import Run
 from probe.settings import options_of
 from probe.usercode import Code
 
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
 
     from probe.analysis.tools.base import Analysis
     from probe.reporting.result import Result
+
+Epoch = int | Literal["all"] | None
 
 
 def _analysis_options() -> Sections:
@@ -34,7 +38,7 @@ def analyze(
     name: str | Analysis[Any, Any],
     runs: Runs = (),
     *,
-    epoch: int | None = None,
+    epoch: Epoch = None,
     details: int = 6,
     **options: Any,
 ) -> Result:
@@ -42,6 +46,7 @@ def analyze(
 
     `name` may also be your own `probe.Analysis`, or name it as `FILE.py:NAME`. In place of runs,
     `diagnostic` and `geometry` take the path of a file that `probe.record` wrote.
+    `epoch="all"` gives the measures as curves over the epochs that `record_every` kept.
     """
     from probe.analysis.driver.documents import one_analysis
     from probe.analysis.driver.recordings import analysis_of_recording
@@ -51,6 +56,11 @@ def analyze(
     check_details(details)
     analysis, given = load_analysis(name), listed_runs(runs)
     named = repr(name) if isinstance(name, str) else Code.defining(name).name
+    if epoch == "all":
+        whole = _whole_runs(given)
+        command = shown_call("analyze", [named, shown_runs(whole)], {"epoch": epoch} | options)
+        return Result(one_analysis(analysis, whole, options, details, command, every_epoch=True))
+    _check_epoch(epoch)
     if recording := find_recording(given, epoch):
         command = shown_call("analyze", [named, repr(str(recording.path))], options)
         return Result(analysis_of_recording(analysis, recording, options, command))
@@ -62,7 +72,7 @@ def analyze(
 
 
 def report(
-    runs: Runs = (), *, compare: str | None = None, epoch: int | None = None, details: int = 6
+    runs: Runs = (), *, compare: str | None = None, epoch: Epoch = None, details: int = 6
 ) -> Result:
     """Put every analysis that applies to some runs, and compare conditions by a setting."""
     from probe.analysis.driver.documents import every_analysis
@@ -70,7 +80,13 @@ def report(
     from probe.reporting.result import Result
 
     check_details(details)
-    if recording := find_recording(given := listed_runs(runs), epoch):
+    given = listed_runs(runs)
+    if epoch == "all":
+        whole = _whole_runs(given)
+        command = shown_call("report", [shown_runs(whole)], {"epoch": epoch})
+        return Result(every_analysis(whole, compare, details, command, every_epoch=True))
+    _check_epoch(epoch)
+    if recording := find_recording(given, epoch):
         command = shown_call("report", [repr(str(recording.path))], {})
         return Result(report_on_recording(recording, compare, command))
     opened = opened_runs(given or (), epoch)
@@ -78,6 +94,19 @@ def report(
         "report", [shown_runs(opened)], {"compare": compare, "epoch": shared_epoch(opened)}
     )
     return Result(every_analysis(opened, compare, details, command))
+
+
+def _whole_runs(given: list[Run | StrPath]) -> list[Run]:
+    """Each once, whichever of its epochs it was opened at."""
+    from probe.analysis.driver.over_training.curves import as_finished
+
+    distinct = {run.path: run for run in opened_runs(given or (), None)}
+    return [as_finished(run) for run in distinct.values()]
+
+
+def _check_epoch(epoch: object) -> None:
+    if isinstance(epoch, str):
+        raise ProbeError(f'`epoch` is a number, or "all", not {epoch!r}.')
 
 
 def evaluate(

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import click
 
@@ -14,6 +14,17 @@ from probe.results.document import Document
 from probe.runs.find import find_recording, find_runs
 from probe.runs.run import Run
 from probe.usercode import Supplied
+
+Epoch = int | Literal["all"] | None
+
+
+def _epoch(given: str | None) -> Epoch:
+    if given is None:
+        return None
+    try:
+        return "all" if given.lower() == "all" else int(given)
+    except ValueError:
+        raise click.BadParameter(f"{given!r} is neither a whole number nor all.") from None
 
 
 def _report_options(command: Any) -> Any:
@@ -27,7 +38,12 @@ def _report_options(command: Any) -> Any:
         click.option(
             "--out", type=common.FOLDER, help="The report's folder.  [a new one in reports/]"
         ),
-        common.epoch_option,
+        click.option(
+            "--epoch",
+            metavar="N|all",
+            callback=lambda context, parameter, given: _epoch(given),
+            help="Use the weights kept after this epoch; with all, give curves over training.",
+        ),
         common.runs_argument,
     ):
         command = decorate(command)
@@ -43,7 +59,7 @@ def _analysis_command(name: str) -> click.Command:
     @_report_options
     def command(
         runs: tuple[str, ...],
-        epoch: int | None,
+        epoch: Epoch,
         out: Path | None,
         details: int,
         device: str,
@@ -54,17 +70,25 @@ def _analysis_command(name: str) -> click.Command:
         from probe.analysis.driver.documents import one_analysis
         from probe.analysis.driver.recordings import analysis_of_recording
 
-        if recording := find_recording(runs, epoch):
+        if epoch != "all" and (recording := find_recording(runs, epoch)):
             _check(out, tables=[])
             line = common.command_line()
             document = analysis_of_recording(analysis, recording, common.given(options), line)
             _deliver(document, out or _new_folder(analysis.name, recording.path.stem), as_json)
             return
-        opened = find_runs(runs, epoch, device, supplied)
+        opened = find_runs(runs, None if epoch == "all" else epoch, device, supplied)
         _check(out, tables=["runs"])
         with common.progress() as show:
             line = _command_line(runs, opened)
-            document = one_analysis(analysis, opened, common.given(options), details, line, show)
+            document = one_analysis(
+                analysis,
+                opened,
+                common.given(options),
+                details,
+                line,
+                show,
+                every_epoch=epoch == "all",
+            )
         _deliver(document, out or _default_folder(analysis.name, opened), as_json)
 
     return command
@@ -92,7 +116,7 @@ analyze_command = common.LazyGroup(
 def report_command(
     runs: tuple[str, ...],
     compare: str | None,
-    epoch: int | None,
+    epoch: Epoch,
     out: Path | None,
     details: int,
     device: str,
@@ -100,19 +124,20 @@ def report_command(
     as_json: bool,
 ) -> None:
     """Put every analysis that applies to some runs (by default, the latest), in one report."""
-    if recording := find_recording(runs, epoch):
+    if epoch != "all" and (recording := find_recording(runs, epoch)):
         from probe.analysis.driver.recordings import report_on_recording
 
         _check(out, tables=[])
         document = report_on_recording(recording, compare, common.command_line())
         _deliver(document, out or _new_folder("report", recording.path.stem), as_json)
         return
-    opened = find_runs(runs, epoch, device, supplied)
+    opened = find_runs(runs, None if epoch == "all" else epoch, device, supplied)
     from probe.analysis.driver.documents import every_analysis
 
     _check(out, tables=[f"{name}-runs" for name in ANALYSES])
     with common.progress(time_left=False) as show:
-        document = every_analysis(opened, compare, details, _command_line(runs, opened), show)
+        line = _command_line(runs, opened)
+        document = every_analysis(opened, compare, details, line, show, every_epoch=epoch == "all")
     _deliver(document, out or _default_folder("report", opened), as_json)
 
 

@@ -57,6 +57,15 @@ class Result:
         ]
 
     @property
+    def over_training(self) -> list[dict[str, Any]]:
+        """With `epoch="all"`, each run's measures over its recorded epochs."""
+        return [
+            {"analysis": chapter.analysis} | exports.plain(curve)
+            for chapter in self._document.chapters
+            for curve in chapter.over_training
+        ]
+
+    @property
     def machines(self) -> list[Machine | None]:
         """For each run that `fsa` was put to, its machine, or None if it has none."""
         chapters = (each for each in self._document.chapters if each.analysis == "fsa")

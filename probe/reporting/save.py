@@ -79,6 +79,7 @@ def _chapter_data(chapter: Chapter, attach: Callable[[Attachment], Path]) -> dic
         "findings": chapter.findings,
         "runs": [with_attachments(row, attach) for row in chapter.runs],
         "groups": chapter.groups,
+        **({"over_training": chapter.over_training} if chapter.over_training else {}),
     }
 
 

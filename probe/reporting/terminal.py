@@ -35,7 +35,7 @@ def print_document(document: Document) -> None:
         print(chapter.title)
         tables = {part.name: part for part in chapter.parts if isinstance(part, parts.Table)}
         if document.is_one_analysis and len(chapter.runs) > 1:
-            for name in ("runs", "groups"):
+            for name in ("runs",) if chapter.over_training else ("runs", "groups"):
                 print()
                 print_frame(tables[name].frame)
             print()

@@ -20,6 +20,8 @@ class Chapter:
     references: Sequence[str] = ()
     runs: Sequence[Mapping[str, Any]] = ()
     groups: Sequence[Mapping[str, Any]] = ()
+    over_training: Sequence[Mapping[str, Any]] = ()
+    """With `--epoch all`, each run's measures over its recorded epochs."""
 
     @property
     def parts(self) -> Iterator[Part]:

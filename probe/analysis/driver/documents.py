@@ -1,17 +1,19 @@
 """Whole documents: one analysis of some runs, or every analysis that applies to them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
 import pandas as pd
 
 from probe.analysis import ANALYSES
-from probe.analysis.driver.chapter import Progress, applicable, chapter_of, measure_runs
+from probe.analysis.driver.chapter import Measured, Progress, applicable, chapter_of, measure_runs
 from probe.analysis.driver.groups import check_comparable, epochs_differ, grouped
+from probe.analysis.driver.over_training.chapter import at_every_epoch, chapter_over_training
 from probe.analysis.driver.overview import Overview
 from probe.analysis.driver.provenance import provenance
 from probe.analysis.tools.naming import AnyAnalysis, known_analyses, load_analysis
+from probe.analysis.tools.sharing import sharing
 from probe.errors import NotApplicable, ProbeError, listing, log
 from probe.results.document import Chapter, Document
 from probe.results.parts import Section, Table
@@ -28,17 +30,19 @@ def one_analysis(
     details: int,
     command: str,
     progress: Progress | None = None,
+    every_epoch: bool = False,
 ) -> Document:
     name, kind = analysis.name, analysis.options
-    measured = measure_runs(analysis, runs, kind(**deal(options, kind)[0]), progress)
+    asked = at_every_epoch(runs) if every_epoch else runs
+    measured = measure_runs(analysis, asked, kind(**deal(options, kind)[0]), progress)
     if not measured.measures:
         others = [other for other in applicable(runs[0]) if other != name]
         raise NotApplicable(
-            f"{name} does not apply to {runs[0].name}: {measured.refusals[runs[0]]}. "
+            f"{name} does not apply to {runs[0].name}: {measured.refusals[asked[0]]}. "
             f"Analyses that do: {listing(others) or 'none'}."
         )
-    chapter = chapter_of(measured, details)
-    return _document(chapter.title, runs, [chapter], command)
+    chapter = (chapter_over_training if every_epoch else chapter_of)(measured, details)
+    return _document(chapter.title, runs, [chapter], command, every_epoch=every_epoch)
 
 
 def every_analysis(
@@ -47,17 +51,40 @@ def every_analysis(
     details: int,
     command: str,
     progress: Progress | None = None,
+    every_epoch: bool = False,
 ) -> Document:
     setting = compare and compare.lstrip("-").replace("-", "_")
+    if setting and every_epoch:
+        raise ProbeError("Conditions are compared at one epoch. Give its number, or none.")
     if setting:
         check_comparable(runs, setting)  # a mistake here should not wait for the analyses
-    chapters, skipped, overviews = [], {}, {"accuracy": accuracy_overview(runs)}
+    if every_epoch:
+        asked = at_every_epoch(runs)
+        chapters, _, skipped = _each_analysis(asked, chapter_over_training, details, progress)
+        return _document("When did the network learn?", runs, chapters, command, skipped, True)
+    accuracy = accuracy_overview(runs)
+    chapters, overviews, skipped = _each_analysis(runs, chapter_of, details, progress)
+    chapters.insert(0, _accuracy_chapter(runs, accuracy))
+    if setting:
+        chapters.insert(0, _comparison({"accuracy": accuracy} | overviews, setting))
+    return _document("What did the network learn?", runs, chapters, command, skipped)
+
+
+@sharing()
+def _each_analysis(
+    runs: Sequence[Run],
+    present: Callable[[Measured, int], Chapter],
+    details: int,
+    progress: Progress | None,
+) -> tuple[list[Chapter], dict[str, Overview], dict[str, str]]:
+    """The chapters and overviews of those that apply, and why the others were skipped."""
+    chapters, overviews, skipped = [], {}, {}
     for name in known_analyses():
         try:
             analysis = load_analysis(name)
             measured = measure_runs(analysis, runs, analysis.options(), progress)
             if measured.measures:
-                chapters.append(chapter_of(measured, details))
+                chapters.append(present(measured, details))
                 overviews[name] = measured.overview
             else:
                 skipped[name] = "; ".join(dict.fromkeys(measured.refusals.values()))
@@ -66,10 +93,7 @@ def every_analysis(
                 raise
             log.warning(error)  # a broken plugin must not take the other chapters with it
             skipped[name] = str(error).rstrip(".")
-    chapters.insert(0, _accuracy_chapter(runs, overviews["accuracy"]))
-    if setting:
-        chapters.insert(0, _comparison(overviews, setting))
-    return _document("What did the network learn?", runs, chapters, command, skipped)
+    return chapters, overviews, skipped
 
 
 def accuracy_overview(runs: Sequence[Run]) -> Overview:
@@ -149,13 +173,16 @@ def _document(
     chapters: Sequence[Chapter],
     command: str,
     skipped: Mapping[str, str] | None = None,
+    every_epoch: bool = False,
 ) -> Document:
     cited = [run.task.citation for run in runs]
     cited += [work for chapter in chapters for work in chapter.references]
     subject = f"{counted(len(runs), 'run')} of {listing(grouped(runs), 4)}"
     if len(runs) == 1:
         subject = f"{runs[0].name}: {runs[0].label}, seed {runs[0].seed}"
-    if runs[0].epoch is not None and not epochs_differ(runs):
+    if every_epoch:
+        subject += ", over training"
+    elif runs[0].epoch is not None and not epochs_differ(runs):
         subject += f", after epoch {runs[0].epoch}"
     return Document(
         title,
@@ -163,7 +190,7 @@ def _document(
         chapters,
         command,
         library_versions("scikit-learn", "captum", "aalpy"),
-        provenance(runs),
+        provenance(runs, every_epoch),
         sorted(set(filter(None, cited))),
         list(dict.fromkeys(run.manifest.command for run in runs if run.manifest.command)),
         skipped or {},

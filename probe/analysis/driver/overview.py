@@ -35,7 +35,7 @@ class Overview:
         kept = {label: [r for r in runs if r in summaries] for label, runs in self._asked.items()}
         self._groups = {label: runs for label, runs in kept.items() if runs}
         keys = dict.fromkeys(key for values in self._values.values() for key in values)
-        self._headings = {
+        self.headings = {
             key: heading.replace("*", "".join(found.groups()))
             for pattern, heading in columns.items()
             for key in keys
@@ -54,20 +54,20 @@ class Overview:
                 "skipped_runs": [str(run.path) for run in self._asked[label] if run not in runs],
                 "measures": {
                     key: summarise(self._column(runs, key), self._are_scores)
-                    for key in self._headings
+                    for key in self.headings
                 },
             }
             for label, runs in self._groups.items()
         ]
 
     def row(self, run: Run) -> dict[str, Any]:
-        return {key: self._values[run].get(key) for key in self._headings}
+        return {key: self._values[run].get(key) for key in self.headings}
 
     def run_table(self, names: Mapping[Run, str] | None = None) -> Table:
         names = names or run_names(list(self._values))
         rows = [
             {"Run": names[run], "Seed": run.seed}
-            | {h: values.get(k) for k, h in self._headings.items()}
+            | {h: values.get(k) for k, h in self.headings.items()}
             for run, values in self._values.items()
         ]
         frame = pd.DataFrame(rows, dtype=object)
@@ -76,7 +76,7 @@ class Overview:
     def group_table(self) -> Table:
         rows = [
             {"Condition": group["label"], "Runs": group["n"]}
-            | {heading: _cell(group["measures"][key]) for key, heading in self._headings.items()}
+            | {heading: _cell(group["measures"][key]) for key, heading in self.headings.items()}
             for group in self.groups()
         ]
         caption = "Means over seeds with 95% intervals, and counts of runs."
@@ -87,7 +87,7 @@ class Overview:
             {"setting": setting, "measure": heading, "baseline": first, "condition": second}
             | _difference(self._numbers(first, key), self._numbers(second, key))
             for first, second in contrasts(self._among, setting)
-            for key, heading in self._headings.items()
+            for key, heading in self.headings.items()
             if self._numbers(first, key) and self._numbers(second, key)
         ]
 

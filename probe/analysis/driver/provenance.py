@@ -11,8 +11,9 @@ from probe.results.statistics import counted
 from probe.runs.run import Run
 
 
-def provenance(runs: Sequence[Run]) -> list[str]:
-    return [" ".join([_networks(group), _training(group)]) for group in grouped(runs).values()]
+def provenance(runs: Sequence[Run], every_epoch: bool = False) -> list[str]:
+    groups = grouped(runs).values()
+    return [f"{_networks(group)} {_training(group, every_epoch)}" for group in groups]
 
 
 def _networks(group: Sequence[Run]) -> str:
@@ -50,7 +51,7 @@ def _traits(run: Run) -> tuple[str, list[str]]:
     return model.cell if code else model.cell.upper(), traits
 
 
-def _training(group: Sequence[Run]) -> str:
+def _training(group: Sequence[Run], every_epoch: bool) -> str:
     manifest, epoch = group[0].manifest, group[0].epoch
     if not manifest.training:
         return (
@@ -72,6 +73,8 @@ def _training(group: Sequence[Run]) -> str:
     details.append(f"at most {counted(recipe['epochs'], 'epoch')}")
     details.append(f"patience {recipe['patience']} on {watched}")
     kept = f"the {recipe['keep']} epoch" if epoch is None else f"epoch {epoch}"
+    if every_epoch:
+        kept = "each recorded epoch"
     seeds = listing((run.seed for run in group), 100)
     return (
         f"Training ({'seeds' if len(group) > 1 else 'seed'} {seeds}) "

@@ -1,0 +1,173 @@
+"""When things change, as far as the recorded epochs show."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+from statistics import fmean
+
+from probe.analysis.driver.over_training.curves import Curve, Stretch, are_numbers, last_stretch
+from probe.errors import listing
+from probe.results.statistics import counted, words
+
+MOST_SENTENCES = 3
+Milestones = Mapping[str, tuple[str, str]]
+Reached = Mapping[int, bool]
+"""Whether a milestone holds, at each measured epoch of a run."""
+
+METHOD = (
+    "This was done afresh, with the same options, for the weights kept after each recorded epoch. "
+    "Nothing is known of the epochs between those. At every epoch, the trained lengths are those "
+    "of the whole training set, whether or not the curriculum had reached them."
+)
+
+
+def finding(curves: Sequence[Curve], headings: Mapping[str, str], milestones: Milestones) -> str:
+    """For the seeds of one condition: milestones, and then the first measures that change."""
+    measured = [curve for curve in curves if curve.values]
+    keys = [k for k in headings if any(v is not None for c in measured for v in c.of(k).values())]
+    sentences = _milestones(measured, {key: milestones[key] for key in milestones if key in keys})
+    others = [key for key in keys if key not in milestones]
+    changing = [key for key in others if any(_changes(curve, key) for curve in measured)]
+    for key in changing[: max(1, MOST_SENTENCES - len(sentences))]:
+        describe = _numbers if are_numbers(measured, key) else _labels
+        sentences.append(describe(measured, key, f"“{headings[key]}”"))
+    if measured and not sentences:
+        if any(len(curve.values) > 1 for curve in measured):
+            sentences.append("No measure changes over the recorded epochs.")
+        else:
+            sentences.append("Only one epoch was measured, so no change can be seen.")
+    return " ".join([*sentences, *_skipped(curves), *_curriculum(curves)])
+
+
+def _changes(curve: Curve, key: str) -> bool:
+    return bool(curve.values) and last_stretch(curve.of(key)).before is not None
+
+
+def _milestones(curves: Sequence[Curve], milestones: Milestones) -> list[str]:
+    sentences, previous = [], None
+    for key, (event, state) in milestones.items():
+        reached = [{epoch: bool(value) for epoch, value in c.of(key).items()} for c in curves]
+        if not any(any(each.values()) for each in reached):
+            sentences.append(f"At no measured epoch is it true that {state}.")
+        elif reached == previous:
+            sentences.append(f"At the same epochs, {state}.")
+        else:
+            describe = _in_one_run if len(curves) == 1 else _in_several_runs
+            sentences.append(describe(reached, event, state))
+        previous = reached
+    return sentences
+
+
+def _in_one_run(reached: Sequence[Reached], event: str, state: str) -> str:
+    (own,), end = reached, last_stretch(reached[0])
+    _, first = _arrival(own)
+    opening = f"{event} {_first_reached(reached)}: {state}"
+    if lapses := [epoch for epoch, is_so in own.items() if epoch > first and not is_so]:
+        held = [epoch for epoch, is_so in own.items() if is_so]
+        return f"{opening} at {_listed(held)}, but not at {_listed(lapses)}."
+    return f"{opening} {_throughout(end)}."
+
+
+def _in_several_runs(reached: Sequence[Reached], event: str, state: str) -> str:
+    arriving = [each for each in reached if any(each.values())]
+    ends = [last_stretch(each) for each in arriving]
+    lost = sum(not end.value for end in ends)
+    kept = sum(e.value and e.since == _arrival(r)[1] for e, r in zip(ends, arriving, strict=True))
+    fates = {
+        f"{state} at every measured epoch from then on": kept,
+        "that lapses and comes back": len(arriving) - kept - lost,
+        "that has lapsed by the last": lost,
+    }
+    said = "; ".join(f"in {count}, {fate}" for fate, count in fates.items() if count)
+    opening = f"{event} in {len(arriving)} of {len(reached)} runs, {_first_reached(arriving)}"
+    return f"{opening}: {said}."
+
+
+def _arrival(reached: Reached) -> tuple[int | None, int]:
+    """The first epoch at which it is so, after the measured epoch before that."""
+    first = min(epoch for epoch, is_so in reached.items() if is_so)
+    return max((epoch for epoch in reached if epoch < first), default=None), first
+
+
+def _first_reached(reached: Sequence[Reached]) -> str:
+    """A span that holds every run's arrival."""
+    befores, firsts = zip(*map(_arrival, reached), strict=True)
+    return f"by epoch {max(firsts)}" if None in befores else _between(min(befores), max(firsts))
+
+
+def _labels(curves: Sequence[Curve], key: str, name: str) -> str:
+    ends = [last_stretch(curve.of(key)) for curve in curves]
+    if len(curves) == 1:
+        (end,) = ends
+        assert end.before is not None
+        return (
+            f"{name} last changes {_between(end.before, end.since)}, from "
+            f"{_shown(curves[0].of(key)[end.before])} to {_shown(end.value)}."
+        )
+    since = defaultdict(list)
+    for end in ends:
+        since[_shown(end.value)].append(end.since)
+    said = [
+        f"{value} in {counted(len(epochs), 'run')} (since {_epochs(epochs)})"
+        for value, epochs in sorted(since.items(), key=lambda pair: -len(pair[1]))
+    ]
+    return f"{name} ends as {listing(said, 4)}."
+
+
+def _numbers(curves: Sequence[Curve], key: str, name: str) -> str:
+    """Runs stop at different epochs, so a mean is taken only where all of them have a value."""
+    series = [curve.numbers(key) for curve in curves]
+    epochs = sorted(set.intersection(*map(set, series)))
+    if len(epochs) < 2:
+        return f"{name} has a value{' in every run' if curves[1:] else ''} at under two epochs."
+    means = {epoch: fmean(each[epoch] for each in series) for epoch in epochs}
+    if curves[1:]:
+        name = f"The mean of {name}, where all {len(curves)} runs have one,"
+    if len(set(means.values())) == 1:
+        return f"{name} stays at {means[epochs[0]]:.3g} from epoch {epochs[0]} to {epochs[-1]}."
+    steepest = max(pairwise(epochs), key=lambda pair: abs(means[pair[1]] - means[pair[0]]))
+    largest = f", with its largest change {_between(*steepest)}" if epochs[2:] else ""
+    first, last = (f"{means[epoch]:.3g} at epoch {epoch}" for epoch in (epochs[0], epochs[-1]))
+    return f"{name} goes from {first} to {last}{largest}."
+
+
+def _skipped(curves: Sequence[Curve]) -> list[str]:
+    refusals = [(epoch, why) for curve in curves for epoch, why in curve.refusals.items()]
+    if not refusals:
+        return []
+    total = counted(sum(len(curve.epochs) for curve in curves), "recorded epoch")
+    which = f" ({listing(curves[0].refusals, 8)})" if len(curves) == 1 else ""
+    reasons = listing(dict.fromkeys(why for _, why in refusals), 1)
+    return [f"The analysis refused {len(refusals)} of {total}{which}: {reasons}."]
+
+
+def _curriculum(curves: Sequence[Curve]) -> list[str]:
+    steps = {tuple(curve.curriculum_steps.items()) for curve in curves}
+    if len(steps) > 1 or not (shared := next(iter(steps))):
+        return []
+    epoch, complexity = shared[-1]
+    return [f"The curriculum's last step, to complexity {complexity}, comes at epoch {epoch}."]
+
+
+def _throughout(stretch: Stretch) -> str:
+    if stretch.since == stretch.until:
+        return f"at epoch {stretch.until}, the last that was measured"
+    return f"at every measured epoch from {stretch.since} to {stretch.until}"
+
+
+def _between(before: int, after: int) -> str:
+    return f"in epoch {after}" if after == before + 1 else f"between epochs {before} and {after}"
+
+
+def _epochs(given: Iterable[int]) -> str:
+    epochs = sorted(given)
+    least, most = epochs[0], epochs[-1]
+    return f"epoch {least}" if least == most else f"epochs {least} to {most}"
+
+
+def _listed(epochs: Sequence[int]) -> str:
+    return f"epoch{'s' if epochs[1:] else ''} {listing(epochs, 6)}"
+
+
+def _shown(value: object) -> str:
+    return "no value" if value is None else f"“{words(value)}”"
