@@ -45,14 +45,17 @@ def balanced_splits(
 
 def _sizes(by_length: Mapping[int, Pools], total: int) -> dict[int, int]:
     """How many examples each length gets."""
-    single = [length for length, pools in by_length.items() if len(pools) == 1]
+    single = {length: min(pools) for length, pools in by_length.items() if len(pools) == 1}
     mixed = [length for length, pools in by_length.items() if len(pools) > 1]
-    if not single or not mixed:  # with none mixed, the language is about length
-        return {length: math.ceil(total / len(single + mixed)) for length in single + mixed}
-    for_single = total * min(ONE_CLASS_SHARE, len(single) / len(single + mixed))
-    sizes = dict.fromkeys(single, math.ceil(for_single / len(single)))
-    sizes |= dict.fromkeys(mixed, math.ceil((total - for_single) / len(mixed)))
-    return dict(sorted(sizes.items()))
+    lengths_of = Counter(single.values())
+    share = len(single) / max(1, len(single) + len(mixed))
+    is_about_length = not mixed or sum(count > len(mixed) for count in lengths_of.values()) > 1
+    for_single = total * (share if is_about_length else min(share, ONE_CLASS_SHARE))
+    sizes = {length: (total - for_single) / len(mixed) for length in mixed}
+    for length, answer in single.items():
+        sharing = len(lengths_of) * lengths_of[answer] if is_about_length else len(single)
+        sizes[length] = for_single / sharing
+    return {length: math.ceil(sizes[length]) for length in sorted(sizes)}
 
 
 def _refuse_too_few(drawn: Mapping[int, Pools], longest: int) -> None:

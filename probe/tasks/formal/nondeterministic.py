@@ -7,7 +7,7 @@ from probe.automata.moore import Moore, TooManyStates
 from probe.tasks.formal.regular import label
 
 MAX_NODES = 50_000
-MAX_STEPS = 3_000_000
+MAX_STEPS = 1_000_000
 
 Promise = tuple["Threads", bool]
 """A look-ahead that is under way, and whether it must accept in the end."""
@@ -54,12 +54,16 @@ class Nfa:
         return self._added(_Node([after], ahead=(ahead, accepts)))
 
     def determinised(self, start: int, limit: int) -> Moore:
-        return Moore.explore(
-            self._closed([(start, frozenset())], at_start=True),
-            lambda threads: {token: self._after(threads, token) for token in self.alphabet},
-            lambda threads: label(self._accepts(threads)),
-            limit,
-        )
+        sets = list({node.reads for node in self._nodes if node.reads})
+        kinds = {token: tuple(token in each for each in sets) for token in self.alphabet}
+        one_of_each = {kind: token for token, kind in kinds.items()}
+
+        def successors(threads: Threads) -> dict[str, Threads]:
+            after = {kind: self._after(threads, token) for kind, token in one_of_each.items()}
+            return {token: after[kind] for token, kind in kinds.items()}
+
+        first = self._closed([(start, frozenset())], at_start=True)
+        return Moore.explore(first, successors, lambda each: label(self._accepts(each)), limit)
 
     def _added(self, node: _Node) -> int:
         if len(self._nodes) == MAX_NODES:
