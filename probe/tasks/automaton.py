@@ -19,6 +19,7 @@ from probe.formats.machine import holds_a_machine, read_machine
 from probe.formats.transitions import ACCEPT, KINDS, REJECT, Kind
 from probe.settings import option
 from probe.tasks.base import MAX_EXAMPLES, Example, Splits, Task, Tokens, Variables
+from probe.tasks.formal.catalogue import spelling_of
 from probe.tasks.grammar import Grammar
 from probe.tasks.languages import COUNTERS, TOMITA, built_in
 from probe.tasks.splitting import evened, refuse_too_much, split_by_class
@@ -65,6 +66,8 @@ class Automaton(Task):
             classes = sorted(set(map(_token, outputs)))
             return replace(self, inputs=tokens, classes=classes, definition=definition.minimised())
         if (name := built_in(self.file)) is None:
+            if spelling_of(self.file):
+                raise ProbeError(f"Use `probe train language {self.file}`.")
             raise unknown("file or language", self.file, [*TOMITA, *COUNTERS])
         inputs = list((TOMITA.get(name) or COUNTERS[name].bounded(2)).moves)
         return replace(

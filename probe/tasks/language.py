@@ -73,7 +73,7 @@ class Language(Task):
         super().__post_init__()
 
     def loaded(self) -> Self:
-        if self.tokens or self.compiled:
+        if self._is_read:
             return self
         if bool(self.source) == (self.regex is not None):
             raise ProbeError(
@@ -102,9 +102,10 @@ class Language(Task):
         return task, balanced_splits(task._definition, longest, self.examples, rng)
 
     @classmethod
-    def from_data(cls, data: Mapping[str, Any]) -> Self:
-        task = super().from_data(data)
-        if not (task.rules or task.compiled or task.answers or spelling_of(task.source)):
+    def from_data(cls, data: Mapping[str, Any], function: Any = None) -> Self:
+        """No file that `source` names is read or run: all else must be in `data`, or be given."""
+        task = replace(super().from_data(data), function=function)
+        if not (function if task.answers else task._is_read or spelling_of(task.source)):
             raise unknown("language", task.source, CATALOGUE)
         return task
 
@@ -167,6 +168,10 @@ class Language(Task):
     def alternatives(self, tokens: Tokens, position: int) -> Sequence[str]:
         return [other for other in self.inputs if other != tokens[position]]
 
+    @property
+    def _is_read(self) -> bool:
+        return bool(self.rules or self.compiled or self.answers)
+
     @cached_property
     def _known(self) -> frozenset[str]:
         return frozenset(self.inputs)
@@ -182,7 +187,7 @@ class Language(Task):
         task = self.loaded()
         if isinstance(task, Automaton):
             raise ProbeError(f"Ask probe.Language({task.file!r}).loaded(), which is an Automaton.")
-        return task._definition if task.tokens or task.compiled else definition_named(task.source)
+        return task._definition if task._is_read else definition_named(task.source)
 
     def _with_rules(self, given: list[str] | None) -> Self:
         path = user_path(self.source)

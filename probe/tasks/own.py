@@ -1,7 +1,7 @@
 """Users' own tasks: how one is told from a built-in one, and stored."""
 
 import json
-from dataclasses import MISSING, dataclass, fields, replace
+from dataclasses import MISSING, dataclass, fields
 from typing import Any, Self
 
 from probe.errors import ProbeError
@@ -61,7 +61,7 @@ class StoredTask:
 
     def opened(self, kind: Any) -> Task:
         if self.name == Language.name and callable(kind) and not isinstance(kind, type):
-            return replace(Language.from_data(self.fields), function=kind)
+            return Language.from_data(self.fields, function=kind)
         if not (isinstance(kind, type) and issubclass(kind, Task)):
             raise ProbeError(f"The code given for the task {self.name} is not a task's class.")
         try:
