@@ -23,6 +23,7 @@ from probe.runs.destination import Destination
 from probe.runs.run import Run
 from probe.tasks.base import Example, Splits, Task
 from probe.tasks.data import Data
+from probe.tasks.splitting import sentences_of
 from probe.usercode import Code, Supplied
 
 EXAMPLES_TO_JUDGE_BY = 1000
@@ -84,13 +85,7 @@ def _as_read_by(description: Description, task: Task, splits: Splits) -> Splits:
     """A language model is taken to have read the strings of the language, and no labels."""
     if description.output != "next-token":
         return splits
-    sentences = {
-        name: list(dict.fromkeys(replace(e, target=()) for e in split if task.is_sentence(e)))
-        for name, split in splits.items()
-    }
-    if not sentences["train"]:
-        raise ProbeError("The task has no strings in its language for a language model to read.")
-    return sentences
+    return {name: list(dict.fromkeys(each)) for name, each in sentences_of(task, splits).items()}
 
 
 def _as_stock(

@@ -1,12 +1,13 @@
-"""Hold out drawn examples, and even out their classes."""
+"""Hold out drawn examples, even out their classes, or keep those that are sentences."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from probe.errors import ProbeError
-from probe.tasks.base import MAX_EXAMPLES, Example, Splits, Tokens
+from probe.tasks.base import MAX_EXAMPLES, Example, Splits, Task, Tokens
 
 HELD_OUT_SHARE = 0.1
 SMALLEST_CLASS_TO_SPLIT = 5
@@ -34,6 +35,17 @@ def evened(examples: list[Example], kind: Callable[[Example], Hashable]) -> list
     counts = Counter(map(kind, examples))
     most = max(counts.values(), default=0)
     return [each for each in examples for _ in range(round(most / counts[kind(each)]))]
+
+
+def sentences_of(task: Task, splits: Splits) -> Splits:
+    """A language model reads the strings of the language, and no answers."""
+    sentences = {
+        name: [replace(example, target=()) for example in split if task.is_sentence(example)]
+        for name, split in splits.items()
+    }
+    if not sentences["train"]:
+        raise ProbeError("The task has no strings in its language for a language model to read.")
+    return sentences
 
 
 def _split(examples: list[Example], rng: np.random.Generator) -> list[list[Example]]:
