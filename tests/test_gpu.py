@@ -103,3 +103,18 @@ def test_a_run_from_the_gpu_is_used_alike_on_both(task):
     assert gpu.predict(phrases) == cpu.predict(phrases)
     part = "encoder/layer0/hidden"
     np.testing.assert_allclose(gpu.trace(phrases)[part], cpu.trace(phrases)[part], atol=1e-4)
+
+
+@pytest.mark.parametrize("cell", ["stack", "transformer"])
+@pytest.mark.parametrize(
+    ("task", "objective"), [(Possessive(), "label"), (Possessive(), "next-token"), (SMALL, "label")]
+)
+def test_the_other_families_train_and_are_analysed_as_on_the_cpu(task, objective, cell):
+    settings = {"cell": cell, "objective": objective}
+    (_, ours), (_, theirs) = (after_training(task, d, settings) for d in ("cuda", "cpu"))
+    assert ours == pytest.approx(theirs, rel=1e-3)
+    probe.train(task, **settings, hidden=16, epochs=3, device="cuda", out="run")
+    gpu, cpu = (probe.load("run", device=device) for device in ("cuda", "cpu"))
+    phrases = [each.text for each in cpu.splits["test"]]
+    assert gpu.predict(phrases) == cpu.predict(phrases)
+    assert probe.report(gpu).findings

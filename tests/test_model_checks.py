@@ -27,6 +27,32 @@ TRAINED = {
     },
     "bidirectional writer": {"task": SEQUENCES, "cell": "gru", "bidirectional": True, "layers": 2},
     "own cell's writer": {"task": SEQUENCES, "cell": own_code.GATED, "attention": "dot"},
+    **{
+        f"{cell} {kind}": {"cell": cell, **shape, **settings}
+        for cell, shape in {"transformer": {"heads": 3}, "stack": {"stack_depth": 4}}.items()
+        for kind, settings in {
+            "classifier": {"layers": 2},
+            "language model": {"objective": "next-token"},
+            "writer": {"task": SEQUENCES, "layers": 2},
+        }.items()
+    },
+    **{
+        f"transformer with {kind} positions": {"cell": "transformer", "heads": 2, **settings}
+        for kind, settings in {
+            "learned": {"positions": "learned", "causal": False},
+            "sinusoidal": {"positions": "sinusoidal", "task": SEQUENCES},
+            "no": {"positions": "none", "task": SEQUENCES, "causal": True},
+        }.items()
+    },
+    "stack with an srn": {"cell": "stack", "controller": "srn"},
+    "stack with an lstm": {
+        "cell": "stack",
+        "controller": "lstm",
+        "task": SEQUENCES,
+        "attention": "dot",
+    },
+    "language model": {"objective": "next-token", "layers": 2},
+    "own cell's language model": {"objective": "next-token", "cell": own_code.GATED},
     "own family's writer": {"task": SEQUENCES, "cell": own_code.Writer},
 }
 WRAPPED = [*modules.CLASSIFIERS, modules.Tagger, modules.LanguageModel, modules.Translator]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from probe.results.statistics import counted, difference
-from probe.sweeps.cells import CLOSE, Cell
+from probe.sweeps.cells import CLOSE, Cell, tally
 from probe.sweeps.study import StudyTable, crossed
 
 
@@ -13,7 +13,15 @@ def table_finding(table: StudyTable, cells: list[list[Cell]]) -> str:
     every = [cell for row in cells for cell in row]
     if len({cell.measure for cell in every}) != 1:
         return agreement(every)
-    return agreement(every) or _effect(table, cells) or _range(every)
+    finding = agreement(every) or _effect(table, cells) or _range(every)
+    return f"{finding} {_among_the_perfect(table, every)}".strip()
+
+
+def _among_the_perfect(table: StudyTable, cells: Sequence[Cell]) -> str:
+    if not (counts := sum((cell.beside_perfect for cell in cells), Counter[str]())):
+        return ""
+    runs = counted(counts.total(), "run")
+    return f"In the {runs} with a score of 1, {table.beside} is: {tally(counts)}."
 
 
 def agreement(cells: Sequence[Cell]) -> str:

@@ -72,6 +72,8 @@ def _section(table: StudyTable, cells: list[list[Cell]], ledger: Ledger) -> Sect
     frame = pd.DataFrame([list(map(str, row)) for row in cells], labels, heads)
     measures = listing(dict.fromkeys(row.measure for row in table.rows))
     caption = f"{table.note} Measure: {measures}.".strip()
+    if table.beside:
+        caption += f" In brackets: {table.beside}, with the number of runs."
     parts: list[Part] = [
         Table(f"table-{table.name}", "", caption, frame.rename_axis(corner).reset_index())
     ]

@@ -66,7 +66,7 @@ def study_heads(run: Run, split: str, rng: np.random.Generator) -> Heads:
     def evened(chosen: Sequence[Site]) -> float | None:
         if not all(site.editable for site in chosen):
             return None
-        return _score(model, examples, [_evening(model, site, examples) for site in chosen])
+        return _score(model, examples, [evening(model, site, examples) for site in chosen])
 
     return Heads(
         each=[Head(site, _peak(maps[site.name]), evened([site])) for site in sites],
@@ -111,7 +111,7 @@ def _peak(maps: Sequence[HeatMap]) -> float:
     return float(np.mean([weight for heat in maps for weight in largest_weights(heat)]))
 
 
-def _evening(model: Model, site: Site, examples: Sequence[Example]) -> Edit:
+def evening(model: Model, site: Site, examples: Sequence[Example]) -> Edit:
     """Gives every place that the head can see the same weight."""
     lengths = torch.tensor([len(example.input + model.closing) for example in examples])
     added = model.columns_of(site.name, 0) - len(model.closing) if site.over == "encoder" else 0

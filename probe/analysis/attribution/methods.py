@@ -63,7 +63,9 @@ class Attributor:
     def integrated_gradients(self, points: int, steps: Sequence[int]) -> tuple[np.ndarray, float]:
         """From zero embeddings; and how far the scores miss the change that they should sum to."""
         # One copy of the input for each output step, which then says which step it is for.
-        by_unit, errors = IntegratedGradients(self._at_step).attribute(
+        is_recurrent = any(site.carried for site in self._model.sites.values())
+        along = self._at_step if is_recurrent else self._slowly_from_zero
+        by_unit, errors = IntegratedGradients(along).attribute(
             self._embedded.repeat(len(steps), 1, 1),
             additional_forward_args=torch.tensor(steps, device=self._model.device),
             n_steps=points,
@@ -121,6 +123,15 @@ class Attributor:
 
     def _at_step(self, embedded: Tensor, steps: Tensor) -> Tensor:
         return self._favour(self._logits_from(embedded)).gather(1, steps[:, None])[:, 0]
+
+    def _slowly_from_zero(self, embedded: Tensor, steps: Tensor) -> Tensor:
+        """The same path and so the same integral, with t³ in place of the share t of the way.
+
+        Where embeddings are normalised, as in a Transformer, nearly all happens close to zero.
+        """
+        fixed = embedded.detach()
+        share = fixed.norm(dim=(1, 2), keepdim=True) / self._embedded.norm().clamp(min=TINY)
+        return self._at_step(share**2 * (fixed + 3 * (embedded - fixed)), steps)
 
     @torch.no_grad()
     def _embedding_of(self, tokens: Tokens) -> Tensor:
