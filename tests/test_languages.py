@@ -177,6 +177,17 @@ def test_a_bound_on_depth_has_near_misses_that_are_only_too_deep():
     assert np.mean([is_nested(text, 4) for text in rejected("dyck-2-depth-3", 40)]) > 0.2
 
 
+def test_a_language_with_one_member_a_length_has_pairs_to_swap_that_differ_in_their_count():
+    task = probe.Language("anbncn")
+    (junction,) = task.junctions(21, 200, np.random.default_rng(0))
+    counts = [
+        {task.variables(tokens)["count"][swap.position] for tokens in (swap.base, swap.source)}
+        for swap in junction.swaps
+    ]
+    assert sum(len(each - {""}) == 2 for each in counts) > 40
+    assert all(task.answer(swap.base) != task.answer(swap.spliced) for swap in junction.swaps)
+
+
 def test_a_length_with_no_member_has_near_misses():
     misses = rejected("dyck-2", 41)
     near = [any(is_nested(s[:n] + s[n + 1 :]) for n in range(41)) for s in misses[:100]]

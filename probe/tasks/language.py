@@ -29,10 +29,13 @@ from probe.tasks.formal.function import Function
 from probe.tasks.formal.regular import Regular
 from probe.tasks.grammar import Grammar
 from probe.tasks.languages import built_in
-from probe.tasks.splitting import refuse_too_much
+from probe.tasks.offers import Junction
+from probe.tasks.splicing import between_moves
+from probe.tasks.splitting import evened, refuse_too_much
 from probe.usercode import load_named, names_code
 
 GRAMMAR_SUFFIX = ".cfg"
+LENGTHS_TO_SPLICE = 7
 
 
 @dataclass(frozen=True)
@@ -167,6 +170,13 @@ class Language(Task):
 
     def alternatives(self, tokens: Tokens, position: int) -> Sequence[str]:
         return [other for other in self.inputs if other != tokens[position]]
+
+    def junctions(self, complexity: int, count: int, rng: np.random.Generator) -> list[Junction]:
+        """Of several lengths, with rare classes repeated: one length may have a single member."""
+        lengths = range(max(2, complexity - LENGTHS_TO_SPLICE + 1), max(2, complexity) + 1)
+        drawn = [each for length in lengths for each in self.sample(length, count // 2 + 1, rng)]
+        inputs = [each.input for each in evened(drawn, lambda example: example.target)]
+        return [between_moves(self.grammar, inputs, self.answer, count, rng)] if inputs else []
 
     @property
     def _is_read(self) -> bool:
