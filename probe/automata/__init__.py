@@ -1,1 +1,1 @@
-"""Moore machines: run, minimise, compare, sample from, write as DOT."""
+"""Moore, counter and stack machines: run, minimise, compare, sample from, write as DOT."""

@@ -1,0 +1,82 @@
+"""A counter or stack machine in words: as a table of rules, and as a graph to draw."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import NamedTuple
+
+from probe.automata.moore import Moore
+from probe.automata.routes import Routes
+from probe.automata.store import StoreMachine, Symbol
+
+SHALLOW = 24
+"""Deep enough for each state to have been shown all that it can be."""
+HEIGHTS: dict[tuple[int, ...], str] = {(0,): "empty", (1,): "not empty"}
+SIGNS: dict[tuple[int, ...], str] = {
+    (-1,): "count < 0",
+    (0,): "count = 0",
+    (1,): "count > 0",
+    (-1, 0): "count ≤ 0",
+    (0, 1): "count ≥ 0",
+    (-1, 1): "count ≠ 0",
+}
+EFFECTS = {"counter": {1: "+1", -1: "−1", 0: ""}, "stack": {1: "push", -1: "pop", 0: ""}}
+
+
+class Rule(NamedTuple):
+    state: int
+    move: str
+    condition: str
+    effect: str
+    target: int
+
+    @property
+    def label(self) -> str:
+        condition = f" if {self.condition}" if self.condition else ""
+        return f"{self.move}{condition}{f': {self.effect}' if self.effect else ''}"
+
+
+def rules(machine: StoreMachine) -> list[Rule]:
+    """A condition is left out where it holds for all that the state can be shown with that move."""
+    shown, found = Routes(machine, SHALLOW).symbols, []
+    for state, row in enumerate(machine.transitions):
+        groups = defaultdict(set)
+        for symbol, target in row.items():
+            groups[symbol.move, symbol.change, target].add(symbol)
+        for (move, change, target), symbols in groups.items():
+            possible = {each for each in shown[state] if (each.move, each.change) == (move, change)}
+            condition = "" if symbols >= possible else _condition(machine, symbols)
+            found.append(Rule(state, move, condition, EFFECTS[machine.store.kind][change], target))
+    return sorted(found, key=lambda rule: (rule.state, machine.moves.index(rule.move)))
+
+
+def as_labelled(machine: StoreMachine) -> Moore:
+    """The control, whose moves are the rules' labels and whose outputs say when they hold."""
+    transitions: list[dict[str, int]] = [{} for _ in machine.transitions]
+    for rule in rules(machine):
+        transitions[rule.state][rule.label] = rule.target
+    return Moore(transitions, [_output(machine, state) for state in range(len(transitions))])
+
+
+def _output(machine: StoreMachine, state: int) -> str:
+    signs = defaultdict(list)
+    for sign, answer in machine.outputs[state].items():
+        signs[answer].append(sign)
+    said = [
+        f"{answer} if {level}" if (level := _level(machine, each)) else answer
+        for answer, each in signs.items()
+    ]
+    return "; ".join(said) or machine.otherwise
+
+
+def _condition(machine: StoreMachine, symbols: Collection[Symbol]) -> str:
+    tops = sorted(symbol.popped for symbol in symbols if symbol.popped is not None)
+    signs = [symbol.sign for symbol in symbols if symbol.popped is None]
+    parts = [f"top is {' or '.join(tops)}" if tops else "", _level(machine, signs) if signs else ""]
+    return " or ".join(filter(None, parts))
+
+
+def _level(machine: StoreMachine, signs: Collection[int]) -> str:
+    distinct = tuple(sorted(set(signs)))
+    if machine.store.kind == "stack":
+        return HEIGHTS.get(distinct, "")
+    return SIGNS.get(distinct, "")
