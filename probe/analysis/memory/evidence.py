@@ -1,0 +1,101 @@
+"""Inputs with the network's answers. Random ones are nearly all rejected, and so say little."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+import numpy as np
+
+from probe.analysis.memory.subject import Subject
+from probe.automata.moore import Moves
+from probe.tasks.formal.edits import edited, one_of, resized, swapped
+
+MEMBERS, NEAR_MISSES, OTHERS = 1600, 2000, 400
+FRESH_OF_A_LENGTH = 40
+SWAPPED, OF_ANOTHER_LENGTH, SECOND_EDIT = 0.4, 0.25, 0.2
+RARE_ANSWER = 0.05
+
+
+class Answering(Protocol):
+    def answer(self, moves: Moves) -> str | None: ...
+
+
+@dataclass(frozen=True)
+class Evidence:
+    inputs: list[Moves]
+    answers: np.ndarray
+    draws: np.ndarray
+    """How often each input was drawn."""
+
+    @classmethod
+    def gather(
+        cls, subject: Subject, lengths: Sequence[int], rng: np.random.Generator, scale: float = 1
+    ) -> Self:
+        """The task's members, small edits of them, and its other inputs."""
+        examples = subject.examples(lengths, FRESH_OF_A_LENGTH)
+        members = {m: target for m, target in examples.items() if target != subject.usual_answer}
+        others = {m: target for m, target in examples.items() if m not in members}
+        drawn = _evenly(members, round(scale * MEMBERS), rng)
+        drawn += _evenly(others, round(scale * OTHERS), rng)
+        for member in _evenly(members, round(scale * NEAR_MISSES), rng):
+            if len(miss := near_miss(member, subject.moves, rng)) <= lengths[-1]:
+                drawn.append(miss)
+        return cls.of(subject, drawn)
+
+    @classmethod
+    def of(cls, subject: Subject, drawn: Sequence[Moves]) -> Self:
+        counts = {moves: count for moves, count in Counter(drawn).items() if subject.takes(moves)}
+        answers = np.array(subject.answers(list(counts)), dtype=object)
+        return cls(list(counts), answers, np.array(list(counts.values()), dtype=int))
+
+    def __add__(self, other: "Evidence") -> "Evidence":
+        return Evidence(
+            self.inputs + other.inputs,
+            np.append(self.answers, other.answers),
+            np.append(self.draws, other.draws),
+        )
+
+    @property
+    def weights(self) -> np.ndarray:
+        """Each answer weighs the same, but for one that a few stray inputs make up."""
+        _, classes = np.unique(self.answers, return_inverse=True)
+        sizes = np.maximum(np.bincount(classes, self.draws), RARE_ANSWER * self.draws.sum())
+        weights = self.draws / sizes[classes]
+        return weights / weights.sum()
+
+    def misfits(self, machine: Answering) -> np.ndarray:
+        """Whether the machine answers each input otherwise than the network."""
+        said = np.array([machine.answer(moves) for moves in self.inputs], dtype=object)
+        return said != self.answers
+
+    def fidelity(self, machine: Answering) -> float:
+        return 1 - float(self.weights @ self.misfits(machine))
+
+
+def near_miss(member: Moves, moves: Moves, rng: np.random.Generator) -> Moves:
+    """One small edit, or sometimes more."""
+    here, there = rng.integers(len(member), size=2)
+    if (chance := rng.random()) < SWAPPED and member[here] != member[there]:
+        miss = swapped(member, here, there)  # as balanced as before, so a count does not tell
+    elif chance > 1 - OF_ANOTHER_LENGTH:
+        miss = resized(member, max(1, len(member) + one_of((-1, 1), rng)), moves, rng)
+    else:
+        miss = edited(member, moves, rng)
+    return near_miss(miss, moves, rng) if rng.random() < SECOND_EDIT else miss
+
+
+def _evenly(targets: Mapping[Moves, str], count: int, rng: np.random.Generator) -> list[Moves]:
+    """With repeats, so that each target is drawn as often at a length, however few inputs it has.
+
+    A length's share grows with it, since short inputs tell no two machines apart.
+    """
+    groups = defaultdict(list)
+    for moves, target in targets.items():
+        groups[len(moves), target].append(moves)
+    total = sum(length for length, _ in groups)
+    return [
+        group[index]
+        for (length, _), group in groups.items()
+        for index in rng.integers(len(group), size=max(1, count * length // total))
+    ]

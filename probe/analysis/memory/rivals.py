@@ -1,0 +1,199 @@
+"""A finite machine, counters and stacks compete to explain the network's answers.
+
+Machines are made from those answers alone. The task's answers only serve to rule one out.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from probe.analysis.fsa.candidates import by_merging
+from probe.analysis.fsa.evidence import Evidence as FsaEvidence
+from probe.analysis.fsa.stepper import Stepper
+from probe.analysis.memory.control import cost, fitted
+from probe.analysis.memory.depths import Ladder, agreement, compared
+from probe.analysis.memory.evidence import Evidence
+from probe.analysis.memory.roles import guessed_counters
+from probe.analysis.memory.subject import Subject
+from probe.analysis.tools.progress import doing
+from probe.automata.moore import Moore
+from probe.automata.routes import Routes
+from probe.automata.store import Store, StoreMachine
+
+FITS = 0.9
+MOST_FINITE_STATES = 64
+MOST_LENGTHS, FURTHER_LENGTHS = 45, 12
+FEWEST_DEPTHS = 3
+PAST_ANY_CONTROL = 20
+"""A depth to which no control can count by its states alone."""
+COMPETENT = 0.9
+FEWEST_MISTAKES = 4
+FITS_FURTHER = 0.75
+FEWEST_WINS, ODDS = 8, 2
+
+Objection = Literal[
+    "misfit", "store-unused", "not-followed", "network-knows-more", "counter-will-do"
+]
+
+
+@dataclass(frozen=True)
+class Rival:
+    machine: Moore | StoreMachine
+    states: int
+    fidelity: float
+    rows: pd.DataFrame
+    """Every input that it was tried on, as `compared` gives them."""
+    objection: Objection | None = None
+    ladder: Ladder | None = None
+
+    @property
+    def store(self) -> Store | None:
+        return None if isinstance(self.machine, Moore) else self.machine.store
+
+    @property
+    def kind(self) -> Literal["finite", "counter", "stack"]:
+        return self.store.kind if self.store else "finite"
+
+    @property
+    def cost(self) -> float:
+        return cost(1 - self.fidelity, self.states)
+
+    @property
+    def departures(self) -> pd.DataFrame:
+        return self.rows[self.rows["network"] != self.rows["machine"]]
+
+
+class Contest:
+    def __init__(self, subject: Subject, max_depth: int, rng: np.random.Generator) -> None:
+        self._subject, self._max_depth, self._rng = subject, max_depth, rng
+        self.evidence = Evidence.gather(subject, subject.trained_lengths[:MOST_LENGTHS], rng)
+        self.rivals: list[Rival] = []
+        for store in self._stores():
+            self.rivals.append(self._with_store(store))
+        doing("memory: trying a finite machine")
+        if finite := self._finite():
+            self.rivals.append(finite)
+
+    @cached_property
+    def winner(self) -> Rival | None:
+        """A stack that still stands has beaten every counter."""
+        stored, finite = self._best("stack") or self._best("counter"), self._best("finite")
+        if stored is None or finite is None:
+            return stored or finite
+        assert stored.ladder is not None
+        is_matched = finite.cost <= stored.cost and not _beats(stored.ladder, [finite])
+        return finite if is_matched else stored
+
+    def trained_depth(self, store: Store) -> int:
+        """Of the deepest member that the network trained on, or the deepest input if none is."""
+        subject, train = self._subject, self._subject.classifier.splits["train"]
+        members = [each for each in train if subject.target_of(each) != subject.usual_answer]
+        parsed = map(subject.grammar.parse, {each.input for each in members or train})
+        return max((store.depth(moves) for moves in parsed if moves), default=0)
+
+    def _best(self, kind: str) -> Rival | None:
+        standing = [each for each in self.rivals if each.kind == kind and not each.objection]
+        return min(standing, key=lambda each: each.cost, default=None)
+
+    def _stores(self) -> list[Store]:
+        """With one move that pushes, a stack is only a counter."""
+        counters = guessed_counters(self.evidence, self._subject.moves, self._subject.usual_answer)
+        return counters + [replace(each, kind="stack") for each in counters if len(each.push) > 1]
+
+    @cached_property
+    def _further(self) -> Evidence:
+        """Just past the trained lengths, where a machine that has only memorised them fails."""
+        first = self._subject.trained_lengths[:MOST_LENGTHS][-1] + 1
+        return Evidence.gather(self._subject, range(first, first + FURTHER_LENGTHS), self._rng, 0.2)
+
+    def _with_store(self, store: Store) -> Rival:
+        doing(f"memory: trying a {store.kind}")
+        subject = self._subject
+        machines = fitted(store, self.evidence, subject.moves, subject.usual_answer)
+        # A control that stops at some depth is a finite machine, and those have their own turn.
+        for machine in machines:
+            routes = Routes(machine, max(self._max_depth, PAST_ANY_CONTROL))
+            if uses_store := _uses_store(routes, self._rng):
+                break
+        rival = self._judged(machine, len(machine.transitions) + routes.can_die)
+        if rival.objection or not uses_store:
+            return replace(rival, objection=rival.objection or "store-unused")
+        ladder = Ladder(subject, routes, self._rng)
+        ladder.climb(self._max_depth)
+        if ladder.follows_to < FEWEST_DEPTHS:
+            return replace(rival, objection="not-followed")
+        if _knows_more(deep := ladder.rows(ladder.rungs)):
+            return replace(rival, objection="network-knows-more")
+        counters = [each for each in self.rivals if each.kind == "counter"]
+        if store.kind == "stack" and not _beats(ladder, counters):
+            return replace(rival, objection="counter-will-do")
+        return replace(rival, rows=pd.concat([rival.rows, deep], ignore_index=True), ladder=ladder)
+
+    def _finite(self) -> Rival | None:
+        """As `fsa` extracts it, but from the inputs at hand and with no search."""
+        subject = self._subject
+        stepper = Stepper(subject.classifier.network, subject.grammar)
+        seen = FsaEvidence.gather(subject.classifier, stepper, self.evidence.inputs, self._rng)
+        rivals = []
+        for _, merged in by_merging(seen, MOST_FINITE_STATES, 0):
+            answers = [output and subject.label(output) for output in merged.outputs]
+            machine = Moore(merged.transitions, answers).minimised()
+            rivals.append(rival := self._judged(machine, len(machine)))
+            if not rival.objection and self._further.inputs:
+                if self._further.fidelity(machine) < FITS_FURTHER:
+                    rivals[-1] = replace(rival, objection="not-followed")
+                elif rival.departures.empty:
+                    break
+        standing = [each for each in rivals if not each.objection]
+        if standing:
+            return min(standing, key=lambda each: each.cost)
+        return max(rivals, key=lambda each: each.fidelity, default=None)
+
+    def _judged(self, machine: Moore | StoreMachine, states: int) -> Rival:
+        fidelity = self.evidence.fidelity(machine)
+        if fidelity < FITS:
+            return Rival(machine, states, fidelity, pd.DataFrame(), "misfit")
+        sets = [compared(self._subject, machine, each) for each in (self.evidence, self._further)]
+        rival = Rival(machine, states, fidelity, pd.concat(sets, ignore_index=True))
+        return (
+            replace(rival, objection="network-knows-more") if any(map(_knows_more, sets)) else rival
+        )
+
+
+def _beats(ladder: Ladder, simpler: list[Rival]) -> bool:
+    """Whether, where the ladder's machine differs from each, the network clearly sides with it."""
+    rows = ladder.rows(range(2, ladder.follows_to + 1))
+    own = rows["machine"] == rows["network"]
+    for rival in simpler:
+        theirs = rows["input"].map(rival.machine.answer) == rows["network"]
+        wins, losses = (own & ~theirs).sum(), (theirs & ~own).sum()
+        if wins < max(FEWEST_WINS, ODDS * losses):
+            return False
+    return True
+
+
+def _uses_store(routes: Routes, rng: np.random.Generator) -> bool:
+    """Whether, deep down, one more in the store changes an answer. In (ab)* nothing is deep."""
+    machine = routes.machine
+    for member in routes.through(PAST_ANY_CONTROL, 4, rng):
+        path = machine.path(member)
+        peak = max(range(len(path)), key=lambda place: abs(path[place].contents.level))
+        for by in (-2, -1, 1, 2):
+            shifted = path[peak]._replace(contents=machine.store.shifted(path[peak].contents, by))
+            if machine.answer(member[peak + 1 :], shifted) != machine.output(path[-1]):
+                return True
+    return False
+
+
+def _knows_more(rows: pd.DataFrame) -> bool:
+    """Whether the network is mostly right where the machine is wrong, and not by luck."""
+    mistakes = rows[rows["task"].notna() & (rows["machine"] != rows["task"])]
+    avoided = mistakes[mistakes["network"] == mistakes["task"]]["draws"].sum()
+    return bool(
+        avoided >= FEWEST_MISTAKES
+        and avoided > mistakes["draws"].sum() / 2
+        and agreement(rows, "network", "task") >= COMPETENT
+    )
