@@ -14,7 +14,7 @@ if sys.version_info < (3, 11):  # noqa: UP036 (this runs before pip can check)
 from installer.environment import PROJECT, Environment
 from installer.oldest import oldest_environment
 
-STUDIES = ("paperno", "frank-petty", "weight-decay", "open-questions")
+STUDIES = ("paperno", "frank-petty", "weight-decay", "open-questions", "architectures", "hierarchy")
 VENV = Environment(PROJECT / ".venv")
 
 

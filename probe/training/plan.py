@@ -15,9 +15,10 @@ from probe.settings import deal, flag, options_of, refuse_taken_names
 from probe.tasks.base import Splits, Task
 from probe.tasks.data import Data
 from probe.tasks.own import code_of, full_label, given_fields, is_own
+from probe.tasks.splitting import sentences_of
 from probe.tasks.trial import built
+from probe.training.context import within_context
 from probe.training.defaults import SIZES, with_defaults
-from probe.training.material import sentences_of, within_context
 from probe.training.recipes import Procedure, Recipe, recipe_for
 from probe.usercode import Code, Supplied, versions
 

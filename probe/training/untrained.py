@@ -16,7 +16,7 @@ from probe.models.family import Family
 from probe.models.interface import Model
 from probe.models.recurrent.cells import Cell
 from probe.tasks.base import Example
-from probe.training.material import within_context
+from probe.training.context import within_context
 from probe.training.plan import Plan
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -12,7 +13,7 @@ from probe.analysis.attention.antecedent_heads import (
     AntecedentHead,
     AntecedentHeads,
 )
-from probe.analysis.attention.heads import NOTICEABLE, Heads
+from probe.analysis.attention.heads import ADDED, NOTICEABLE, Heads
 from probe.errors import listing
 from probe.models.sites import Site
 from probe.results import figures
@@ -163,7 +164,8 @@ def _grid(name: str, title: str, panels: Mapping[str, HeatMap]) -> Chart:
     def draw(figure: Any) -> None:
         for index, (label, heat) in enumerate(panels.items(), 1):
             axes = figure.add_subplot(down, across, index)
-            figures.heat_map(axes, heat, numbers="", most_labels=16)
+            columns = ["(added)" if name == ADDED else name for name in heat.columns]
+            figures.heat_map(axes, replace(heat, columns=columns), numbers="", most_labels=16)
             axes.images[0].set_clim(0, 1)
             axes.set_title(label)
             axes.tick_params(labelsize=7.5, length=0)
@@ -171,7 +173,5 @@ def _grid(name: str, title: str, panels: Mapping[str, HeatMap]) -> Chart:
                 text.set(rotation=90, ha="center")
         figure.colorbar(axes.images[0], ax=figure.axes, label="weight", shrink=0.8, aspect=30)
 
-    caption = (
-        f"For “{first.label}”. Rows attend to columns; a start token counts as an added token."
-    )
+    caption = f"For “{first.label}”. Rows attend to columns; a start token is under “added”."
     return Chart(name, title, caption, draw, (1.0 + 1.9 * across, 2.3 * down))

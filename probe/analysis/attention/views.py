@@ -211,7 +211,8 @@ def across(groups: Mapping[str, Sequence[Attention]]) -> list[Part]:
 def method(options: AttentionOptions) -> str:
     return (
         "Heat maps show the attention weights while the network decodes freely; in probe's own "
-        "networks the source has an end token too. For reflexives, the weight on the antecedent "
+        "encoder-decoders the source has an end token too. "
+        "For reflexives, the weight on the antecedent "
         "was taken at the step that writes the second argument, with the teacher forced. In the "
         "causal tests, made where the weights can be edited, "
         "the network decoded freely, and at that step alone one word's weight was "

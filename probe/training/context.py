@@ -1,21 +1,10 @@
-"""Fitting a task's data to the model that is to learn it."""
+"""A model that takes only so many tokens."""
 
 from dataclasses import replace
 
 from probe.errors import ProbeError
 from probe.models.architecture import Vocabulary
-from probe.tasks.base import Splits, Task
-
-
-def sentences_of(task: Task, splits: Splits) -> Splits:
-    """A language model reads the strings of the language, and no answers."""
-    sentences = {
-        name: [replace(example, target=()) for example in split if task.is_sentence(example)]
-        for name, split in splits.items()
-    }
-    if not sentences["train"]:
-        raise ProbeError("The task has no strings in its language for a language model to read.")
-    return sentences
+from probe.tasks.base import Splits
 
 
 def within_context(vocabulary: Vocabulary, splits: Splits, context: int, model: str) -> Vocabulary:
