@@ -114,6 +114,16 @@ def test_a_bad_expression_is_refused(pattern, alphabet, message):
         probe.Language(regex=pattern, alphabet=alphabet, examples=200).build(0)
 
 
+@pytest.mark.parametrize("objective", ["label", "next-token"])
+def test_a_network_that_is_trained_on_an_expression_gives_its_machine(objective):
+    task = probe.Language(regex="(ab|ba)*", max_length=12, examples=1000)
+    run = probe.train(
+        task, objective=objective, hidden=16, epochs=8, learning_rate=0.02, save=False
+    )
+    found = probe.analyze("fsa", run).runs[0]
+    assert (found["states"], found["matches_task"]) == (4, True)
+
+
 def test_a_finite_language_with_enough_members_is_drawn_rightly():
     _, splits = probe.Language(regex="a[ab]{4,5}", examples=400).build(0)
     for split in splits.values():

@@ -10,21 +10,20 @@ from typing import Any, ClassVar, Self, cast
 import numpy as np
 
 from probe.automata.moore import Moore
-from probe.errors import ProbeError, listing, log, unknown
+from probe.errors import ProbeError, unknown
 from probe.files import digest, user_path
-from probe.formats.cfg import Rule, read_grammar, words_of
+from probe.formats.cfg import Rule
 from probe.formats.limits import MAX_LENGTH
-from probe.formats.machine import holds_a_machine
 from probe.settings import option
 from probe.tasks.automaton import Automaton
 from probe.tasks.base import MAX_EXAMPLES, Example, Splits, Task, Tokens, Variables
+from probe.tasks.formal import sources
 from probe.tasks.formal.alphabet import checked_tokens, read_alphabet
 from probe.tasks.formal.balancing import balanced_splits
 from probe.tasks.formal.catalogue import CATALOGUE, definition_named, spelling_of
 from probe.tasks.formal.context_free import ContextFree
 from probe.tasks.formal.definition import Definition
 from probe.tasks.formal.drawing import in_turn, pools_of
-from probe.tasks.formal.expression import machine_of
 from probe.tasks.formal.function import Function
 from probe.tasks.formal.regular import Regular
 from probe.tasks.grammar import Grammar
@@ -34,7 +33,6 @@ from probe.tasks.splicing import between_moves
 from probe.tasks.splitting import evened, refuse_too_much
 from probe.usercode import load_named, names_code
 
-GRAMMAR_SUFFIX = ".cfg"
 LENGTHS_TO_SPLICE = 7
 
 
@@ -85,14 +83,14 @@ class Language(Task):
             )
         given = None if self.alphabet is None else read_alphabet(self.alphabet)
         if self.regex is not None:
-            machine = machine_of(self.regex, given)
-            tokens = listing(checked_tokens(machine.moves))
-            log.info(f"The expression's machine has {len(machine)} states, and reads {tokens}.")
-            return replace(self, compiled=machine)
+            return replace(self, compiled=sources.compiled(self.regex, given))
         if self.function or names_code(self.source):
-            return self._with_function(given)
-        if user_path(self.source).is_file() or names_a_grammar(self.source):
-            return self._with_rules(given)
+            function = self.function or load_named(self.source)
+            answers = sources.classes_of(function, self.label, given, self.max_length)
+            return replace(self, function=function, tokens=given or (), answers=answers)
+        if user_path(self.source).is_file() or sources.names_a_grammar(self.source):
+            rules, tokens = sources.rules_and_tokens(self.source, given)
+            return replace(self, rules=rules, tokens=tokens)
         return self._built_in()
 
     def build(self, seed: int) -> tuple[Self, Splits]:
@@ -199,29 +197,6 @@ class Language(Task):
             raise ProbeError(f"Ask probe.Language({task.file!r}).loaded(), which is an Automaton.")
         return task._definition if task._is_read else definition_named(task.source)
 
-    def _with_rules(self, given: list[str] | None) -> Self:
-        path = user_path(self.source)
-        if holds_a_machine(path) and not names_a_grammar(self.source):
-            raise ProbeError(f"{path} holds a machine: use `probe train automaton`.")
-        if path.suffix == ".py":
-            raise ProbeError(f"Name the function too, as in {path}:FUNCTION.")
-        words = checked_tokens(words_of(rules := read_grammar(path)))
-        if given and (lacking := [word for word in words if word not in given]):
-            raise ProbeError(f"{path} has {listing(lacking)}, which --alphabet lacks.")
-        task = replace(self, rules=rules, tokens=given or words)
-        task._definition  # noqa: B018  (it refuses what it cannot draw from)
-        return task
-
-    def _with_function(self, given: list[str] | None) -> Self:
-        function = self.function or load_named(self.source)
-        if not callable(function) or isinstance(function, type):
-            raise ProbeError(f"{self.source} is not a function from an input to its class.")
-        if given is None:
-            raise ProbeError(f"Say which tokens {self.label} reads, as in --alphabet abc.")
-        longest = self.max_length or Function.usual_length
-        answers = Function(function, self.label, given).classes_up_to(longest)
-        return replace(self, function=function, tokens=given, answers=answers)
-
     def _built_in(self) -> Self:
         if (name := built_in(self.source) or spelling_of(self.source)) is None:
             raise unknown("file or language", self.source, CATALOGUE)
@@ -231,12 +206,3 @@ class Language(Task):
             return cast(Self, Automaton(name, self.max_length, self.examples).loaded())
         definition_named(name)
         return replace(self, source=name)
-
-
-def names_a_grammar(file: str) -> bool:
-    return Path(file).suffix.casefold() == GRAMMAR_SUFFIX
-
-
-def names_a_language(text: str) -> bool:
-    """Whether this is a grammar's file, or a built-in language's name that no file has taken."""
-    return names_a_grammar(text) or (bool(spelling_of(text)) and not user_path(text).exists())

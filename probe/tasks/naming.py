@@ -12,7 +12,7 @@ from probe.plugins import plugins_that, registered
 from probe.settings import deal, options_of
 from probe.tasks import TASKS, Automaton, Data, Language, Task
 from probe.tasks.automaton import names_a_machine
-from probe.tasks.language import names_a_language
+from probe.tasks.formal.sources import names_a_language
 from probe.tasks.languages import built_in
 from probe.tasks.own import is_own
 from probe.tasks.trial import built
