@@ -15,6 +15,7 @@ from probe.testing.faults import FULL
 TRUTHS = ["exact", "another machine", "loop leak", "loop leak", "word leak", "clock", "trigger"]
 MAX_LENGTH = 400
 CHECKED_LOOPS = 6
+SINK = "0"
 
 
 @dataclass(frozen=True)
@@ -83,12 +84,33 @@ def some_loop(machine: Moore, rng: np.random.Generator) -> tuple[int, tuple[str,
     return states[-1], tuple(moves[states.index(states[-1]) :])
 
 
+def with_sink(task: probe.Machine, rng: np.random.Generator) -> probe.Machine:
+    """One transition now leads to a state whose answer is final, as in most of Tomita's."""
+    fatal = int(rng.integers(len(task.states))), one_of(task.words, rng)
+    return testing.machine(
+        0,
+        lambda state, word: (
+            -1 if state < 0 or (state, word) == fatal else task.transitions[state][word]
+        ),
+        lambda state: SINK if state < 0 else task.outputs[state],
+        task.words,
+    )
+
+
 def trial(rng: np.random.Generator) -> Trial:
     task, shape, truth = some_task(rng), some_shape(rng), one_of(TRUTHS, rng)
-    answer, followed = one_of(list(task.moore.answers), rng), task
+    answer = one_of(list(task.moore.answers), rng)
+    if rng.random() < 0.3 and len((sinking := with_sink(task, rng)).moore.answers) > 1:
+        # A clock with the sink's answer shows on no input that falls in. Other faults might not
+        # show at all.
+        task, others = sinking, [each for each in sinking.moore.answers if each != SINK]
+        answer = one_of(list(sinking.moore.answers) if truth == "clock" else others, rng)
+    followed = task
     if truth == "another machine":
         sizes = int(rng.integers(4, 10)), len(task.words), len(task.moore.answers)
-        followed = testing.random_machine(*sizes, seed_from(rng))
+        other = testing.random_machine(*sizes, seed_from(rng))
+        names = dict(zip(other.moore.answers, task.moore.answers, strict=True))
+        followed = probe.Machine(Moore(other.transitions, [names[each] for each in other.outputs]))
     fault = {
         "loop leak": LoopLeak(
             task.moore, *some_loop(task.moore, rng), int(rng.integers(16, 45)), answer

@@ -28,6 +28,7 @@ from probe.automata.moore import Moore, Moves
 from probe.runs.run import Run
 
 MOST_TO_CURE = 24
+SHORTEST_TO_CURE = 50
 ROUNDS_TO_CURE = 12
 """For one loop. Where only an exit shows the leak, each input has just one error."""
 
@@ -91,7 +92,7 @@ def _with_state(found: Dynamics, subject: Subject, rng: np.random.Generator) -> 
     departures, longer = _to_cure(found, subject)
     inputs = list(dict.fromkeys([*longer, *departures]))
     resets = Resetter(subject, centres, departures, inputs).resets(parts, rng) if parts else None
-    culprit = resets.cure.reset.part if resets and resets.cure else None
+    culprit = resets.smallest.reset.part if resets and resets.smallest else None
     plotted = [*parts, culprit] if culprit and culprit.units else parts
     squares = centres.squares_by_length(subject, inputs)
     return replace(
@@ -115,7 +116,7 @@ def _to_cure(found: Dynamics, subject: Subject) -> tuple[list[Moves], list[Moves
     left = list(found.roamed.departures.items())[:MOST_TO_CURE]
     longer = [witness + ending for ending in exits(machine, machine.path(witness)[-1])]
     longer = [moves for moves in longer if subject.has_room_for(moves)]
-    longer += [found.roamed.walks[number] for number, _ in left]
+    longer += [found.roamed.walks[n][: max(SHORTEST_TO_CURE, 2 * len(moves))] for n, moves in left]
     return [witness, *(moves for _, moves in left)], longer
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median_low
 
 import numpy as np
 import torch
@@ -17,8 +18,7 @@ CURED = 0.05
 """The share of the errors that may be left."""
 UNCURED = 0.2
 """The share that the control must leave."""
-CONTROLS = 4
-"""Draws, of which the best counts, since the cure too is the best of several tries."""
+CONTROLS = 5
 FEWEST_ERRORS = 10
 """An error that is only just one goes away with almost any change."""
 FEW_UNITS = (1, 2, 4, 16)
@@ -60,6 +60,13 @@ class Resets:
         return errors <= CURED * self.errors
 
     @property
+    def other_cures(self) -> list[StatePart]:
+        """Whole parts, beside the one that holds the smallest, whose reset also cures."""
+        taken = self.smallest and self.smallest.reset.part.name
+        curing = (each.part for each in self.tried if self.cures(each.errors))
+        return [part for part in curing if part.name != taken and not part.units]
+
+    @property
     def cure(self) -> Cure | None:
         """That one, if its control does not do nearly as well."""
         is_special = self.smallest and self.smallest.control_errors >= UNCURED * self.errors
@@ -96,15 +103,22 @@ class Resetter:
         curing = [each.part for each in tried if each.errors <= CURED * errors]
         tried += self._tried([few for part in curing for few in self._few(part)], len(carried))
         cures = [each for each in tried if each.errors <= CURED * errors and not each.is_everything]
-        smallest = None
-        if best := min(cures, key=lambda each: (len(each.part.columns), each.errors), default=None):
-            columns = best.part.columns
-            others = np.setdiff1d(carried, columns)
-            draws = CONTROLS if len(others) > len(columns) else 1
-            controls = [rng.permutation(others)[: len(columns)] for _ in range(draws)]
-            (blind,) = self._errors([columns], blind=True)
-            smallest = Cure(best, control_errors=min(self._errors(controls)), blind_errors=blind)
+        best = min(cures, key=lambda each: (len(each.part.columns), each.errors), default=None)
+        smallest = self._controlled(best, carried, errors, rng) if best else None
         return Resets(len(self.moves), errors, with_everything, tried, smallest)
+
+    def _controlled(
+        self, reset: Reset, carried: np.ndarray, errors: int, rng: np.random.Generator
+    ) -> Cure:
+        columns = reset.part.columns
+        others = np.setdiff1d(carried, columns)
+        draws = CONTROLS if len(others) > len(columns) else 1
+        left = self._errors([rng.permutation(others)[: len(columns)] for _ in range(draws)])
+        (blind,) = self._errors([columns], blind=True)
+        # Many units could supply the machine's state, so a reset that does must beat every draw.
+        # Any other need only beat most, as a draw may hit on a unit that feeds the fault.
+        control = median_low(left) if blind <= CURED * errors else min(left)
+        return Cure(reset, control_errors=control, blind_errors=blind)
 
     def _tried(self, parts: Sequence[StatePart], carried: int) -> list[Reset]:
         errors = self._errors([part.columns for part in parts]) if parts else []

@@ -44,15 +44,21 @@ def cause_of(
     subject: Subject, circled: Sequence[Circled], roamed: Roamed, searched: Departure | None
 ) -> Cause:
     """A loop is blamed only if inputs that do not keep to it fare better."""
-    leak = soonest_leak(circled)
-    if leak and roamed.share_left_by(control_length(leak)) < COMMON:
+    leak, is_common = soonest_leak(circled), roamed.share_left_by(roamed.length) >= COMMON
+    is_ahead = leak and roamed.share_left_by(control_length(leak)) < COMMON
+    if leak and is_ahead and not (is_common and _leaks_all_over(circled)):
         return Cause("loop", leak.departure, leak)
     by_chance = map(subject.departure, sorted(roamed.departures.values(), key=len))
     known = [searched, next(filter(None, by_chance), None), *(each.departure for each in circled)]
     in_turn = sorted(filter(None, known), key=lambda each: len(each.moves))
     if witness := next((each for each in in_turn if not each.is_machines_fault), None):
-        is_common = roamed.share_left_by(roamed.length) >= COMMON
         return Cause("general" if is_common else "rare", witness)
     if in_turn or roamed.excused:
         return Cause("machine", in_turn[0] if in_turn else None)
     return Cause("none")
+
+
+def _leaks_all_over(circled: Sequence[Circled]) -> bool:
+    """On most loops, and with no move that all those have in common."""
+    leaks = [set(each.loop.moves) for each in leaks_in_turn(circled)]
+    return 2 * len(leaks) > len(circled) and not set.intersection(*leaks)

@@ -20,6 +20,7 @@ from probe.results import figures
 from probe.results.parts import Chart, Part, Table
 
 ROWS_SHOWN = 8
+LONGEST_JOINED = 40
 WRONG = figures.PALETTE[5]
 FATES: dict[Fate, str] = {
     "leaks": "leaks",
@@ -73,7 +74,8 @@ def _path_chart(found: Dynamics, path: Path) -> Chart:
             _draw_plane(panels[0], path.plane, wrong, found.machine)
         axes, answered = panels[-1], ~np.isnan(path.margins)
         axes.axhline(0, color=figures.CONTROL, linewidth=0.8)
-        axes.plot(moves[answered], path.margins[answered], ".-", color=figures.NETWORK, lw=0.6)
+        style = ".-" if len(moves) <= LONGEST_JOINED else "."
+        axes.plot(moves[answered], path.margins[answered], style, color=figures.NETWORK, lw=0.6)
         axes.plot(moves[wrong], path.margins[wrong], "x", color=WRONG)
         axes.set_ylabel("lead of the machine's answer, in logits")
         figures.whole_numbers(axes, "moves read")
@@ -145,12 +147,15 @@ def _still_on(axes: Any, lengths: list[int], total: int, longest: int, **style: 
 
 
 def _distance_chart(found: Dynamics) -> Chart:
+    period = len(found.cause.loop.loop.moves) if found.cause.loop else 1
+
     def draw(figure: Any) -> None:
         axes = figure.subplots()
         styles = zip(found.distances, cycle(figures.PALETTE), cycle(["-", "--", "-."]))
         for (part, distances), colour, line in styles:
             moves = np.arange(1, len(distances) + 1)
-            axes.plot(moves, distances, line, color=colour, label=part_name(part))
+            by_round = pd.Series(distances).rolling(period, min_periods=1).mean()
+            axes.plot(moves, by_round, line, color=colour, label=part_name(part))
         axes.axhline(1, color=figures.CONTROL, linestyle=":")
         axes.set(ylabel="distance from the centre", ylim=(0, None))
         figures.whole_numbers(axes, "moves read")
@@ -160,6 +165,8 @@ def _distance_chart(found: Dynamics) -> Chart:
         "On the inputs that lead the network off, from the centre of the state that it should be "
         "in. 1 is the usual distance at the trained lengths."
     )
+    if period > 1:
+        caption += " Each point is the mean over the last round."
     return Chart("distances", "Which part of the state wanders", caption, draw, (6.8, 2.6))
 
 

@@ -153,11 +153,14 @@ def _resets(resets: Resets) -> str:
         others = f"resetting as many other units leaves {smallest.control_errors:,}"
         if not resets.cure:
             return f"Resetting {name} leaves {left} of {errors}, but it is not special: {others}."
-        how = (
-            "Holding it at one value cures it too."
+        strayed = f"{round(smallest.reset.distance, 1):,g} times its usual distance from its centre"
+        how = f"As the network leaves, that part is {strayed}" + (
+            ", and holding it at one value is a cure too."
             if resets.cures(smallest.blind_errors)
-            else "That reset also tells it the machine's state, so the fault may begin elsewhere."
+            else ". The reset also supplies the machine's state, so the fault may begin elsewhere."
         )
+        if rivals := resets.other_cures:
+            how += f" A reset of {' or of '.join(map(part_name, rivals))} is a cure as well."
         return f"Resetting {name} alone cures it: {left} of {errors} remain, while {others}. {how}"
     if not resets.cures(resets.errors_with_everything):
         return "Not even resetting the whole state cures it, so resets cannot place the fault."
@@ -223,9 +226,11 @@ def method(options: DynamicsOptions) -> str:
         f"{STINT} rounds, and contracted if the spectral radius of a round's Jacobian, estimated "
         f"by power iteration, was under {CONTRACTING}. A loop was blamed if it leaked after "
         f"{FEWEST_ROUNDS} rounds or more, and under {COMMON:.0%} of up to {roaming.WALKS} random "
-        f"inputs (seed {options.seed}) had left the machine by {HEAD_START} times that length. "
+        f"inputs (seed {options.seed}) had left the machine by {HEAD_START} times that length; "
+        "but not if that share left later, and most loops leaked with no move in common. "
         "Each part of the state, and its most displaced units, was reset after every move to its "
         "mean for the machine's state at the trained lengths, with answers read before the reset. "
-        f"That was a cure if it left at most {CURED:.0%} of the errors, while the best of "
-        f"{CONTROLS} draws of as many other units left {UNCURED:.0%} or more."
+        f"That was a cure if it left at most {CURED:.0%} of the errors, while as many other units "
+        f"left {UNCURED:.0%} or more in each of {CONTROLS} draws (in most, if holding the part at "
+        "one value was a cure too)."
     )
