@@ -31,6 +31,7 @@ def test_a_report_has_every_analysis_that_applies_and_says_why_not_the_others(ex
         "accuracy",
         "fsa",
         "dynamics",
+        "memory",
         "failure",
         "diagnostic",
         "geometry",

@@ -3,6 +3,7 @@
 ANALYSES = {
     "fsa": ("probe.analysis.fsa", "Has the network become a finite-state machine?"),
     "dynamics": ("probe.analysis.dynamics", "Why does the network drift from its machine?"),
+    "memory": ("probe.analysis.memory", "Does the network count, or keep a stack?"),
     "failure": ("probe.analysis.failure", "Which strategy explains the network's answers?"),
     "diagnostic": ("probe.analysis.diagnostic", "What can be read from the network's states?"),
     "geometry": ("probe.analysis.geometry", "How are the network's states laid out?"),
@@ -16,6 +17,9 @@ MILESTONES = {
     "fsa": {
         "matches_task": ("The task's machine forms", "the extracted machine is the task's"),
         "solves_task": ("It generalises", "the task's machine carries past the trained lengths"),
+    },
+    "memory": {
+        "has_store": ("A counter or stack forms", "it answers as a counter or stack machine"),
     },
 }
 """For `--epoch all`: name → a key that is true or false → the event, and the state after it."""

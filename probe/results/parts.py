@@ -61,6 +61,7 @@ class Machines(Part):
 
     drawings: Sequence[Drawing]
     example: str
+    """A phrase to suggest. Without one, the machines are only drawn."""
     witness: Sequence[Mapping[str, Any]] = ()
     """For each move: `move`, and the network's `answer` and `confidence`."""
 

@@ -1,7 +1,8 @@
 for (const explorer of document.querySelectorAll(".explorer")) {
+  const input = explorer.querySelector("input");
+  if (!input) continue;
   const { machines, witness } = JSON.parse(explorer.querySelector("script").textContent);
   const panels = explorer.querySelectorAll(".machine");
-  const input = explorer.querySelector("input");
   const pathLine = explorer.querySelector(".path");
   const unspaced = (text) => text.normalize().replace(/[’‘ʼ´]/g, "'").replace(/\s+/g, "");
   const folded = (text) => unspaced(text).toLowerCase();

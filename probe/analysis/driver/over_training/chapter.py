@@ -13,9 +13,9 @@ from probe.analysis.driver.groups import grouped, run_names
 from probe.analysis.driver.over_training import wording
 from probe.analysis.driver.over_training.charts import charts
 from probe.analysis.driver.over_training.curves import Curve, as_finished
-from probe.analysis.driver.overview import MOST_ROWS_UNFOLDED, Overview
+from probe.analysis.driver.overview import MOST_ROWS_UNFOLDED
 from probe.errors import ProbeError, listing
-from probe.results.document import Chapter
+from probe.results.document import Chapter, flattened
 from probe.results.parts import Part, Section, Table
 from probe.runs.run import Run
 
@@ -31,7 +31,7 @@ def at_every_epoch(runs: Sequence[Run]) -> list[Run]:
 
 def chapter_over_training(measured: Measured, details: int) -> Chapter:
     analysis, overview = measured.analysis, measured.overview
-    curves, headings = _curves(measured, overview), overview.headings
+    curves, headings = _curves(measured), overview.headings
     names, conditions = run_names(list(curves)), grouped(list(curves))
     findings, parts = [], list[Part]()
     for label, runs in conditions.items():
@@ -64,15 +64,16 @@ def chapter_over_training(measured: Measured, details: int) -> Chapter:
     )
 
 
-def _curves(measured: Measured, overview: Overview) -> dict[Run, Curve]:
+def _curves(measured: Measured) -> dict[Run, Curve]:
     by_path: dict[Path, dict[int, Run]] = defaultdict(dict)
     for run in measured.runs:
         assert run.epoch is not None
         by_path[run.path][run.epoch] = run
+    summaries = {r: flattened(measured.analysis.summary(m)) for r, m in measured.measures.items()}
     curves = [
         Curve(
             as_finished(at[min(at)]),
-            values={e: overview.row(run) for e, run in at.items() if run in measured.measures},
+            values={e: summaries[run] for e, run in at.items() if run in summaries},
             refusals={e: measured.refusals[r] for e, r in at.items() if r in measured.refusals},
         )
         for at in by_path.values()

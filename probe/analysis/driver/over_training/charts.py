@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from probe.analysis.driver.over_training.curves import Curve, are_numbers
+from probe.analysis.driver.over_training.curves import Curve, are_numbers, has_values
 from probe.results import figures
 from probe.results.parts import Chart
 from probe.results.statistics import words
@@ -21,7 +21,7 @@ LONGEST_LABEL = 18
 def charts(
     name: str, title: str, curves: Sequence[Curve], panels: Mapping[str, str]
 ) -> list[Chart]:
-    keys = [k for k in panels if any(v is not None for c in curves for v in c.of(k).values())]
+    keys = [key for key in panels if has_values(curves, key)]
     pages = [keys[first : first + MOST_PANELS] for first in range(0, len(keys), MOST_PANELS)]
     return [_chart(name, title, curves, {key: panels[key] for key in page}) for page in pages]
 

@@ -53,6 +53,10 @@ def as_finished(run: Run) -> Run:
     return run if run.epoch is None else Run(run.path, None, run.device, run.supplied)
 
 
+def has_values(curves: Sequence[Curve], key: str) -> bool:
+    return any(value is not None for curve in curves for value in curve.of(key).values())
+
+
 def are_numbers(curves: Sequence[Curve], key: str) -> bool:
     values = (value for curve in curves for value in curve.of(key).values() if value is not None)
     return all(isinstance(value, Real) and not isinstance(value, bool) for value in values)

@@ -5,7 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from statistics import fmean
 
-from probe.analysis.driver.over_training.curves import Curve, Stretch, are_numbers, last_stretch
+from probe.analysis.driver.over_training.curves import (
+    Curve,
+    Stretch,
+    are_numbers,
+    has_values,
+    last_stretch,
+)
 from probe.errors import listing
 from probe.results.statistics import counted, words
 
@@ -24,9 +30,9 @@ METHOD = (
 def finding(curves: Sequence[Curve], headings: Mapping[str, str], milestones: Milestones) -> str:
     """For the seeds of one condition: milestones, and then the first measures that change."""
     measured = [curve for curve in curves if curve.values]
-    keys = [k for k in headings if any(v is not None for c in measured for v in c.of(k).values())]
-    sentences = _milestones(measured, {key: milestones[key] for key in milestones if key in keys})
-    others = [key for key in keys if key not in milestones]
+    dated = {key: told for key, told in milestones.items() if has_values(measured, key)}
+    sentences = _milestones(measured, dated)
+    others = [key for key in headings if key not in milestones]
     changing = [key for key in others if any(_changes(curve, key) for curve in measured)]
     for key in changing[: max(1, MOST_SENTENCES - len(sentences))]:
         describe = _numbers if are_numbers(measured, key) else _labels
