@@ -54,3 +54,8 @@ def test_left_and_right_branching_stand_side_by_side(exact, tmp_path):
 def test_a_perfect_network_is_not_taken_for_a_constant_where_one_class_is_rare(language, tmp_path):
     run = handbuilt.of_machine(tmp_path, probe.Automaton(file=language, examples=300))
     assert analysed("failure", run)[0]["strategy"] == "compositional"
+
+
+def test_lengths_without_a_member_are_passed_over(tmp_path):
+    run = handbuilt.counter(tmp_path / "run", probe.Automaton("dyck-1", max_length=13))
+    assert "complexity 14 and 16" in analysed("failure", run)[1]

@@ -152,12 +152,12 @@ def test_the_benchmark_rejects_each_near_miss():
     assert judged == [False, True, False, False]
 
 
-def test_a_constant_is_found_where_the_other_class_has_one_unseen_input():
+def test_a_constant_is_found_where_the_other_class_has_one_input_a_length():
     only_a = testing.machine(True, lambda so_far, word: so_far and word == "a", str, "ab")
     run = testing.network(only_a, strategy=testing.constant(only_a, "False"), cell="srn")
     found, _ = analysed("failure", run, count=100)
     assert (found["strategy"], found["balanced"]) == ("majority", True)
-    assert found["accuracy"] == pytest.approx(0.5) and found["right"] == found["inputs"] - 1
+    assert found["accuracy"] == pytest.approx(0.5) and found["right"] == found["inputs"] - 2
 
 
 @pytest.mark.parametrize(("narrower_fit", "windows"), [(0.84, []), (0.5, [2])])

@@ -16,6 +16,7 @@ from probe.tasks.base import Example
 from probe.tasks.grammar import spell
 
 FEWEST_HELD_OUT = 6
+COMPLEXITIES_TRIED = 7
 FEWEST_TO_DIVIDE = 30
 LOPSIDED = 2 / 3
 SPARES_FOR_EACH = 5
@@ -33,6 +34,8 @@ class Item:
 
 class Inputs:
     """Drawn at the first two complexities, from the top trained one, that have unseen inputs.
+
+    One whose inputs all have one answer, as Dyck's odd lengths do, is passed over if it can be.
 
     Where one class is most of them, a constant would fit even a perfect network. Then every class
     is given the same weight (`balanced`), and the rare ones are kept for scoring.
@@ -108,11 +111,17 @@ class Inputs:
     def _pools(self) -> dict[int, list[Item]]:
         top = self._run.trained_complexities[-1]
         pools: dict[int, list[Item]] = {}
-        for complexity in range(top, top + 4):
+        telling: dict[int, list[Item]] = {}
+        for complexity in range(top, top + COMPLEXITIES_TRIED):
             if len(items := self._drawn(complexity, self._count)) >= FEWEST_HELD_OUT:
                 pools[complexity] = items
-            if len(pools) == 2:
-                return pools
+                if len({item.truth for item in items}) > 1:
+                    telling[complexity] = items
+            if len(telling) == 2:
+                return telling
+        if len(pools) >= 2:
+            chosen = list(telling | pools)[:2]
+            return {complexity: pools[complexity] for complexity in sorted(chosen)}
         within = "" if self._run.network.context is None else " within the model's context"
         if self.has_unanswerable:
             within += " whose answers are among the model's classes"
