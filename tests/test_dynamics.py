@@ -118,7 +118,7 @@ def test_a_trigger_is_blamed_on_no_loop():
     trigger = testing.Trigger("0 1 1 0 1 0 0 1 1 1 0 0 0 1 0 1", "True")
     found, sentence = analysed("dynamics", testing.network(PARITY, fault=trigger, **SMALL), **SHORT)
     assert (found["verdict"], leaking(found), found["cure"]) == ("rare", [], None)
-    assert trigger.words in found["witness"]["input"] and "does not explain" in sentence
+    assert trigger.words in found["witness"]["input"] and "no loop that" in sentence
 
 
 def test_a_state_that_fades_as_a_whole_has_no_part_to_blame(leaky):

@@ -25,6 +25,9 @@ from probe.errors import NotApplicable
 from probe.runs.run import Run
 from probe.tasks.grammar import Grammar, spell
 
+PAST_WITNESS = 1.25
+"""Loops go further than the witness, or a late leak would seem to be on none."""
+
 
 @dataclass(frozen=True)
 class Departure:
@@ -54,6 +57,7 @@ class Subject:
         self.transitions, self.outputs = self.stepper.tables(machine)
         self.has_vectors = self.stepper.stepping.has_vectors
         usual = MOVES_WITH_A_STATE if self.has_vectors else MOVES_WITHOUT_A_STATE
+        usual = max(usual, int(PAST_WITNESS * len(self.witness or ())))
         self.longest = self.stepper.within_context(options.max_length or usual)
         self.is_language_model = isinstance(self.run.network, Acceptor)
 

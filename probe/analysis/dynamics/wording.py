@@ -61,7 +61,7 @@ def _cause(found: Dynamics) -> str:
     if cause.verdict == "rare" and cause.witness:
         left = len(roamed.departures) or "none"
         return (
-            "It leaves its machine on rare inputs, and repeating a short loop does not explain "
+            "It leaves its machine on rare inputs, and no loop that was followed accounts for "
             f"it: {quoted(cause.witness.moves)} leads it off, and {left} of "
             f"{walks} of up to {roamed.length} moves did."
         )
@@ -214,7 +214,8 @@ def _singular(predicate: str) -> str:
 
 
 def method(options: DynamicsOptions) -> str:
-    usual = f"{MOVES_WITH_A_STATE:,} moves ({MOVES_WITHOUT_A_STATE} for a model with no state)"
+    stateless = f"for a model with no state, {MOVES_WITHOUT_A_STATE} or just past the witness"
+    usual = f"{MOVES_WITH_A_STATE:,} moves ({stateless})"
     length = f"{options.max_length:,} moves" if options.max_length else usual
     return (
         "A Moore machine was extracted, and searched for a witness, as by `fsa`. The network was "
