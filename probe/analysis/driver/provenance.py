@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from probe.analysis.driver.groups import grouped
 from probe.errors import listing
 from probe.models.adapter.wrapping import Wrapping
+from probe.models.architecture import TRANSFORMER
 from probe.models.designs import as_design
 from probe.models.family import Family
 from probe.results.statistics import counted
@@ -42,12 +43,22 @@ def _traits(run: Run) -> tuple[str, list[str]]:
         f"{counted(model.layers, 'layer')} of {model.hidden} units",
         "one-hot input" if model.one_hot else f"embeddings of {model.embedding or model.hidden}",
     ]
+    if model.cell == TRANSFORMER and not code:
+        traits += [
+            f"{counted(model.heads or 0, 'head')} a layer",
+            f"{'no' if model.positions == 'none' else model.positions} positions",
+            "causal input" if model.causal else "input read in both directions",
+        ]
+        return "Transformer", traits
     if model.bidirectional:
         traits.append("bidirectional")
     if model.cell == "srn":
         traits.append(model.nonlinearity)
-    if run.task.writes_sequences:
+    if run.manifest.output == "sequence":
         traits.append(f"attention: {model.attention}")
+    if model.controller:
+        stack = f"{model.stack_depth} items of {counted(model.stack_width or 0, 'value')}"
+        return "stack", [*traits, f"{model.controller.upper()} controller", stack]
     return model.cell if code else model.cell.upper(), traits
 
 
@@ -68,7 +79,7 @@ def _training(group: Sequence[Run], every_epoch: bool) -> str:
     ]
     if recipe["clip"]:
         details.append(f"gradients clipped at {recipe['clip']:g}")
-    if group[0].task.writes_sequences:
+    if manifest.output == "sequence":
         details.append(f"teacher forcing {recipe['teacher_forcing']:g}")
     details.append(f"at most {counted(recipe['epochs'], 'epoch')}")
     details.append(f"patience {recipe['patience']} on {watched}")
