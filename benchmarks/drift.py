@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 import probe
+from probe.analysis.dynamics.resets import CURED
 
 
 def row_of(run: probe.Run) -> dict[str, object]:
@@ -19,7 +20,7 @@ def row_of(run: probe.Run) -> dict[str, object]:
         "seed": run.seed,
         "verdict": found["verdict"],
         "leaking loops": f"{found['leaking_loops']} of {found['loops']}",
-        "stable loops": sum(bool(loop["stable"]) for loop in found["leaks"]),
+        "loops that stay right": sum(bool(loop["stable"]) for loop in found["leaks"]),
         "left": found["random"]["left"],
         "half by move": found["random"]["half_left_by"],
     }
@@ -30,7 +31,7 @@ def row_of(run: probe.Run) -> dict[str, object]:
     cure = found["cure"]
     row["cure"] = cure and cure["part"].split("/")[-1]
     row["units"] = cure and (len(cure["units"] or ()) or "all")
-    row["needs the state"] = cure and cure["blind_errors"] > cure["errors"]
+    row["needs the state"] = cure and cure["blind_errors"] > CURED * resets["errors"]
     return row | {"CPU seconds": time.process_time() - started}
 
 

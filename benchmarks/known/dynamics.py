@@ -158,7 +158,8 @@ def _false_loop(found: dict, run: probe.Run, followed: probe.Machine, fault: obj
         if isinstance(fault, testing.Clock) and loop["fate"] in ("contracts", "settles"):
             return "a clock was said to have come to rest"
         if isinstance(fault, LoopLeak):
-            state = fault.machine.path(loop["opening"])[-1] if loop["opening"] else 0
+            # After a round, since an extracted machine may merge its start with a later state.
+            state = fault.machine.path(loop["opening"] + loop["moves"])[-1]
             is_planted = transitions_of(fault.machine, state, loop["moves"]) == fault.transitions
             if loop["stable"] is not (not is_planted):
                 return f"{loop['moves']} was called {loop['fate']}"
