@@ -218,6 +218,13 @@ def with_slips(accepts: Accepts, share: float, salt: int = 0) -> Accepts:
     return lambda t: accepts(t) != (len(t) > 6 and zlib.crc32(t.encode(), salt) < share * 2**32)
 
 
+def giving_out(known: Known, deepest: int) -> Accepts:
+    """Rejects all that is deeper. What a mark follows is as deep as it is long."""
+    if known.push == known.pop:
+        return lambda text: known.accepts(text) and text.index("#") <= deepest
+    return lambda text: known.accepts(text) and depth(text, known.push, known.pop) <= deepest
+
+
 def answering(
     language: str, accepts: Accepts | None = None, longest: int = 14, **keywords: int
 ) -> probe.Run:

@@ -17,6 +17,7 @@ PRINTS = {
     "antecedent_attention.py": "the weight on a withheld antecedent",
     "decodable_but_unused.py": "first_name",
     "own_network.py": "machine",
+    "counting.py": "Of 2 networks",
     "why_it_drifts.py": "loops followed",
     "language_model.py": "follows the task's own 4-state machine",
 }

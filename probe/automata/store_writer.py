@@ -29,11 +29,6 @@ class Rule(NamedTuple):
     effect: str
     target: int
 
-    @property
-    def label(self) -> str:
-        condition = f" if {self.condition}" if self.condition else ""
-        return f"{self.move}{condition}{f': {self.effect}' if self.effect else ''}"
-
 
 def rules(machine: StoreMachine) -> list[Rule]:
     """A condition is left out where it holds for all that the state can be shown with that move."""
@@ -50,10 +45,15 @@ def rules(machine: StoreMachine) -> list[Rule]:
 
 
 def as_labelled(machine: StoreMachine) -> Moore:
-    """The control, whose moves are the rules' labels and whose outputs say when they hold."""
-    transitions: list[dict[str, int]] = [{} for _ in machine.transitions]
+    """The control, with labels such as `b if count > 0 / −1` for its moves and its outputs."""
+    alike = defaultdict(list)
     for rule in rules(machine):
-        transitions[rule.state][rule.label] = rule.target
+        alike[rule._replace(move="")].append(rule.move)
+    transitions: list[dict[str, int]] = [{} for _ in machine.transitions]
+    for rule, moves in alike.items():
+        condition = f" if {rule.condition}" if rule.condition else ""
+        effect = f" / {rule.effect}" if rule.effect else ""
+        transitions[rule.state][" or ".join(moves) + condition + effect] = rule.target
     return Moore(transitions, [_output(machine, state) for state in range(len(transitions))])
 
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Container, Iterator
 import numpy as np
 import pandas as pd
 
-from probe.analysis.memory.evidence import Answering, Evidence, near_miss
+from probe.analysis.memory.evidence import Evidence, near_miss
 from probe.analysis.memory.subject import Subject
-from probe.automata.moore import Moves
+from probe.automata.moore import Moore, Moves
 from probe.automata.routes import Routes
-from probe.automata.store import Store
+from probe.automata.store import Store, StoreMachine
 from probe.tasks.formal.edits import one_of, swapped
 
 MEMBERS_OF_A_DEPTH = 24
@@ -19,7 +19,7 @@ GROWTH = 1.25
 FOLLOWS = 0.75
 
 
-def compared(subject: Subject, machine: Answering, evidence: Evidence) -> pd.DataFrame:
+def compared(subject: Subject, machine: Moore | StoreMachine, evidence: Evidence) -> pd.DataFrame:
     """A row for each input, with the three answers. The task's is None where it is not known."""
     columns = {
         "input": evidence.inputs,

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import Self
 
 import numpy as np
 
@@ -15,10 +15,6 @@ MEMBERS, NEAR_MISSES, OTHERS = 1600, 2000, 400
 FRESH_OF_A_LENGTH = 40
 SWAPPED, OF_ANOTHER_LENGTH, SECOND_EDIT = 0.4, 0.25, 0.2
 RARE_ANSWER = 0.05
-
-
-class Answering(Protocol):
-    def answer(self, moves: Moves) -> str | None: ...
 
 
 @dataclass(frozen=True)
@@ -38,8 +34,9 @@ class Evidence:
         others = {m: target for m, target in examples.items() if m not in members}
         drawn = _evenly(members, round(scale * MEMBERS), rng)
         drawn += _evenly(others, round(scale * OTHERS), rng)
+        longest = max(map(len, examples), default=0)
         for member in _evenly(members, round(scale * NEAR_MISSES), rng):
-            if len(miss := near_miss(member, subject.moves, rng)) <= lengths[-1]:
+            if len(miss := near_miss(member, subject.moves, rng)) <= longest:
                 drawn.append(miss)
         return cls.of(subject, drawn)
 
@@ -49,13 +46,6 @@ class Evidence:
         answers = np.array(subject.answers(list(counts)), dtype=object)
         return cls(list(counts), answers, np.array(list(counts.values()), dtype=int))
 
-    def __add__(self, other: "Evidence") -> "Evidence":
-        return Evidence(
-            self.inputs + other.inputs,
-            np.append(self.answers, other.answers),
-            np.append(self.draws, other.draws),
-        )
-
     @property
     def weights(self) -> np.ndarray:
         """Each answer weighs the same, but for one that a few stray inputs make up."""
@@ -63,14 +53,6 @@ class Evidence:
         sizes = np.maximum(np.bincount(classes, self.draws), RARE_ANSWER * self.draws.sum())
         weights = self.draws / sizes[classes]
         return weights / weights.sum()
-
-    def misfits(self, machine: Answering) -> np.ndarray:
-        """Whether the machine answers each input otherwise than the network."""
-        said = np.array([machine.answer(moves) for moves in self.inputs], dtype=object)
-        return said != self.answers
-
-    def fidelity(self, machine: Answering) -> float:
-        return 1 - float(self.weights @ self.misfits(machine))
 
 
 def near_miss(member: Moves, moves: Moves, rng: np.random.Generator) -> Moves:

@@ -151,6 +151,7 @@ def summary(found: Memory) -> dict[str, Any]:
         "kind": found.kind,
         "push": list(store.push) if store else [],
         "pop": list(store.pop) if store else [],
+        "has_store": store is not None,
         "mark": store and store.mark,
         "states": chosen and chosen.states,
         "fails_at_depth": witness and witness.depth,

@@ -3,6 +3,8 @@
 Machines are made from those answers alone. The task's answers only serve to rule one out.
 """
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -22,6 +24,7 @@ from probe.analysis.tools.progress import doing
 from probe.automata.moore import Moore
 from probe.automata.routes import Routes
 from probe.automata.store import Store, StoreMachine
+from probe.errors import NotApplicable, PastContext
 
 FITS = 0.9
 MOST_FINITE_STATES = 64
@@ -70,6 +73,8 @@ class Contest:
     def __init__(self, subject: Subject, max_depth: int, rng: np.random.Generator) -> None:
         self._subject, self._max_depth, self._rng = subject, max_depth, rng
         self.evidence = Evidence.gather(subject, subject.trained_lengths[:MOST_LENGTHS], rng)
+        if not self.evidence.inputs:
+            raise NotApplicable("none of its inputs both keeps to its grammar and fits its context")
         self.rivals: list[Rival] = []
         for store in self._stores():
             self.rivals.append(self._with_store(store))
@@ -133,30 +138,41 @@ class Contest:
         return replace(rival, rows=pd.concat([rival.rows, deep], ignore_index=True), ladder=ladder)
 
     def _finite(self) -> Rival | None:
-        """As `fsa` extracts it, but from the inputs at hand and with no search."""
-        subject = self._subject
-        stepper = Stepper(subject.classifier.network, subject.grammar)
-        seen = FsaEvidence.gather(subject.classifier, stepper, self.evidence.inputs, self._rng)
         rivals = []
-        for _, merged in by_merging(seen, MOST_FINITE_STATES, 0):
-            answers = [output and subject.label(output) for output in merged.outputs]
-            machine = Moore(merged.transitions, answers).minimised()
-            rivals.append(rival := self._judged(machine, len(machine)))
-            if not rival.objection and self._further.inputs:
-                if self._further.fidelity(machine) < FITS_FURTHER:
-                    rivals[-1] = replace(rival, objection="not-followed")
-                elif rival.departures.empty:
-                    break
+        for machine in self._merged():
+            rival = self._judged(machine, len(machine))
+            if not rival.objection and self._has_only_memorised(machine):
+                rival = replace(rival, objection="not-followed")
+            rivals.append(rival)
+            if not rival.objection and rival.departures.empty:
+                break
         standing = [each for each in rivals if not each.objection]
         if standing:
             return min(standing, key=lambda each: each.cost)
         return max(rivals, key=lambda each: each.fidelity, default=None)
 
+    def _merged(self) -> Iterator[Moore]:
+        """Ever larger machines, as `fsa` extracts them, for as long as the context has room."""
+        subject = self._subject
+        stepper = Stepper(subject.classifier.network, subject.grammar)
+        seen = FsaEvidence.gather(subject.classifier, stepper, self.evidence.inputs, self._rng)
+        with suppress(PastContext):
+            for _, machine in by_merging(seen, MOST_FINITE_STATES, 0):
+                answers = [output and subject.label(output) for output in machine.outputs]
+                yield Moore(machine.transitions, answers).minimised()
+
+    def _has_only_memorised(self, machine: Moore) -> bool:
+        """A network that leaves the task's own machine past the trained lengths only drifts."""
+        rows = compared(self._subject, machine, self._further)
+        is_right = agreement(rows, "machine", "task") >= COMPETENT
+        return agreement(rows, "machine", "network") < FITS_FURTHER and not is_right
+
     def _judged(self, machine: Moore | StoreMachine, states: int) -> Rival:
-        fidelity = self.evidence.fidelity(machine)
+        trained = compared(self._subject, machine, self.evidence)
+        fidelity = 1 - float(self.evidence.weights @ (trained["machine"] != trained["network"]))
         if fidelity < FITS:
-            return Rival(machine, states, fidelity, pd.DataFrame(), "misfit")
-        sets = [compared(self._subject, machine, each) for each in (self.evidence, self._further)]
+            return Rival(machine, states, fidelity, trained, "misfit")
+        sets = [trained, compared(self._subject, machine, self._further)]
         rival = Rival(machine, states, fidelity, pd.concat(sets, ignore_index=True))
         return (
             replace(rival, objection="network-knows-more") if any(map(_knows_more, sets)) else rival

@@ -14,7 +14,7 @@ from probe.analysis.memory.evidence import Evidence
 from probe.automata.moore import Moves
 from probe.automata.store import Store
 
-NEARLY_ALL = 0.75
+NEARLY_ALL, ALL_BUT_SLIPS, CONSTANT = 0.75, 0.9, 0.98
 MOST_GUESSES = 4
 
 
@@ -55,7 +55,7 @@ def _balancing(
 
 def _balances(counts: np.ndarray, draws: np.ndarray) -> list[np.ndarray]:
     """A basis in whole numbers for the largest null space that nearly all the inputs keep to."""
-    (varying,) = np.nonzero([_steadiness(column, draws) < 0.98 for column in counts.T])
+    (varying,) = np.nonzero([_steadiness(column, draws) < CONSTANT for column in counts.T])
     if len(varying) < 2 or len(counts) < 2:
         return []
     _, directions = np.linalg.eigh(np.cov(counts[:, varying].T, fweights=draws))
@@ -90,11 +90,13 @@ def _deciding_by_sign(evidence: Evidence, moves: Moves, usual_answer: str) -> It
     slopes = np.linalg.lstsq(with_constant, is_member.astype(float))[0][:-1]
     roles = (slopes / (np.abs(slopes).max() or 1)).round().astype(int)
     levels = counts @ roles
-    is_lopsided = (
-        np.average(levels[side] * sign >= 0, weights=evidence.draws[side]) >= NEARLY_ALL
+    # One answer needs the level to be on its side of zero, and the other mostly has it on its own.
+    on_own_side = [
+        np.average(levels[side] * sign >= 0, weights=evidence.draws[side])
         for side, sign in ((is_member, 1), (~is_member, -1))
-    )
-    if any(is_lopsided) and (store := _counter(roles, moves, None)):
+    ]
+    is_decisive = max(on_own_side) >= ALL_BUT_SLIPS and min(on_own_side) >= NEARLY_ALL
+    if is_decisive and (store := _counter(roles, moves, None)):
         yield store
 
 

@@ -35,6 +35,7 @@ class Subject:
         assert grammar is not None
         self.grammar, self.moves = grammar, grammar.moves
         self.trained_lengths = self.classifier.trained_complexities
+        self._truths: dict[Moves, str | None] = {}
         self._own = {
             example.input: self.target_of(example)
             for split in self.classifier.splits.values()
@@ -70,8 +71,11 @@ class Subject:
 
     def truth(self, moves: Moves) -> str | None:
         """The task's answer, or the label in the run's data, if either is known."""
-        example = self.task.example(spell(moves))
-        return self.target_of(example) if example.target else self._own.get(example.input)
+        if moves not in self._truths:
+            example = self.task.example(spell(moves))
+            known = self.target_of(example) if example.target else self._own.get(example.input)
+            self._truths[moves] = known
+        return self._truths[moves]
 
     def target_of(self, example: Example) -> str:
         if not self.is_language_model:
@@ -84,6 +88,8 @@ class Subject:
         for length in lengths:
             fresh = self.task.sample(length, count, self._rng)
             targets |= {example.input: self.target_of(example) for example in fresh}
-        parsed = ((self.grammar.parse(tokens), target) for tokens, target in targets.items())
-        wanted = set(lengths)
-        return {m: target for m, target in parsed if m and len(m) in wanted and self.takes(m)}
+        wanted = {
+            t: target for t, target in targets.items() if self.task.complexity_of(t) in lengths
+        }
+        parsed = {self.grammar.parse(tokens): target for tokens, target in wanted.items()}
+        return {moves: target for moves, target in parsed.items() if moves and self.takes(moves)}

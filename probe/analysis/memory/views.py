@@ -72,8 +72,8 @@ def _drawing(machine: Moore | StoreMachine, states: int) -> Machines:
         graph = as_labelled(machine)
         names = [f"s{state}\n{output}" for state, output in enumerate(graph.outputs)]
         caption = (
-            "An arrow has a move, what the store must show before it, and what it does to the "
-            f"store. A state says {machine.otherwise} unless its box has another answer."
+            "An arrow has a move, what the store must show before it and, after /, what it does to "
+            f"the store. A state says {machine.otherwise} unless its box has another answer."
         )
         if states > len(graph):
             caption += f" Any other move leads to a dead state, which says {machine.otherwise}."
@@ -133,7 +133,7 @@ def _units_chart(count: Count) -> Chart:
 def _edits_chart(edits: Intervention, has_units: bool) -> Chart:
     rows = {"add one": edits.added}
     if has_units:
-        rows["add one, named units only"] = edits.in_units
+        rows["add in named units"] = edits.in_units
     rows |= {"take one away": edits.subtracted, "control directions": edits.control}
     rows["the best of those"] = max(edits.controls, key=share)
     shares = [[share(shifts, wanted) for wanted in WANTED] for shifts in rows.values()]

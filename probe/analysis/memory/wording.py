@@ -140,7 +140,7 @@ def _against_task(found: Memory) -> str:
         return f"The machine is not the task's: it is wrong on {quoted(found.task_error)}."
     if not found.task_inputs:
         return ""
-    return f"The machine is right on all {found.task_inputs:,} inputs whose answer the task gave."
+    return f"The machine gives the task's answer to all {found.task_inputs:,} inputs compared."
 
 
 def _count(count: Count) -> str:
@@ -181,8 +181,16 @@ def _finite(found: Memory, chosen: Tried) -> str:
 
 def _unexplained(found: Memory) -> str:
     opening = "Unexplained: no finite, counter or stack machine was found that fits the network."
+    reasons = [
+        f"The {kind} machine that comes nearest {OBJECTIONS[best.objection]}."
+        for kind in ("finite", "counter", "stack")
+        if (best := _nearest(found.tried, kind)) and best.objection
+    ]
     if not any(each.store for each in found.tried):
-        return f"{opening} No moves balance in the inputs that it accepts."
-    best = max((each for each in found.tried if each.store), key=lambda each: each.fidelity)
-    assert best.objection is not None
-    return f"{opening} The {best.kind} machine that comes nearest {OBJECTIONS[best.objection]}."
+        reasons.append("No moves balance in the inputs that the network accepts.")
+    return " ".join([opening, *reasons])
+
+
+def _nearest(tried: Sequence[Tried], kind: str) -> Tried | None:
+    alike = [each for each in tried if each.kind == kind]
+    return max(alike, key=lambda each: each.fidelity, default=None)
