@@ -23,6 +23,7 @@ COMMANDS = {
     "record": ("use", "Write a network's states to HDF5."),
     "analyze": ("analyze", "Put one question to some runs, and write a report."),
     "report": ("analyze", "Put every question that applies, in one report."),
+    "verify": ("verify", "Check a proof's certificate against the network's weights."),
     "sweep": ("sweep", "Run a study: a grid of settings and seeds."),
     "runs": ("use", "List the runs."),
 }

@@ -29,6 +29,7 @@ ANALYSIS = Analysis(
     summary=measure.summary,
     columns={
         "verdict": "Verdict",
+        "proved": "Proved",
         "states": "States",
         "matches_task": "Matches task",
         "solves_task": "Solves task",

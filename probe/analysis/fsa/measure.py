@@ -20,8 +20,10 @@ from probe.analysis.fsa.search.whole import Search
 from probe.analysis.fsa.stepper import Stepper
 from probe.analysis.fsa.verdict import MENDING, Examiner, Outcome
 from probe.analysis.tools.classifying import as_classifier
+from probe.analysis.tools.progress import doing
 from probe.automata.dot_writer import exchange_dot
 from probe.automata.moore import Moore, Moves
+from probe.proofs.proving import Proof, prove
 from probe.results.machine import Machine
 from probe.results.parts import Attachment
 from probe.runs.run import Run
@@ -64,6 +66,8 @@ class Fsa:
     example: str
     constant_fidelity: float
     allowing: Allowing | None = None
+    proof: Proof | None = None
+    """None if none was tried."""
 
     @property
     def outcome(self) -> Outcome:
@@ -72,6 +76,10 @@ class Fsa:
     @property
     def machine(self) -> Moore | None:
         return self.outcome.machine
+
+    @property
+    def proved(self) -> bool:
+        return self.proof is not None and self.proof.certificate is not None
 
     def matches(self, outcome: Outcome) -> bool | None:
         if outcome.chosen is None or self.truth is None:
@@ -145,6 +153,10 @@ def _measured(run: Run, options: FsaOptions, kind: type[Search]) -> Fsa:
         shared_error = search.known_error() if holds else None
         rng = search.rng(6)
         further = agreement.just_past(run.task, stepper, machine, trained, rng) if machine else None
+    proof = None
+    if machine and holds and options.proof_budget:
+        doing("trying for a proof")
+        proof = prove(run, machine, options.proof_budget)
     bounds = {
         "max_states": options.max_states,
         "max_length": search.longest,
@@ -168,6 +180,7 @@ def _measured(run: Run, options: FsaOptions, kind: type[Search]) -> Fsa:
         clouds=state_clouds(run, grammar, machine) if machine else {},
         example=(run.splits.get("test") or run.splits["train"])[0].text,
         constant_fidelity=search.evidence.constant_fidelity,
+        proof=proof,
     )
 
 
@@ -178,6 +191,7 @@ def summary(found: Fsa) -> dict[str, Any]:
         witness = {"input": " ".join(outcome.witness), "length": len(outcome.witness)}
         witness |= {key: last[key] for key in ("network", "automaton")}
         witness["task"] = found.witness_target
+    certificate = found.proof.certificate if found.proof else None
     of_language_model = {}
     if found.allowing:
         of_language_model = {
@@ -187,6 +201,9 @@ def summary(found: Fsa) -> dict[str, Any]:
     return {
         "verdict": outcome.verdict,
         "reason": outcome.reason or None,
+        "proved": found.proved,
+        "certificate": certificate and Attachment("certificate.json", certificate.text()),
+        "not_proved_because": found.proof and found.proof.reason,
         "bounds": found.bounds,
         "trivial": found.trivial,
         "witness": witness,

@@ -26,6 +26,9 @@ class FsaOptions(Options):
         minimum=1e-12,
         maximum=1,
     )
+    proof_budget: float = option(
+        4.0, "Work for a proof, in units of about a second of CPU; 0 tries none.", minimum=0
+    )
 
     @property
     def methods(self) -> list[str]:

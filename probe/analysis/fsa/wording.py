@@ -15,6 +15,17 @@ from probe.results.statistics import Estimate, counted, with_article
 
 LONGEST_QUOTED = 12
 AT_TRAINED_LENGTHS = " No input was longer than those that it trained on."
+NOT_PROVED = " It is not proved for every length, which is no evidence of a fault: {}."
+PROVING = (
+    "Where there was none, a proof was sought: boxes of network states, each tied to a state of "
+    "the machine, such that every path from the start or from a box gives the machine's answers "
+    "and ends in a box. It counted only if a separate checker accepted it, allowing for float32 "
+    "rounding at every step. "
+)
+POINTERS = {
+    "drifts": "`probe analyze dynamics` asks why it drifts.",
+    "not-found": "`probe analyze memory` asks whether it counts, or keeps a stack.",
+}
 
 EXTRACTION = {
     "merge": (
@@ -43,6 +54,8 @@ def finding(found: Fsa) -> str:
         sentences.append(f"By other methods, {'; '.join(others)}.")
     if allowing := found.allowing:
         sentences.append(next_token.sentence(allowing.threshold, allowing.judges_first_word))
+    if pointer := POINTERS.get(found.outcome.verdict):
+        sentences.append(pointer)
     return " ".join(sentences)
 
 
@@ -54,12 +67,15 @@ def _verdict(found: Fsa) -> str:
         )
         opening = "No machine found" if caveat else "Inconclusive"
         return f"{opening}: {outcome.reason}.{caveat}"
+    if found.proved:
+        return _proved(found)
     if not outcome.witness:
         return (
             f"Holds: the network follows {_machine(found)}, and a search up to "
             f"{found.bounds['max_length']} moves found no input on which it leaves it."
             + ("" if found.sees_past_training else AT_TRAINED_LENGTHS)
             + (f" Both are wrong on {_quoted(found.shared_error)}." if found.shared_error else "")
+            + (NOT_PROVED.format(found.proof.reason) if found.proof else "")
         )
     if (further := found.further) and not found.generalises and not found.trivial:
         fails_too = further.with_task is not None and not further.is_clear(further.with_task)
@@ -85,6 +101,23 @@ def _verdict(found: Fsa) -> str:
     return (
         f"Drifts: at the trained lengths the network follows {_machine(found)}, but {leaves}. "
         f"{_witness(found)}{decay}"
+    )
+
+
+def _proved(found: Fsa) -> str:
+    """That it follows a machine must never read as its being right."""
+    assert found.machine is not None
+    claim = (
+        f"on every input of the task's grammar, however long, the network follows {_machine(found)}"
+    )
+    checking = "`probe verify` checks the certificate."
+    if found.matches(found.outcome):
+        return f"Proved: {claim}, and so is always right. {checking}"
+    if error := found.shared_error or (found.truth and found.machine.difference(found.truth)):
+        return f"Proved, but not right: {claim}. Both are wrong on {_quoted(error)}. {checking}"
+    return (
+        f"Proved: {claim}. The task has no machine to compare with, so this does not show that "
+        f"the network is right. {checking}"
     )
 
 
@@ -134,6 +167,12 @@ def headline(runs: Sequence[Fsa]) -> str:
         sentences.insert(
             0, f"{len(solving)} of {len(runs)} networks learned the task's machine{past}."
         )
+    if proved := [found for found in runs if found.proved]:
+        right = sum(bool(found.matches(found.outcome)) for found in proved)
+        sentences.append(
+            f"In {len(proved)} the machine is proved for every length, and in {right} of those it "
+            "is known to be the task's."
+        )
     if fitted := sum(bool(f.matches(f.outcome)) and not f.generalises for f in runs):
         sentences.append(f"{fitted} fit it at the trained lengths, but not just past them.")
     if strays := sum(bool(f.allowing and f.allowing.allows_other_words) for f in runs):
@@ -170,5 +209,6 @@ def method(options: FsaOptions) -> str:
         "(Angluin's L*), which was taken if it was small and survived the search. A "
         "witness was shortened, and confirmed by a plain forward pass. Finding none does not prove "
         "that network and machine are equivalent. "
+        f"{PROVING if options.proof_budget else ''}"
         f"The machine was compared with the task's exactly.{compared if others else ''}"
     )

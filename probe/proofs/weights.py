@@ -1,0 +1,101 @@
+"""A stock recurrent classifier as plain arrays: what a proof is about."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+import torch
+
+from probe.errors import NotApplicable
+from probe.models.interface import Model
+from probe.models.recurrent.cells import CELLS, RELU_SRN, Cell
+from probe.models.recurrent.classifier import Classifier
+
+Kind = Literal["tanh", "relu", "gru", "lstm"]
+KINDS: dict[Kind, Cell] = {
+    "tanh": CELLS["srn"],
+    "relu": RELU_SRN,
+    "gru": CELLS["gru"],
+    "lstm": CELLS["lstm"],
+}
+
+
+class Linear(NamedTuple):
+    weight: np.ndarray  # [outputs, inputs]
+    bias: np.ndarray
+
+
+class Layer(NamedTuple):
+    from_input: Linear
+    from_hidden: Linear
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """A state is each layer's hidden units and then, in an LSTM, its cells, side by side."""
+
+    kind: Kind
+    words: Sequence[str]
+    classes: Sequence[str]
+    embedding: np.ndarray  # [words, features]
+    layers: Sequence[Layer]
+    readout: Linear
+
+    @classmethod
+    def of(cls, model: Model) -> Self:
+        if type(model) is not Classifier or model.encoder.cell not in KINDS.values():
+            raise NotApplicable("proofs are for stock SRN, GRU and LSTM classifiers")
+        if model.architecture.bidirectional:
+            raise NotApplicable("proofs are for networks that read in one direction")
+        if any(weight.dtype != torch.float32 for weight in model.parameters()):
+            raise NotApplicable("proofs are for networks that compute in float32")
+
+        def linear(*tensors: torch.Tensor) -> Linear:
+            return Linear(*(tensor.detach().cpu().numpy() for tensor in tensors))
+
+        encoder = model.encoder
+        return cls(
+            kind=next(kind for kind, cell in KINDS.items() if cell == encoder.cell),
+            words=list(model.vocabulary.inputs),
+            classes=list(model.vocabulary.outputs),
+            embedding=model.embedding.weight.detach().cpu().numpy(),
+            layers=[
+                Layer(*(linear(*encoder.affine_weights(term, str(layer))) for term in ("ih", "hh")))
+                for layer in range(encoder.layers)
+            ],
+            readout=linear(model.readout.weight, model.readout.bias),
+        )
+
+    @property
+    def units(self) -> int:
+        """In each layer."""
+        return int(self.readout.weight.shape[1])
+
+    @cached_property
+    def is_cell(self) -> np.ndarray:
+        """For each value in a state."""
+        parts = [False, True] if self.kind == "lstm" else [False]
+        return np.repeat(parts * len(self.layers), self.units)
+
+    @property
+    def width(self) -> int:
+        """How many values a state has."""
+        return len(self.is_cell)
+
+    @property
+    def arrays(self) -> list[np.ndarray]:
+        recurrent = [array for layer in self.layers for linear in layer for array in linear]
+        return [self.embedding, *recurrent, *self.readout]
+
+    @cached_property
+    def sha256(self) -> str:
+        """Of all that decides the network's answers, however its file is written."""
+        shapes = [array.shape for array in self.arrays]
+        digest = hashlib.sha256(json.dumps([self.kind, self.words, self.classes, shapes]).encode())
+        for array in self.arrays:
+            digest.update(array.astype("<f4").tobytes())
+        return digest.hexdigest()
