@@ -135,7 +135,7 @@ def test_a_budget_of_0_tries_nothing(sound):
 
 @pytest.mark.parametrize(
     ("settings", "reason"),
-    [({"hidden": 400}, "too large"), ({"hidden": 4, "bidirectional": True}, "one direction")],
+    [({"hidden": 256}, "too large"), ({"hidden": 4, "bidirectional": True}, "one direction")],
 )
 def test_what_is_out_of_reach_gets_its_reason(settings, reason):
     run = probe.train(probe.Automaton("tomita-1", examples=20), epochs=1, **settings)

@@ -27,8 +27,8 @@ NUDGE, MOVES_TO_FORGET = 0.01, 30
 LEAST_MARGIN = 1e-4
 REGIONS_AT_ONCE = 16
 VALUES_AT_ONCE = 2**18
-STEPS_FOR_A_TRANSITION = 10
-"""No proof is expected in fewer."""
+STEPS_FOR_A_TRANSITION = 50
+"""No proof of a trained network is expected in fewer."""
 
 
 class Found(NamedTuple):
