@@ -17,11 +17,11 @@ SUBJECT, VERB, OBJECT, END = range(4)
 OBJECT_STEP = 4
 
 
-def copier(folder, copying=(1,), looking=()):
+def copier(folder, copying=(1,), looking=(), task=None):
     """Head 0 copies the verb and both names. Each head in `copying` copies the subject more
     faintly as the object is written, which decides only where the object is a reflexive. Those in
     `looking` attend as they do, and write nothing."""
-    task, splits = Reflexive(female_names=3, male_names=2).build(0)
+    task, splits = (task or Reflexive(female_names=3, male_names=2)).build(0)
     vocabulary = Vocabulary.of(splits, True)
     shape = Architecture("transformer", HIDDEN, positions="learned", causal=False, context=30)
     model = build_model(shape, vocabulary, 0, None).requires_grad_(False)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from handbuilt import saved
-from handbuilt_transformer import copier
+from handbuilt_transformer import COPIED, HEADS, PLACE, WIDTH, ZERO, copier
 from helpers import analysed
 
 import probe
@@ -48,7 +48,9 @@ def test_heads_that_stand_in_for_each_other_are_both_found(tmp_path):
     )
 
 
-@pytest.mark.parametrize(("looking", "words"), [((), "No head singles out"), ((2,), "No head was")])
+@pytest.mark.parametrize(
+    ("looking", "words"), [((), "No head singles out"), ((2,), "The antecedent is looked at by")]
+)
 def test_where_no_head_copies_none_is_found(looking, words, tmp_path):
     found, finding = analysed("attention", copier(tmp_path / "run", (), looking))
     assert found["antecedent_heads"] == [] and finding.startswith(words)
@@ -103,3 +105,26 @@ def test_a_classifier_shows_every_layer_and_head():
     assert found["score"]["untouched"] == pytest.approx(run.accuracy["test"])
     assert found["antecedent_heads"] is None
     assert any("heads-1" in name for name in result.figures)
+
+
+def test_a_head_that_only_rests_on_the_antecedent_is_not_taken_for_a_copier(tmp_path):
+    run = copier(tmp_path / "run", [1, 2], [3])
+    cross = run.network.decoder.layers[0].cross.requires_grad_(False)
+    # Pushed off the subject, head 3 writes a bracket.
+    value = cross.in_proj_weight.view(3, HEADS, WIDTH, -1)[2, 3].zero_()
+    value[0, PLACE + 1 : PLACE + 3], value[0, ZERO] = 1, -2
+    cross.out_proj.weight[COPIED + run.network.output_ids["("], 3 * WIDTH] = 9
+    assert analysed("attention", run)[0]["antecedent_heads"] == [head(1), head(2)]
+
+
+def test_three_heads_of_which_any_two_will_do_are_all_found(tmp_path):
+    run = copier(tmp_path / "run", [1, 2, 3])
+    run.network.readout.requires_grad_(False).bias[run.network.output_ids[","]] = 5
+    assert analysed("attention", run)[0]["antecedent_heads"] == [head(1), head(2), head(3)]
+
+
+def test_a_head_that_goes_by_position_is_shown_up_by_a_distractor(tmp_path):
+    task = probe.Reflexive(female_names=3, male_names=2, distractor="fronted")
+    found, finding = analysed("attention", copier(tmp_path / "run", task=task))
+    assert of_heads(found, "distractor_weight")[head(1)] == pytest.approx(0.5)
+    assert "also the first word" in finding and "head1 is 0.50" in finding

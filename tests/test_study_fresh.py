@@ -1,5 +1,6 @@
 """A study's `fresh` bands and `beside` counts, and the two studies that use them."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import handbuilt
@@ -21,6 +22,7 @@ def test_each_class_counts_alike_however_rare_its_members():
     network.readout.bias[network.output_ids["False"]] = 1
     always_no = handbuilt.saved(Path("no"), network, task, splits)
     assert Fresh.of(["41–50"]).figures(always_no) == {"41-50": 0.5}
+    assert Fresh.of([41]).figures(always_no) == {"41": None}  # no member is so long
 
 
 def test_a_new_band_is_scored_on_the_runs_that_there_are():
@@ -50,6 +52,19 @@ def test_verdicts_are_counted_beside_each_cell_and_among_the_perfect():
     assert str(cells[0][0]).endswith("n=3 (drifts in 2, holds in 1)")
     finding = table_finding(study.tables[0], cells)
     assert "In the 2 runs with a score of 1, fsa_verdict is: drifts in 1, holds in 1." in finding
+    assert table_finding(study.tables[0], cells * 2).count("In the 2 runs") == 1
+    misspelt = replace(study.tables[0], beside="verdcit")
+    assert "No run has" in table_finding(misspelt, fill(study, misspelt, results))
+
+
+def test_an_added_analysis_that_fails_leaves_the_rows_that_there_are():
+    study = {"seeds": 1, "settings": {"hidden": 4, "epochs": 1}}
+    before = probe.sweep(study, out="out")
+    with pytest.raises(probe.ProbeError, match="limit of complexity"):
+        probe.sweep(study | {"fresh": [700]}, out="out")
+    failing = probe.Analysis(name="failing", measure=lambda run, options: 1 / 0)
+    after = probe.sweep(study | {"analyses": [failing]}, out="out")
+    assert after.results.equals(before.results) and after.curves.equals(before.curves)
 
 
 @pytest.mark.parametrize("cell", ["stack", "transformer"])

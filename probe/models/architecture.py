@@ -83,7 +83,7 @@ class Architecture(Settings):
             raise ProbeError("A language model cannot look ahead: it would see what it predicts.")
         if self.cell not in BUILT_IN_CELLS:  # a user's own
             return
-        if self.nonlinearity != "tanh" and self.cell != "srn":
+        if self.nonlinearity != "tanh" and (self.controller or self.cell) != "srn":
             raise ProbeError(f"Only an SRN has a choice of nonlinearity; this is a {self.cell}.")
         if self.cell == TRANSFORMER:
             self._check_transformer()

@@ -12,6 +12,9 @@ from probe.formats.table import Columns, UserTable, read_table
 from probe.runs.run import Run
 from probe.tasks.base import MAX_EXAMPLES, MAX_TOKENS, Example, Tokens
 
+MOST_COMPLEX = MAX_TOKENS // 3
+"""A possessive has up to three tokens for each content word."""
+
 
 def read_stimuli(
     run: Run,
@@ -77,11 +80,11 @@ def fresh_examples(
 ) -> list[Example]:
     """Up to `count` at each complexity. Those that the run trained on are labelled `train`."""
     if (
-        max(complexities[0], complexities[-1]) > MAX_TOKENS // 3
+        max(complexities[0], complexities[-1]) > MOST_COMPLEX
         or len(complexities) * count > MAX_EXAMPLES
     ):
         raise ProbeError(
-            f"That is past the limits of complexity {MAX_TOKENS // 3} and {MAX_EXAMPLES:,} inputs."
+            f"That is past the limits of complexity {MOST_COMPLEX} and {MAX_EXAMPLES:,} inputs."
         )
     rng, trained = np.random.default_rng(seed), {each.input for each in run.splits["train"]}
     return [

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from statistics import fmean
 
@@ -31,10 +31,10 @@ class Cell:
     """Whether the measure is from 0 to 1 in every run of the study."""
     is_users: bool = False
     """Whether a user's analysis gave it, so that its range is not known."""
-    beside: Counter[str] = field(default_factory=Counter)
-    """How many of its runs have each value of the table's `beside`."""
-    beside_perfect: Counter[str] = field(default_factory=Counter)
-    """The same among those whose measure is 1."""
+    beside: Mapping[str, str] = field(default_factory=dict)
+    """By key, each run's value of the table's `beside`."""
+    perfect: Collection[str] = ()
+    """The keys of the runs whose measure is 1."""
 
     @property
     def estimate(self) -> Estimate:
@@ -68,15 +68,15 @@ class Cell:
         if not self.values:
             ours = f"no value in {len(self.plans)} runs" if self.plans else "not run"
         if self.beside:
-            ours += f" ({tally(self.beside)})"
+            ours += f" ({tally(self.beside.values())})"
         if self.published is None:
             return ours
         theirs = "–" if math.isnan(self.published) else f"{self.published:g}"
         return f"{ours}; paper {theirs}{' (differs)' * (self.standing == 'off')}"
 
 
-def tally(counts: Counter[str]) -> str:
-    return ", ".join(f"{value} in {count}" for value, count in counts.most_common())
+def tally(values: Iterable[str]) -> str:
+    return ", ".join(f"{value} in {count}" for value, count in Counter(values).most_common())
 
 
 def fill(study: Study, table: StudyTable, results: Results) -> list[list[Cell]]:
@@ -97,8 +97,7 @@ def _cell(study: Study, table: StudyTable, row: Row, at: int, results: Results) 
                 values[seed] = value
     comparable = all(map(_is_as_published, pooled))
     everywhere = (_measured(result, row.measure) for result in results.values())
-    marked = [results[plan.key] for plan in found if results[plan.key].get(table.beside)]
-    perfect = [result for result in marked if _measured(result, row.measure) == 1]
+    own = {plan.key: results[plan.key] for plan in found}
     return Cell(
         values,
         found,
@@ -107,8 +106,8 @@ def _cell(study: Study, table: StudyTable, row: Row, at: int, results: Results) 
         measure=row.measure,
         is_share=not any(value < 0 or value > 1 for value in everywhere),
         is_users=any(q.code and row.measure.startswith(f"{q.name}_") for q in study.analyses),
-        beside=Counter(result[table.beside] for result in marked),
-        beside_perfect=Counter(result[table.beside] for result in perfect),
+        beside={key: each[table.beside] for key, each in own.items() if each.get(table.beside)},
+        perfect=[key for key in own if _measured(own[key], row.measure) == 1],
     )
 
 

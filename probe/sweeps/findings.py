@@ -18,10 +18,13 @@ def table_finding(table: StudyTable, cells: list[list[Cell]]) -> str:
 
 
 def _among_the_perfect(table: StudyTable, cells: Sequence[Cell]) -> str:
-    if not (counts := sum((cell.beside_perfect for cell in cells), Counter[str]())):
+    if table.beside and any(c.plans for c in cells) and not any(c.beside for c in cells):
+        return f"No run has a value of {table.beside}."
+    perfect = {key: c.beside[key] for c in cells for key in c.perfect if key in c.beside}
+    if not perfect:
         return ""
-    runs = counted(counts.total(), "run")
-    return f"In the {runs} with a score of 1, {table.beside} is: {tally(counts)}."
+    runs = counted(len(perfect), "run")
+    return f"In the {runs} with a score of 1, {table.beside} is: {tally(perfect.values())}."
 
 
 def agreement(cells: Sequence[Cell]) -> str:

@@ -9,6 +9,7 @@ from statistics import fmean
 from typing import Any, Self
 
 from probe.runs.run import Run
+from probe.runs.stimuli import MOST_COMPLEX, fresh_examples
 from probe.schema import Misfit
 from probe.sweeps.own import Question
 from probe.tasks.base import Tokens
@@ -36,8 +37,7 @@ class Fresh(Question):
 
 def _accuracy(run: Run, band: range) -> float | None:
     """Each class counts alike: aⁿbⁿ has one member at a length, and "no" must not score well."""
-    from probe.models.interface import is_right  # they load torch
-    from probe.runs.stimuli import fresh_examples
+    from probe.models.interface import is_right  # it loads torch
 
     model = run.network
     drawn = fresh_examples(run, band, math.ceil(INPUTS_IN_A_BAND / len(band)))
@@ -50,6 +50,8 @@ def _accuracy(run: Run, band: range) -> float | None:
     for example, output in zip(examples, outputs, strict=True):
         kind = example.target if model.output == "label" else ()
         by_class[kind].append(is_right(output, example.target, model.output))
+    if model.output == "label" and len(by_class) < 2:  # a constant would score 1
+        return None
     return fmean(map(fmean, by_class.values()))
 
 
@@ -57,6 +59,8 @@ def _band(given: int | str, index: int) -> range:
     ends = re.fullmatch(r"([0-9]{1,4})(?: *[-–] *([0-9]{1,4}))?", str(given).strip())
     if not ends or not 1 <= int(ends[1]) <= int(ends[2] or ends[1]):
         raise Misfit(["fresh", index], 'should be a complexity, or a band such as "31-40"')
+    if int(ends[2] or ends[1]) > MOST_COMPLEX:
+        raise Misfit(["fresh", index], f"goes past the limit of complexity {MOST_COMPLEX}")
     return range(int(ends[1]), int(ends[2] or ends[1]) + 1)
 
 

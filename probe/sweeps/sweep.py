@@ -33,7 +33,7 @@ def sweep(
     ledger.check()
     busy = f"Another sweep is writing to {out}. Wait, or choose another --out."
     with locked(ledger.results, busy):
-        finished = ledger.finished(analyses)
+        finished, trained = ledger.finished(analyses), ledger.finished(())
         waiting = [plan for plan in plans if plan.key not in finished]
         tally = Tally(skipped=len(plans) - len(waiting))
         if not waiting:
@@ -46,7 +46,9 @@ def sweep(
         else:
             outcomes = locally(waiting, analyses, runs, jobs)
         for outcome in outcomes:
-            ledger.add(outcome.result, outcome.curve)
+            # An analysis that is added later, and fails, must not cost a run the row that it has.
+            if outcome.result["status"] == "ok" or outcome.result["key"] not in trained:
+                ledger.add(outcome.result, outcome.curve)
             if outcome.result["status"] == "ok":
                 tally.ran += 1
             else:

@@ -1,8 +1,10 @@
 """Which of several heads look at a reflexive's antecedent, and which of those the output needs."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
+
+import numpy as np
 
 from probe.analysis.attention.antecedents import (
     ANTECEDENT,
@@ -12,28 +14,33 @@ from probe.analysis.attention.antecedents import (
     masking,
     plain_clauses,
     writes_subject,
+    zeroing,
 )
 from probe.models.interface import Model
-from probe.models.sites import Edit, Site
-from probe.tasks.offers import Binding
+from probe.models.sites import Site
+from probe.tasks.offers import Binding, Clause
 
 TIMES_UNIFORM = 1.5
 """A head looks at the antecedent if it puts this many times the uniform weight on it."""
+MOST, IN_SOME = 0.75, 0.1
+"""Or if it puts so much there in such a share of the sentences, as for one gender."""
 DROP = 0.1
 """A mask matters if the antecedent is written so much less often than under its control."""
 
 Use = Literal["needed", "stands-in", "none-shown", "untested"]
-"""`stands-in`: masking it matters only once the other heads that look there are masked."""
+"""`stands-in`: masking it matters only once some other heads that look there are masked."""
 
 
 @dataclass(frozen=True)
 class AntecedentHead:
     site: Site
     weight: float
+    uniform_weight: float
     withheld_weight: float
     non_reflexive_weight: float
+    distractor_weight: float
     looks: bool
-    use: Use
+    use: Use = "untested"
     masked: float | None = None
     """The share of reflexives whose antecedent is written, with it masked in this head."""
     verb_masked: float | None = None
@@ -46,12 +53,17 @@ class AntecedentHead:
 @dataclass(frozen=True)
 class AntecedentHeads:
     each: Sequence[AntecedentHead]
-    uniform: float
     sentences: int
     untouched: float
     all_masked: float
     """With the antecedent masked in every head that looks at it."""
     all_verb_masked: float
+    with_a_distractor: float
+    """The untouched share in sentences with another name nearby; NaN if the task has none."""
+
+    @property
+    def matter_together(self) -> bool:
+        return min(self.untouched, self.all_verb_masked) - self.all_masked >= DROP
 
 
 def study_antecedent_heads(model: Model, binding: Binding) -> AntecedentHeads:
@@ -59,50 +71,87 @@ def study_antecedent_heads(model: Model, binding: Binding) -> AntecedentHeads:
     reflexives = [*binding.clauses["withheld"], *binding.clauses["trained"]]
     gazes = [Gaze(model, [site], REFLEXIVE) for site in model.sites.attention("encoder")]
     gazes += [Gaze(model, [site], binding.step) for site in model.sites.attention("decoder")]
-    uniform = 1 / model.columns_of(gazes[-1].sites[0].name, len(reflexives[0].input))
-    weights = [gaze.weights(reflexives)[:, ANTECEDENT] for gaze in gazes]
-    looks = [bool(own.mean() >= TIMES_UNIFORM * uniform) for own in weights]
-    looking = [gaze for gaze, does in zip(gazes, looks, strict=True) if does and gaze.is_editable]
+    heads = {gaze: _looked_at(gaze, reflexives, binding) for gaze in gazes}
+    masks = _Masks(model, reflexives, binding.step)
+    editable = [gaze for gaze in gazes if gaze.is_editable]
+    looking = sorted((g for g in editable if heads[g].looks), key=lambda g: -heads[g].weight)
+    needed = [gaze for gaze in editable if masks.matters(gaze, given=[])]
+    spare = [gaze for gaze in looking if gaze not in needed]
 
-    def written(antecedent_in: Sequence[Gaze], verb_in: Sequence[Gaze] = ()) -> float:
-        edits: list[Edit] = []
-        for masked, position in ((antecedent_in, ANTECEDENT), (verb_in, VERB)):
-            edits += [edit for gaze in masked for edit in gaze.edits(masking(position))]
-        return writes_subject(model, reflexives, binding.step, edits)
+    def use_of(gaze: Gaze) -> Use:
+        if gaze in needed:
+            return "needed"
+        others = [other for other in spare if other is not gaze] if gaze in spare else []
+        contexts = (others[: count + 1] for count in range(len(others)))
+        return "stands-in" if any(masks.matters(gaze, each) for each in contexts) else "none-shown"
 
-    untouched, all_masked = written([]), written(looking)
-
-    def tested(gaze: Gaze) -> tuple[Use, float | None, float | None]:
-        if not gaze.is_editable:
-            return "untested", None, None
-        masked, control = written([gaze]), written([], [gaze])
-        if min(untouched, control) - masked >= DROP:
-            return "needed", masked, control
-        others = [other for other in looking if other is not gaze]
-        if gaze in looking and min(written(others), written(others, [gaze])) - all_masked >= DROP:
-            return "stands-in", masked, control
-        return "none-shown", masked, control
-
-    heads = []
-    for gaze, own, does in zip(gazes, weights, looks, strict=True):
-        use, masked, control = tested(gaze)
-        heads.append(
-            AntecedentHead(
-                site=gaze.sites[0],
-                weight=float(own.mean()),
-                withheld_weight=float(own[: len(binding.clauses["withheld"])].mean()),
-                non_reflexive_weight=gaze.mean_weight(plain_clauses(binding), ANTECEDENT),
-                looks=does,
-                use=use,
-                masked=masked,
-                verb_masked=control,
-            )
-        )
+    for gaze in editable:
+        masked, control = masks.written([gaze]), masks.written([], [gaze])
+        heads[gaze] = replace(heads[gaze], use=use_of(gaze), masked=masked, verb_masked=control)
     return AntecedentHeads(
-        each=heads,
-        uniform=uniform,
+        each=list(heads.values()),
         sentences=len(reflexives),
-        untouched=untouched,
-        all_masked=all_masked,
-        all_verb_masked=written([], looking),
+        untouched=masks.written([]),
+        all_masked=masks.written(looking),
+        all_verb_masked=masks.written([], looking),
+        with_a_distractor=writes_subject(model, binding.clauses["distractor"], binding.step, []),
     )
+
+
+def _looked_at(gaze: Gaze, reflexives: Sequence[Clause], binding: Binding) -> AntecedentHead:
+    (site,), weights = gaze.sites, gaze.weights(reflexives)[:, ANTECEDENT]
+    places = gaze.model.columns_of(site.name, len(reflexives[0].input))
+    if site.side == "encoder" and site.causal:
+        places -= len(gaze.model.closing)
+    return AntecedentHead(
+        site=site,
+        weight=float(weights.mean()),
+        uniform_weight=1 / places,
+        withheld_weight=float(weights[: len(binding.clauses["withheld"])].mean()),
+        non_reflexive_weight=_on_the_subject(gaze, plain_clauses(binding)),
+        distractor_weight=_on_the_subject(gaze, binding.clauses["distractor"]),
+        looks=bool(weights.mean() >= TIMES_UNIFORM / places or np.mean(weights > MOST) >= IN_SOME),
+    )
+
+
+def _on_the_subject(gaze: Gaze, clauses: Sequence[Clause]) -> float:
+    """Of clauses of one length, whose last word is their object."""
+    if not clauses:
+        return np.nan
+    if gaze.sites[0].side == "encoder":
+        gaze = replace(gaze, position=len(clauses[0].input) - 1)
+    subjects = [clause.subject_position for clause in clauses]
+    return float(gaze.weights(clauses)[range(len(clauses)), subjects].mean())
+
+
+class _Masks:
+    """How often the antecedent is written under masks, each worked out once."""
+
+    def __init__(self, model: Model, reflexives: Sequence[Clause], step: int) -> None:
+        self._model, self._reflexives, self._step = model, reflexives, step
+        self._known: dict[frozenset[tuple[Gaze, int]], float] = {}
+
+    def matters(self, gaze: Gaze, given: Sequence[Gaze]) -> bool:
+        """Whether masking the antecedent in this head does, beyond doing so in those `given`."""
+        before, after = self.written(given), self.written([*given, gaze])
+        return before - after >= DROP and self.written(given, [gaze]) - after >= DROP
+
+    def written(self, antecedent_in: Collection[Gaze], verb_in: Collection[Gaze] = ()) -> float:
+        """The better of two masks: the weight goes to the other words, or it is lost.
+
+        Either alone could upset a head that only rests on the word, and reads nothing from it.
+        """
+        masked = frozenset(
+            [*((g, ANTECEDENT) for g in antecedent_in), *((g, VERB) for g in verb_in)]
+        )
+        if masked not in self._known:
+            self._known[masked] = max(
+                writes_subject(
+                    self._model,
+                    self._reflexives,
+                    self._step,
+                    [edit for gaze, word in masked for edit in gaze.edits(mask(word))],
+                )
+                for mask in (masking, zeroing)
+            )
+        return self._known[masked]

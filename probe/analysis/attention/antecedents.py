@@ -84,9 +84,6 @@ class Gaze:
         self.model.logits([Example(clause.input, clause.target) for clause in clauses], tap)
         return np.mean([tap.kept(name)[:, self.position].numpy() for name in names], axis=0)
 
-    def mean_weight(self, clauses: Sequence[Clause], on: int) -> float:
-        return float(self.weights(clauses)[:, on].mean()) if clauses else np.nan
-
     def edits(self, change: Change | None) -> list[Edit]:
         return [Edit(site.name, change, self.position) for site in self.sites] if change else []
 
@@ -135,6 +132,10 @@ def masking(position: int) -> Change:
         return rest / rest.sum(dim=1, keepdim=True)
 
     return mask
+
+
+def zeroing(position: int) -> Change:
+    return lambda weights, at: weights.index_fill(1, torch.tensor(position).to(weights.device), 0)
 
 
 def _forcing(position: int) -> Change:

@@ -9,6 +9,8 @@ import pandas as pd
 
 from probe.analysis.attention.antecedent_heads import (
     DROP,
+    IN_SOME,
+    MOST,
     TIMES_UNIFORM,
     AntecedentHead,
     AntecedentHeads,
@@ -28,7 +30,7 @@ KINDS = {
 }
 USES = {
     "needed": "matters",
-    "stands-in": "matters with the others masked",
+    "stands-in": "matters with others masked",
     "none-shown": "no effect shown",
     "untested": "cannot be masked",
 }
@@ -58,29 +60,47 @@ def about_heads(heads: Heads) -> str:
 def about_antecedents(study: AntecedentHeads) -> str:
     looking = [head for head in study.each if head.looks]
     found = [head for head in looking if head.is_found]
-    others = [head for head in study.each if head.use == "needed" and not head.looks]
-    besides = f" Masking it matters in {_names(others)}, which puts no such weight on it."
+    sentences = [_which_heads(study, looking, found)]
+    if any(head.use == "untested" for head in looking):
+        sentences.append("Not all of these can be masked.")
+    elif looking:
+        sentences.append(
+            f"The antecedent is written for {study.untouched:.0%} of {study.sentences} "
+            f"reflexives, for {study.all_masked:.0%} with it masked in every head that looks at "
+            f"it, and for {study.all_verb_masked:.0%} with the verb masked there instead."
+        )
+    if others := [head for head in study.each if head.use == "needed" and not head.looks]:
+        sentences.append(f"Without singling it out, {_names(others)} needs to see it.")
+    if looking:
+        sentences.append("In these sentences the antecedent is also the first word.")
+    if found and not math.isnan(study.with_a_distractor):
+        weights = listing(f"{head.distractor_weight:.2f}" for head in found)
+        sentences.append(
+            f"With another name nearby, the weight on it in {_names(found)} is {weights}, and it "
+            f"is written for {study.with_a_distractor:.0%}."
+        )
+    return " ".join(sentences)
+
+
+def _which_heads(
+    study: AntecedentHeads, looking: Sequence[AntecedentHead], found: Sequence[AntecedentHead]
+) -> str:
     if not looking:
         return (
             "No head singles out the antecedent, either at the reflexive or as its argument is "
-            f"written.{besides if others else ''}"
+            "written."
         )
-    if found:
-        first = f"The output depends on attention to the antecedent in {_names(found, True)}."
-    else:
-        first = "No head was shown both to look at the antecedent and to matter by itself."
-    if idle := [head for head in looking if not head.is_found]:
-        first += f" It is {'also ' if found else ''}looked at by {_names(idle, True)}"
-        is_tested = all(head.use == "none-shown" for head in idle)
-        first += ", where masking it in one head showed no effect." if is_tested else "."
-    if any(head.use == "untested" for head in looking):
-        return f"{first} Not all of these can be masked."
-    return (
-        f"{first} The antecedent is written for {study.untouched:.0%} of {study.sentences} "
-        f"reflexives, for {study.all_masked:.0%} with it masked in every head that looks at it, "
-        f"and for {study.all_verb_masked:.0%} with the verb masked there instead."
-        f"{besides if others else ''}"
-    )
+    if not found:
+        outcome = (
+            "matters, but only in several at once" if study.matter_together else "shows no effect"
+        )
+        tested = all(head.use != "untested" for head in looking)
+        ending = f"; masking it there {outcome}." if tested else "."
+        return f"The antecedent is looked at by {_names(looking, True)}{ending}"
+    first = f"The output depends on attention to the antecedent in {_names(found, True)}."
+    if rest := [head for head in looking if not head.is_found]:
+        return f"{first} It is also looked at by {_names(rest, True)}, with no effect shown."
+    return first
 
 
 def heads_over_seeds(seeds: Sequence[Heads]) -> str:
@@ -100,7 +120,8 @@ def antecedents_over_seeds(seeds: Sequence[AntecedentHeads]) -> str:
     return (
         f"In {sum(map(bool, sides))} of {len(seeds)} networks, some head looks at the antecedent "
         f"and masking it there matters: in the encoder of {sum('encoder' in s for s in sides)}, "
-        f"and in the decoder of {sum('decoder' in s for s in sides)}."
+        f"and in the decoder of {sum('decoder' in s for s in sides)}. Masking it in all the heads "
+        f"that look at it matters in {sum(study.matter_together for study in seeds)}."
     )
 
 
@@ -136,9 +157,10 @@ def antecedents_table(study: AntecedentHeads) -> Table:
     )
     caption = (
         "An encoder's heads are read at the reflexive, and a decoder's as it writes the argument. "
-        f"A head looks at the antecedent from {TIMES_UNIFORM} times the uniform weight of "
-        f"{study.uniform:.2f}. “Another subject” is that of a sentence whose object is another "
-        "name: a head that looks there as much is not particular to reflexives. The next two "
+        f"A head looks at the antecedent from {TIMES_UNIFORM} times the uniform weight, "
+        f"or with {MOST} on it in {IN_SOME:.0%} of the sentences. “Another subject” is that of "
+        "a sentence whose object is another name: a head that looks there as much is not "
+        "particular to reflexives. The next two "
         "columns give the share of reflexives whose antecedent is written, which untouched is "
         f"{study.untouched:.2f}; a mask matters if it costs {DROP} more than that of the verb."
     )
