@@ -107,6 +107,7 @@ def test_seeds_that_stop_apart_are_compared_only_where_all_were_measured(says, s
 
 def test_other_measures_are_told_by_their_changes(says):
     assert "“kind” last changes between epochs 8 and 12, from “b” to “a”" in says(kind=[*"abaa"])
+    assert "to 1 at epoch 16, by way of 9 at epoch 8," in says(size=[1, 9, 2, 1])
     assert says(size=[1, 1, 1, 1]).startswith("No measure changes")
 
 

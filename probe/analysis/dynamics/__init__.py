@@ -17,7 +17,7 @@ ANALYSIS = Analysis(
         "soonest_leak.rounds": "Soonest leak, in rounds",
         "random.left": "Random inputs that leave",
         "random.half_left_by": "Half by move",
-        "cure.part": "Cured by resetting",
+        "cure.part": "A cure lies in",
     },
     finding=wording.finding,
     headline=wording.headline,

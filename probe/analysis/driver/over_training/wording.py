@@ -134,6 +134,10 @@ def _numbers(curves: Sequence[Curve], key: str, name: str) -> str:
     steepest = max(pairwise(epochs), key=lambda pair: abs(means[pair[1]] - means[pair[0]]))
     largest = f", with its largest change {_between(*steepest)}" if epochs[2:] else ""
     first, last = (f"{means[epoch]:.3g} at epoch {epoch}" for epoch in (epochs[0], epochs[-1]))
+    middle = (means[epochs[0]] + means[epochs[-1]]) / 2
+    farthest = max([epochs[0], epochs[-1], *epochs], key=lambda epoch: abs(means[epoch] - middle))
+    if farthest in epochs[1:-1]:  # the ends alone would hide a peak or a dip
+        last += f", by way of {means[farthest]:.3g} at epoch {farthest}"
     return f"{name} goes from {first} to {last}{largest}."
 
 
