@@ -12,7 +12,7 @@ from probe.version import __version__
 if TYPE_CHECKING:
     from probe import testing
     from probe.analysis.tools.base import Analysis, Options
-    from probe.api import analyze, check, evaluate, load, record, report, sweep, train, wrap
+    from probe.api import analyze, check, evaluate, load, record, report, sweep, train, verify, wrap
     from probe.errors import ProbeError
     from probe.models.family import Family
     from probe.models.recurrent.cells import Cell
@@ -56,12 +56,24 @@ __all__ = [
     "sweep",
     "testing",
     "train",
+    "verify",
     "wrap",
 ]
 
 _NAMES_BY_MODULE = {
     "analysis.tools.base": ("Analysis", "Options"),
-    "api": ("analyze", "check", "evaluate", "load", "record", "report", "sweep", "train", "wrap"),
+    "api": (
+        "analyze",
+        "check",
+        "evaluate",
+        "load",
+        "record",
+        "report",
+        "sweep",
+        "train",
+        "verify",
+        "wrap",
+    ),
     "errors": ("ProbeError",),
     "models.family": ("Family",),
     "models.recurrent.cells": ("Cell",),

@@ -16,6 +16,7 @@ PRINTS = {
     "weight_decay_and_strategy.py": "weight_decay=0.0",
     "antecedent_attention.py": "the weight on a withheld antecedent",
     "decodable_but_unused.py": "first_name",
+    "proved_right.py": "is proved right at every length",
     "own_network.py": "machine",
     "counting.py": "Of 2 networks",
     "why_it_drifts.py": "loops followed",

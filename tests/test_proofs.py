@@ -14,7 +14,6 @@ from planted import forgeries, planted
 
 import probe
 from probe import testing
-from probe.api import verify
 from probe.models.build import build_network
 from probe.proofs import proving
 from probe.proofs.certificate import Certificate, Region
@@ -121,7 +120,7 @@ def test_fsa_writes_a_certificate_that_verify_accepts(sound, cli):
 def test_a_wrong_machine_does_not_read_as_a_right_network():
     run = compiled(strategy=testing.constant(TASK, TASK.moore.answers[0]))
     result = probe.analyze("fsa", run, **QUICK)
-    checked = verify(result.runs[0]["certificate"], run)
+    checked = probe.verify(result.runs[0]["certificate"], run)
     assert checked and checked.matches_task is False
     assert run.predict(checked.wrong_on) != [TASK(checked.wrong_on)]
     for sentence in (result.findings[0], str(checked)):
@@ -204,8 +203,8 @@ def test_a_run_that_has_moved_is_asked_for(sound):
     shutil.copytree(run.path, "moved")
     text = replace(certificate, run=str(Path("gone").absolute())).text()
     with pytest.raises(probe.ProbeError, match="not there"):
-        verify(text)
-    assert verify(text, "moved")
+        probe.verify(text)
+    assert probe.verify(text, "moved")
 
 
 def test_fsa_points_to_the_analysis_that_goes_on(leaky):
