@@ -173,6 +173,8 @@ def _weakness(rung: Rung) -> str:
     if rung.standing == "passed":
         return f"no window of over {contest.LONGEST_WINDOW} words is searched for its exact length"
     followed, telling = rung.followed
+    if followed == telling:
+        return f"it could be tried on only {counted(telling, 'input')} where the task needs more"
     return f"it holds for just {followed} of {counted(telling, 'input')} where the task needs more"
 
 
