@@ -12,6 +12,7 @@ ANALYSIS = Analysis(
     summary=summary.summary,
     columns={
         "verdict": "Cause",
+        "matches_task": "The task's machine",
         "loops": "Loops",
         "leaking_loops": "Leaking",
         "soonest_leak.rounds": "Soonest leak, in rounds",

@@ -17,7 +17,7 @@ from probe.analysis.tools.progress import doing
 from probe.automata.moore import Moves
 
 STINT = 12
-"""Rounds between looks at the exits. A state with a period of 2, 3, 4 or 6 is back by then too."""
+"""Rounds taken at a time. A state with a period of 2, 3, 4 or 6 is back by then too."""
 MOST_TO_CONFIRM = 5
 
 Suspect = tuple[int, Moves]
@@ -64,7 +64,7 @@ class _Circling:
                 self._drop_exits_that_fail_anyway(ends)
             repeats = (ends[-1] == states).all(dim=1).cpu().numpy()
             is_last = repeats | (self.limits[rows] <= done + STINT)
-            self._try_exits(rows, ends, done, is_last, suspects)
+            self._try_exits(rows, ends, done, suspects)
             at_rest = are_at_rest(ends, np.minimum(STINT, self.limits[rows] - done))
             at_rest &= self.subject.has_vectors
             for index, row in enumerate(rows.tolist()):
@@ -120,21 +120,13 @@ class _Circling:
             self.exits[row] = [each for each in self.exits[row] if each != ending]
 
     def _try_exits(
-        self,
-        rows: np.ndarray,
-        ends: Tensor,
-        done: int,
-        is_last: np.ndarray,
-        suspects: list[list[Suspect]],
+        self, rows: np.ndarray, ends: Tensor, done: int, suspects: list[list[Suspect]]
     ) -> None:
-        """After the stint; and after each of its rounds, if it is a loop's last."""
-        at_end = self._wrong_exits(rows, ends, [(STINT, index) for index in range(len(rows))])
-        ending_now = {index for _, index, _ in at_end} | set(np.flatnonzero(is_last).tolist())
-        ending_now |= {index for index, wrong in enumerate(suspects) if wrong}
+        """After every round, since a fault may pass, or show only in every other one."""
         tried = [
             (turn, index)
-            for index in sorted(ending_now)
-            for turn in range(1, min(STINT, self.limits[rows[index]] - done) + 1)
+            for index, row in enumerate(rows)
+            for turn in range(1, min(STINT, self.limits[row] - done) + 1)
         ]
         for turn, index, ending in self._wrong_exits(rows, ends, tried):
             suspects[index].append((done + turn, ending))

@@ -9,12 +9,13 @@ from probe.analysis.fsa.stepper import Positions
 
 WARMING_UP, MEASURED = 2, 4
 """Passes of the power iteration. A push can grow at first even where it dies in the end."""
+NUDGE = 0.01
 
 
 def spectral_radii(
     subject: Subject, origins: Positions, moves: np.ndarray, rounds: int
 ) -> list[float | None]:
-    """The spectral radius of one round's Jacobian, for each row; None with no gradient.
+    """The spectral radius of one round's Jacobian, for each row; None where gradients cannot tell.
 
     It is the root of that of so many `rounds`, after which each state is back where it began. That
     one comes from power iteration, which takes a few backward passes and not one for each unit.
@@ -23,20 +24,35 @@ def spectral_radii(
         before = origins.states.clone().requires_grad_()
         if not _has_gradient(subject.stepper.advance(before, moves[:, 0]), before):
             return [None] * len(moves)
-        after = before
-        for _ in range(rounds):
-            walked = subject.stepper.prefixes(moves, Positions(after, origins.places))
-            for rows, states, _ in walked:
-                after = after.index_copy(0, torch.as_tensor(rows, device=after.device), states)
+        after = _circled(subject, Positions(before, origins.places), moves, rounds)
         push = torch.randn(before.shape, generator=torch.Generator().manual_seed(0)).to(before)
-        push[:, subject.width :] = 0
+        push[:, subject.columns.stop :] = 0
         growths = []
         for _ in range(WARMING_UP + MEASURED):
             push = push / push.norm(dim=1, keepdim=True).clamp(min=1e-30)
             (push,) = torch.autograd.grad(after, before, push, retain_graph=True)
             growths.append(push.norm(dim=1).double())
     radii = torch.stack(growths[WARMING_UP:]).log().mean(dim=0).div(rounds).exp()
+    radii[_keeps_unseen_nudge(subject, origins, moves, rounds, unseen=push == 0)] = torch.nan
     return [radius if np.isfinite(radius) else None for radius in radii.tolist()]
+
+
+def _circled(subject: Subject, origins: Positions, moves: np.ndarray, rounds: int) -> Tensor:
+    after = origins.states
+    for _ in range(rounds):
+        for rows, states, _ in subject.stepper.prefixes(moves, Positions(after, origins.places)):
+            after = after.index_copy(0, torch.as_tensor(rows, device=after.device), states)
+    return after
+
+
+def _keeps_unseen_nudge(
+    subject: Subject, origins: Positions, moves: np.ndarray, rounds: int, unseen: Tensor
+) -> Tensor:
+    """A unit has no gradient if it is forgotten, or if it is detached. A nudge tells which."""
+    nudge = torch.zeros_like(origins.states)
+    nudge[:, subject.columns] = NUDGE * unseen[:, subject.columns]
+    nudged = _circled(subject, Positions(origins.states + nudge, origins.places), moves, rounds)
+    return (unseen & ((nudged - origins.states).abs() > NUDGE / 2)).any(dim=1)
 
 
 def _has_gradient(after: Tensor, before: Tensor) -> bool:

@@ -17,6 +17,8 @@ ROUNDING = 1e-4
 """The most that it may jitter, as a share of 1 plus the size of the largest unit."""
 CREEPING = 3
 """A unit creeps if it goes over this many times as far in all as in any one round."""
+STEADY = 0.9
+"""It also creeps, however slowly, if each round takes it this share as far on as the first."""
 CONTRACTING = 0.99
 
 Fate = Literal["contracts", "settles", "stays-right", "leaks", "wrong-at-once", "machine-wrong"]
@@ -68,5 +70,8 @@ def are_at_rest(ends: Tensor, rounds: np.ndarray) -> np.ndarray:
     moved = (ends[-1] - ends[0]).abs()
     is_still = moved <= AT_REST * (1 + ends[0].abs())
     is_slight = moved <= ROUNDING * (1 + ends[0].abs().amax(dim=1, keepdim=True))
-    jitters = moved <= CREEPING * torch.diff(ends, dim=0).abs().amax(dim=0)
-    return (is_fixed | (is_still | (is_slight & jitters)).all(dim=1)).cpu().numpy()
+    steps = torch.diff(ends, dim=0)
+    jitters = moved <= CREEPING * steps.abs().amax(dim=0)
+    is_steady = (steps * steps[0].sign() > STEADY * steps[0].abs()).all(dim=0)
+    rests = (is_still & ~is_steady) | (is_slight & jitters)
+    return (is_fixed | rests.all(dim=1)).cpu().numpy()

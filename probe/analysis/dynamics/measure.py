@@ -63,6 +63,10 @@ def measure(run: Run, options: DynamicsOptions) -> Dynamics:
     length = max(min(roaming.LENGTH, subject.longest), control_length(leak) if leak else 0)
     roamed = roaming.roam(subject, subject.stepper.within_context(length), rng)
     searched = subject.departure(subject.witness) if subject.witness else None
+    cause = cause_of(subject, circled, roamed, searched)
+    if cause.verdict == "rare" and length < subject.longest:  # or it may only be slow to come
+        roamed = roaming.roam(subject, subject.longest, rng)
+        cause = cause_of(subject, circled, roamed, searched)
     found = Dynamics(
         machine=subject.machine,
         matches_task=subject.matches_task,
@@ -73,7 +77,7 @@ def measure(run: Run, options: DynamicsOptions) -> Dynamics:
         roamed=roamed,
         searched=searched,
         search_length=subject.searched,
-        cause=cause_of(subject, circled, roamed, searched),
+        cause=cause,
     )
     if found.cause.verdict in ("none", "machine"):
         return found

@@ -31,7 +31,7 @@ def state_parts(subject: Subject, samples: Tensor) -> list[StatePart]:
     """Those on which the next step depends, going by these `samples` of states."""
     parts = _sites_in_state(subject)
     claimed = [column for part in parts for column in part.columns]
-    if len(rest := np.setdiff1d(np.arange(subject.width), claimed)):
+    if len(rest := np.setdiff1d(np.r_[subject.columns], claimed)):
         parts.append(StatePart(UNNAMED if parts else ALL_UNNAMED, rest))
     return [part for part in parts if _is_carried(subject, part, samples)]
 
@@ -44,11 +44,11 @@ def _sites_in_state(subject: Subject) -> list[StatePart]:
     examples = sorted(run.splits["train"], key=lambda each: len(each.input))[-EXAMPLES:]
     trace = run.states(examples, names.__contains__)
     last = [rows.start + len(e.input) - 1 for rows, e in zip(trace.rows(), examples, strict=True)]
-    states = np.vstack([_state_after(subject, each.input) for each in examples])[:, : subject.width]
-    parts, is_free = [], np.ones(subject.width, dtype=bool)
+    states = np.vstack([_state_after(subject, each.input) for each in examples])
+    parts, is_free = [], np.ones(states.shape[1], dtype=bool)
     for name in names:
         values = trace[name][last]
-        for first in range(subject.width - values.shape[1] + 1):
+        for first in range(subject.columns.start, subject.columns.stop - values.shape[1] + 1):
             span = slice(first, first + values.shape[1])
             if is_free[span].all() and np.allclose(states[:, span], values, TOLERANCE, TOLERANCE):
                 parts.append(StatePart(name, np.arange(span.start, span.stop)))

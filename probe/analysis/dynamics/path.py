@@ -45,12 +45,13 @@ def path_along(
         margins = np.where(wanted == NONE, np.nan, logits[rows, wanted] - rivals.max(axis=1))
     if centres is None:
         return Path(margins, None)
-    both = torch.cat([centres.by_state, states])[:, : subject.width].double().cpu().numpy()
+    both = torch.cat([centres.by_state, states]).double().cpu().numpy()
     both = np.nan_to_num(both).clip(-LARGEST, LARGEST)
     count = len(centres.by_state)
     # The centres weigh as much as the path, however long it is.
-    projection = Projection.fit(np.vstack([both, *[both[:count]] * (len(moves) // count)]))
-    points, labels = projection(both), projection.labels
+    whole = both[:, subject.columns]
+    projection = Projection.fit(np.vstack([whole, *[whole[:count]] * (len(moves) // count)]))
+    points, labels = projection(whole), projection.labels
     if culprit and culprit.units:
         own = both[:, culprit.columns]
         is_one = len(culprit.units) == 1

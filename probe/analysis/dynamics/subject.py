@@ -22,6 +22,7 @@ from probe.analysis.tools.classifying import as_classifier
 from probe.analysis.tools.sharing import shared
 from probe.automata.moore import Moore, Moves
 from probe.errors import NotApplicable
+from probe.models.adapter.own_steps import OwnSteps
 from probe.runs.run import Run
 from probe.tasks.grammar import Grammar, spell
 
@@ -67,10 +68,16 @@ class Subject:
         return None if truth is None else self.machine.difference(truth) is None
 
     @cached_property
-    def width(self) -> int:
-        """How many of a state's columns are the model's. An acceptor adds some after them."""
+    def columns(self) -> slice:
+        """Those of a stepped state that are the model's own.
+
+        A user's step has a flag and its logits before them, and an acceptor adds some after them.
+        """
         model = self.run.network
-        return (model.inner if isinstance(model, Acceptor) else model).stepping().start().shape[1]
+        stepping = (model.inner if isinstance(model, Acceptor) else model).stepping()
+        start = stepping.start()
+        first = 1 + stepping.read(start).shape[1] if isinstance(stepping, OwnSteps) else 0
+        return slice(first, start.shape[1])
 
     def can_be_left(self, state: int) -> bool:
         """What a language model has ruled out stays so by definition, whatever its state does."""

@@ -1,5 +1,6 @@
 """The cause in sentences that claim no more than was tested."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from statistics import median
@@ -54,7 +55,7 @@ def _cause(found: Dynamics) -> str:
         first = min(map(len, roamed.departures.values()))
         half = f", and half by move {roamed.half_life}" if roamed.half_life else ""
         return (
-            f"It drifts on ordinary inputs, whether or not they loop: {len(roamed.departures)} "
+            f"It drifts on ordinary inputs: {len(roamed.departures)} "
             f"of {walks} lead it off its machine within {roamed.length} moves, the first at move "
             f"{first}{half} (it was trained on up to {found.trained})."
         )
@@ -73,8 +74,8 @@ def _cause(found: Dynamics) -> str:
         )
     return (
         f"No drift was found: the network keeps to its {len(found.machine)}-state machine on "
-        f"{counted(len(found.circled), 'loop')}, on {walks}, and in a search up to "
-        f"{found.search_length} moves."
+        f"{counted(len(found.circled), 'loop')}, on {walks} of up to {roamed.length} moves, and "
+        f"in a search up to {found.search_length} moves."
     )
 
 
@@ -153,8 +154,7 @@ def _resets(resets: Resets) -> str:
         others = f"resetting as many other units leaves {smallest.control_errors:,}"
         if not resets.cure:
             return f"Resetting {name} leaves {left} of {errors}, but it is not special: {others}."
-        strayed = f"{round(smallest.reset.distance, 1):,g} times its usual distance from its centre"
-        how = f"As the network leaves, that part is {strayed}" + (
+        how = f"As the network leaves, that part is {_strayed(smallest.reset.distance)}" + (
             ", and holding it at one value is a cure too."
             if resets.cures(smallest.blind_errors)
             else ". The reset also supplies the machine's state, so the fault may begin elsewhere."
@@ -172,6 +172,12 @@ def _resets(resets: Resets) -> str:
             f"{best.errors:,} of {errors}."
         )
     return "No part of the state that was reset alone removes any errors."
+
+
+def _strayed(distance: float) -> str:
+    if not math.isfinite(distance):
+        return "no longer finite"
+    return f"{round(distance, 1):,g} times its usual distance from its centre"
 
 
 def part_name(part: StatePart) -> str:
@@ -203,6 +209,8 @@ def headline(runs: Sequence[Dynamics]) -> str:
     sentences += [f"A reset within {part} alone cures {n}." for part, n in cures.most_common()]
     if uncured := len(resets) - cures.total():
         sentences.append(f"In {uncured}, resets single out no part of the state.")
+    if wrong := sum(found.matches_task is False for found in runs):
+        sentences.append(f"In {wrong}, the machine is not the task's.")
     if unsure := sum(bool(f.cause.witness and f.cause.witness.task is None) for f in runs):
         sentences.append(f"In {unsure}, the task's answer is not known: the machine may be wrong.")
     return " ".join(sentences)
@@ -221,7 +229,7 @@ def method(options: DynamicsOptions) -> str:
         "A Moore machine was extracted, and searched for a witness, as by `fsa`. The network was "
         f"taken round each of up to {options.loops} of its shortest simple loops for {length}, or "
         "until its state repeated exactly. Its answer was checked after every move, and after up "
-        f"to {MOST_EXITS} short exits every {STINT} rounds. A disagreement was confirmed by a "
+        f"to {MOST_EXITS} short exits from every round. A disagreement was confirmed by a "
         "plain forward pass, and did not count against the network if it gave the task's answer. "
         f"A state had settled if it was back in place, to within rounding, after "
         f"{STINT} rounds, and contracted if the spectral radius of a round's Jacobian, estimated "
@@ -229,6 +237,7 @@ def method(options: DynamicsOptions) -> str:
         f"{FEWEST_ROUNDS} rounds or more, and under {COMMON:.0%} of up to {roaming.WALKS} random "
         f"inputs (seed {options.seed}) had left the machine by {HEAD_START} times that length; "
         "but not if that share left later, and most loops leaked with no move in common. "
+        "Before a fault was called rare, random inputs were followed as far as the loops. "
         "Each part of the state, and its most displaced units, was reset after every move to its "
         "mean for the machine's state at the trained lengths, with answers read before the reset. "
         f"That was a cure if it left at most {CURED:.0%} of the errors, while as many other units "
