@@ -16,7 +16,10 @@ ANALYSES = {
 MILESTONES = {
     "fsa": {
         "matches_task": ("The task's machine forms", "the extracted machine is the task's"),
-        "solves_task": ("It generalises", "the task's machine carries past the trained lengths"),
+        "solves_task": (
+            "It generalises",
+            "the network mostly keeps to the task's machine just past the trained lengths",
+        ),
     },
     "memory": {
         "has_store": ("A counter or stack forms", "it answers as a counter or stack machine"),

@@ -42,7 +42,7 @@ def finding(curves: Sequence[Curve], headings: Mapping[str, str], milestones: Mi
             sentences.append("No measure changes over the recorded epochs.")
         else:
             sentences.append("Only one epoch was measured, so no change can be seen.")
-    return " ".join([*sentences, *_skipped(curves), *_curriculum(curves)])
+    return " ".join([*sentences, *_skipped(curves), *_cut_short(curves), *_curriculum(curves)])
 
 
 def _changes(curve: Curve, key: str) -> bool:
@@ -117,7 +117,7 @@ def _labels(curves: Sequence[Curve], key: str, name: str) -> str:
         f"{value} in {counted(len(epochs), 'run')} (since {_epochs(epochs)})"
         for value, epochs in sorted(since.items(), key=lambda pair: -len(pair[1]))
     ]
-    return f"{name} ends as {listing(said, 4)}."
+    return f"When last measured, {name} is {listing(said, 4)}."
 
 
 def _numbers(curves: Sequence[Curve], key: str, name: str) -> str:
@@ -125,20 +125,39 @@ def _numbers(curves: Sequence[Curve], key: str, name: str) -> str:
     series = [curve.numbers(key) for curve in curves]
     epochs = sorted(set.intersection(*map(set, series)))
     if len(epochs) < 2:
-        return f"{name} has a value{' in every run' if curves[1:] else ''} at under two epochs."
+        return _without_mean(series, name)
     means = {epoch: fmean(each[epoch] for each in series) for epoch in epochs}
     if curves[1:]:
         name = f"The mean of {name}, where all {len(curves)} runs have one,"
     if len(set(means.values())) == 1:
-        return f"{name} stays at {means[epochs[0]]:.3g} from epoch {epochs[0]} to {epochs[-1]}."
+        return (
+            f"{name} stays at {_number(means[epochs[0]])} from epoch {epochs[0]} to {epochs[-1]}."
+        )
     steepest = max(pairwise(epochs), key=lambda pair: abs(means[pair[1]] - means[pair[0]]))
     largest = f", with its largest change {_between(*steepest)}" if epochs[2:] else ""
-    first, last = (f"{means[epoch]:.3g} at epoch {epoch}" for epoch in (epochs[0], epochs[-1]))
+    first, last = (f"{_number(means[end])} at epoch {end}" for end in (epochs[0], epochs[-1]))
     middle = (means[epochs[0]] + means[epochs[-1]]) / 2
     farthest = max([epochs[0], epochs[-1], *epochs], key=lambda epoch: abs(means[epoch] - middle))
     if farthest in epochs[1:-1]:  # the ends alone would hide a peak or a dip
-        last += f", by way of {means[farthest]:.3g} at epoch {farthest}"
+        last += f", by way of {_number(means[farthest])} at epoch {farthest}"
     return f"{name} goes from {first} to {last}{largest}."
+
+
+def _without_mean(series: Sequence[Mapping[int, float]], name: str) -> str:
+    if series[1:]:
+        return f"{name} changes, but too few epochs have a value in every run to follow its mean."
+    if not series[0]:
+        return f"{name} has no finite value."
+    ((epoch, value),) = series[0].items()
+    return f"{name} has a value only at epoch {epoch}: {_number(value)}."
+
+
+def _number(value: float) -> str:
+    """To three figures, or as many as keep a share that is nearly 1 from reading as 1."""
+    if abs(value) >= 100:
+        return f"{value:,.0f}"
+    texts = (f"{value:.{figures}g}" for figures in range(3, 10))
+    return next((text for text in texts if text != "1"), "1")
 
 
 def _skipped(curves: Sequence[Curve]) -> list[str]:
@@ -148,7 +167,22 @@ def _skipped(curves: Sequence[Curve]) -> list[str]:
     total = counted(sum(len(curve.epochs) for curve in curves), "recorded epoch")
     which = f" ({listing(curves[0].refusals, 8)})" if len(curves) == 1 else ""
     reasons = listing(dict.fromkeys(why for _, why in refusals), 1)
-    return [f"The analysis refused {len(refusals)} of {total}{which}: {reasons}."]
+    sentences = [f"The analysis refused {len(refusals)} of {total}{which}: {reasons}."]
+    if curves[1:] and (unmeasured := sum(not curve.values for curve in curves)):
+        sentences.append(f"That leaves out {unmeasured} of the {len(curves)} runs altogether.")
+    return sentences
+
+
+def _cut_short(curves: Sequence[Curve]) -> list[str]:
+    """Or the curve's end would be taken for the network that every other command sees."""
+    kept = [curve.run.manifest.training.get("kept_epoch", 0) for curve in curves]
+    later = [epoch for epoch, curve in zip(kept, curves, strict=True) if epoch > curve.epochs[-1]]
+    if not later:
+        return []
+    whose = f"In {len(later)} of {len(curves)} runs, the" if curves[1:] else "The"
+    return [
+        f"{whose} run's own weights, from {_epochs(later)}, come after the last recorded epoch."
+    ]
 
 
 def _curriculum(curves: Sequence[Curve]) -> list[str]:
@@ -156,7 +190,7 @@ def _curriculum(curves: Sequence[Curve]) -> list[str]:
     if len(steps) > 1 or not (shared := next(iter(steps))):
         return []
     epoch, complexity = shared[-1]
-    return [f"The curriculum's last step, to complexity {complexity}, comes at epoch {epoch}."]
+    return [f"Training gets as far as complexity {complexity}, which comes in at epoch {epoch}."]
 
 
 def _throughout(stretch: Stretch) -> str:
