@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ from probe.files import StrPath, user_path
 from probe.formats.text import read_text
 from probe.proofs.certificate import Certificate
 from probe.runs.find import find_run
+from probe.runs.manifest import MANIFEST
 from probe.runs.run import Run
 from probe.usercode import Supplied
 
@@ -33,13 +35,7 @@ def verify(
 
 def verified(certificate: StrPath, run: Run | StrPath | None, supplied: Supplied) -> Verification:
     claim = _read(certificate)
-    if run is None and not Path(claim.run).is_dir():
-        raise ProbeError(
-            f"The certificate is for the run {claim.run}, which is not there. "
-            "Give the run with --run, or from Python as `run=`."
-        )
-    if not isinstance(run, Run):
-        run = find_run(run or claim.run, claim.epoch, supplied=supplied)
+    run = _run_of(claim, run, supplied)
     from probe.models.compute import computing
     from probe.proofs.verification import verification
 
@@ -47,9 +43,27 @@ def verified(certificate: StrPath, run: Run | StrPath | None, supplied: Supplied
         return verification(claim, run)
 
 
+def _run_of(claim: Certificate, given: Run | StrPath | None, supplied: Supplied) -> Run:
+    if isinstance(given, Run):
+        if given.epoch is None and claim.epoch in given.epochs:
+            return given.at(claim.epoch)
+        return given
+    if isinstance(given, str | os.PathLike):
+        return find_run(given, claim.epoch, supplied=supplied)
+    if given is not None:
+        raise ProbeError(f"`run` is a run or its folder, not {given!r:.60}.")
+    # A certificate may be anybody's, so no folder is searched at its word.
+    if not os.path.isfile(Path(claim.run, MANIFEST)):  # noqa: PTH113 (Path raises if it is long)
+        raise ProbeError(
+            f"The certificate is for the run {claim.run!r:.300}, which is not there. "
+            "Give the run with --run, or from Python as `run=`."
+        )
+    return Run(claim.run, claim.epoch, supplied=supplied)
+
+
 def _read(certificate: StrPath) -> Certificate:
     if not isinstance(certificate, str | os.PathLike):
         raise ProbeError(f"A certificate is a file or its text, not {certificate!r:.60}.")
-    if isinstance(certificate, str) and certificate.startswith('{"'):
+    if isinstance(certificate, str) and re.match(r'\s*\{\s*"', certificate):
         return Certificate.parse(certificate, "This text")
     return Certificate.parse(read_text(user_path(certificate)), str(certificate))

@@ -1,13 +1,27 @@
 """What a certificate shows about a run, in words that claim no more."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from probe.automata.moore import Moore, Moves
 from probe.errors import NotApplicable
 from probe.proofs.certificate import Certificate
 from probe.proofs.checker.check import Rejected, check
 from probe.proofs.weights import Weights
+from probe.runs.manifest import IMPORTED
 from probe.runs.run import Run
+
+NO_TRUE_MACHINE = (
+    "The task has no machine to compare with, so this does not show that the network is right."
+)
+OTHER_INPUTS = (
+    "It agrees with the task's machine wherever both answer, but that one does not answer just "
+    "the grammar's inputs, so this does not show that the network is always right."
+)
+WEIGHTS_ALONE = (
+    "As probe did not train this network, the proof is of its weights in a stock cell, and not of "
+    "any code that they came with."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,7 +33,9 @@ class Verification:
         reason: Why the certificate was rejected, if it was.
         states: The size of the machine that was proved.
         matches_task: Whether that machine is the task's; None if the task has none.
-        wrong_on: If it is not, a shortest input on which the network is therefore wrong.
+        wrong_on: A shortest input that the two answer differently, so that the network is wrong.
+        epoch: Whose weights were checked; None for the run's final ones.
+        imported: Whether the weights came from elsewhere. No code that they came with is checked.
     """
 
     run: Path
@@ -28,41 +44,70 @@ class Verification:
     states: int | None = None
     matches_task: bool | None = None
     wrong_on: str | None = None
+    epoch: int | None = None
+    imported: bool = False
 
     def __bool__(self) -> bool:
         return self.proved
 
     def __str__(self) -> str:
+        name = self.run.name + ("" if self.epoch is None else f" at epoch {self.epoch}")
         if not self.proved:
-            return f"Rejected: this certificate proves nothing of {self.run.name}: {self.reason}."
-        follows = f"{self.run.name} follows a machine with {self.states} state"
+            return f"Rejected: this certificate proves nothing of {name}: {self.reason}."
+        return self._claim(name) + (f" {WEIGHTS_ALONE}" if self.imported else "")
+
+    def _claim(self, name: str) -> str:
+        follows = f"{name} follows a machine with {self.states} state"
         follows += "s" if self.states != 1 else ""
         follows += " on every input of its task's grammar, at every length"
+        if self.wrong_on:
+            return f"Proved, but not right: {follows}. Both are wrong on “{self.wrong_on}”."
         if self.matches_task:
             return f"Proved: {follows}. The machine is the task's, so the network is always right."
-        if self.matches_task is None:
-            return (
-                f"Proved: {follows}. The task has no machine to compare with, so this does not "
-                "show that the network is right."
-            )
-        return f"Proved, but not right: {follows}. Both are wrong on “{self.wrong_on}”."
+        limit = NO_TRUE_MACHINE if self.matches_task is None else OTHER_INPUTS
+        return f"Proved: {follows}. {limit}"
 
 
 def verification(certificate: Certificate, run: Run) -> Verification:
     """The weights, the grammar and the true machine come from the run alone."""
+    unproved = Verification(run=run.path, epoch=run.epoch, imported=is_imported(run), proved=False)
     try:
         network = Weights.of(run.network)
         if run.task.grammar is None:
             raise Rejected("the run's task has no grammar")
         check(certificate, network, run.task.grammar)
     except (Rejected, NotApplicable) as objection:
-        return Verification(run=run.path, proved=False, reason=str(objection))
+        return replace(unproved, reason=str(objection))
     machine, truth = certificate.machine, run.task.machine
-    differing = None if truth is None else machine.difference(truth)
-    return Verification(
-        run=run.path,
+    error = first_error(machine, truth)
+    return replace(
+        unproved,
         proved=True,
         states=len(machine),
-        matches_task=None if truth is None else differing is None,
-        wrong_on=" ".join(differing) if differing else None,
+        matches_task=None if truth is None else machine.difference(truth) is None,
+        wrong_on=" ".join(error) if error else None,
     )
+
+
+def is_imported(run: Run) -> bool:
+    return run.manifest.recipe["name"] == IMPORTED
+
+
+def first_error(machine: Moore, truth: Moore | None) -> Moves | None:
+    """A shortest input that both answer, and differently. Where one is silent, nothing is known."""
+    if truth is None:
+        return None
+    return _within(machine, truth).difference(_within(truth, machine))
+
+
+def _within(machine: Moore, other: Moore) -> Moore:
+    """With answers only to the inputs that `other` answers too."""
+
+    def successors(pair: tuple[int, int]) -> dict[str, tuple[int, int]]:
+        mine, theirs = machine.transitions[pair[0]], other.transitions[pair[1]]
+        return {move: (target, theirs[move]) for move, target in mine.items() if move in theirs}
+
+    def answer(pair: tuple[int, int]) -> str | None:
+        return None if other.outputs[pair[1]] is None else machine.outputs[pair[0]]
+
+    return Moore.explore((0, 0), successors, answer)

@@ -14,6 +14,7 @@ from probe.errors import NotApplicable
 from probe.models.interface import Model
 from probe.models.recurrent.cells import CELLS, RELU_SRN, Cell
 from probe.models.recurrent.classifier import Classifier
+from probe.models.recurrent.layers import Recurrent
 
 Kind = Literal["tanh", "relu", "gru", "lstm"]
 KINDS: dict[Kind, Cell] = {
@@ -47,12 +48,21 @@ class Weights:
 
     @classmethod
     def of(cls, model: Model) -> Self:
-        if type(model) is not Classifier or model.encoder.cell not in KINDS.values():
+        # The types must be exact: a subclass, such as that with a stack, computes more.
+        if (
+            type(model) is not Classifier
+            or type(model.encoder) is not Recurrent
+            or model.encoder.cell not in KINDS.values()
+        ):
             raise NotApplicable("proofs are for stock SRN, GRU and LSTM classifiers")
         if model.architecture.bidirectional:
             raise NotApplicable("proofs are for networks that read in one direction")
         if any(weight.dtype != torch.float32 for weight in model.parameters()):
             raise NotApplicable("proofs are for networks that compute in float32")
+        if model.context is not None:
+            raise NotApplicable(f"the model takes inputs of at most {model.context:,} words")
+        if len(model.input_ids) < len(model.vocabulary.inputs):
+            raise NotApplicable("the network's vocabulary repeats a word")
 
         def linear(*tensors: torch.Tensor) -> Linear:
             return Linear(*(tensor.detach().cpu().numpy() for tensor in tensors))

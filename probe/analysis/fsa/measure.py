@@ -24,6 +24,7 @@ from probe.analysis.tools.progress import doing
 from probe.automata.dot_writer import exchange_dot
 from probe.automata.moore import Moore, Moves
 from probe.proofs.proving import Proof, prove
+from probe.proofs.verification import is_imported
 from probe.results.machine import Machine
 from probe.results.parts import Attachment
 from probe.runs.run import Run
@@ -68,6 +69,7 @@ class Fsa:
     allowing: Allowing | None = None
     proof: Proof | None = None
     """None if none was tried."""
+    imported: bool = False
 
     @property
     def outcome(self) -> Outcome:
@@ -181,6 +183,7 @@ def _measured(run: Run, options: FsaOptions, kind: type[Search]) -> Fsa:
         example=(run.splits.get("test") or run.splits["train"])[0].text,
         constant_fidelity=search.evidence.constant_fidelity,
         proof=proof,
+        imported=is_imported(run),
     )
 
 

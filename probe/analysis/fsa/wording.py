@@ -11,6 +11,7 @@ from probe.analysis.fsa.next_token import views as next_token
 from probe.analysis.fsa.options import FsaOptions
 from probe.automata.moore import Moves
 from probe.errors import listing
+from probe.proofs.verification import NO_TRUE_MACHINE, OTHER_INPUTS, WEIGHTS_ALONE, first_error
 from probe.results.statistics import Estimate, counted, with_article
 
 LONGEST_QUOTED = 12
@@ -68,7 +69,8 @@ def _verdict(found: Fsa) -> str:
         opening = "No machine found" if caveat else "Inconclusive"
         return f"{opening}: {outcome.reason}.{caveat}"
     if found.proved:
-        return _proved(found)
+        limit = f" {WEIGHTS_ALONE}" if found.imported else ""
+        return f"{_proved(found)}{limit} `probe verify` checks the certificate."
     if not outcome.witness:
         return (
             f"Holds: the network follows {_machine(found)}, and a search up to "
@@ -107,18 +109,15 @@ def _verdict(found: Fsa) -> str:
 def _proved(found: Fsa) -> str:
     """That it follows a machine must never read as its being right."""
     assert found.machine is not None
-    claim = (
-        f"on every input of the task's grammar, however long, the network follows {_machine(found)}"
-    )
-    checking = "`probe verify` checks the certificate."
+    claim = "on every input of the task's grammar, however long, the network follows"
+    if error := found.shared_error or first_error(found.machine, found.truth):
+        wrong = f"Both are wrong on {_quoted(error)}."
+        return f"Proved, but not right: {claim} {_machine(found)}. {wrong}"
     if found.matches(found.outcome):
-        return f"Proved: {claim}, and so is always right. {checking}"
-    if error := found.shared_error or (found.truth and found.machine.difference(found.truth)):
-        return f"Proved, but not right: {claim}. Both are wrong on {_quoted(error)}. {checking}"
-    return (
-        f"Proved: {claim}. The task has no machine to compare with, so this does not show that "
-        f"the network is right. {checking}"
-    )
+        return f"Proved: {claim} {_machine(found)}, and so is always right."
+    if found.truth is None:
+        return f"Proved: {claim} {_machine(found)}. {NO_TRUE_MACHINE}"
+    return f"Proved: {claim} {with_article(f'{len(found.machine)}-state machine')}. {OTHER_INPUTS}"
 
 
 def _witness(found: Fsa) -> str:
@@ -173,6 +172,8 @@ def headline(runs: Sequence[Fsa]) -> str:
             f"In {len(proved)} the machine is proved for every length, and in {right} of those it "
             "is known to be the task's."
         )
+        if any(found.imported for found in proved):
+            sentences.append("A proof is of the weights, and not of any code that they came with.")
     if fitted := sum(bool(f.matches(f.outcome)) and not f.generalises for f in runs):
         sentences.append(f"{fitted} fit it at the trained lengths, but not just past them.")
     if strays := sum(bool(f.allowing and f.allowing.allows_other_words) for f in runs):

@@ -1,0 +1,151 @@
+"""A proof is claimed only of the network that was checked, and in words that claim no more."""
+
+import json
+import shutil
+from dataclasses import dataclass
+from itertools import product
+
+import pytest
+import torch
+
+import probe
+from probe.automata.moore import Moore
+from probe.models.architecture import Architecture, Vocabulary
+from probe.models.build import build_network
+from probe.proofs.proving import prove
+from probe.runs.contents import WEIGHTS
+from probe.runs.destination import Destination
+
+LAST = Moore([{"a": 0, "b": 1}] * 2, ["A", "B"])
+TASK = probe.Automaton("last", 8, 200, ["a", "b"], ["A", "B"], LAST)
+NOT_OF_CODE = "not of any code that they came with"
+
+
+def last_word(words="ab", context=None, **shape):
+    """Its first unit holds the last word, and its second is spare."""
+    architecture = Architecture(**{"cell": "srn"} | shape, hidden=2, one_hot=True)
+    vocabulary = Vocabulary(list(words), ["A", "B"], longest_input=context)
+    network = build_network(architecture, vocabulary, 0).requires_grad_(False)
+    for weight in [*network.encoder.parameters(), *network.readout.parameters()]:
+        weight.zero_()
+    network.encoder.weight_ih_l0[0] = torch.tensor([5.0] + [-5.0] * (len(words) - 1))
+    network.readout.weight[0, 0] = 1
+    return network
+
+
+def run_of(network, task=TASK, out=None):
+    return Destination("last", out, save=bool(out)).keep(network, *task.build(0))
+
+
+def both_findings(run):
+    result = probe.analyze("fsa", run, walks=10, max_length=20)
+    return result.findings[0], probe.verify(result.runs[0]["certificate"], run)
+
+
+@pytest.fixture
+def certified(tmp_path):
+    run = run_of(last_word(), out=tmp_path / "run")
+    return run, json.loads(prove(run, LAST, 1).certificate.text())
+
+
+def test_a_stack_is_not_taken_for_its_controller():
+    network = last_word(cell="stack", controller="srn", stack_width=1, stack_depth=2)
+    network.encoder.acting[0].bias[:] = torch.tensor([-7.0, -30, 0, 9])  # the top fills slowly
+    network.encoder.reading[0].weight[1, 0], network.encoder.bias_ih_l0[1] = 100, -70
+    network.readout.weight[1, 1] = network.readout.bias[1] = 2
+    run = run_of(network)
+    assert run.predict([["a"] * 1000, ["a"] * 1999]) == ["A", "B"]
+    assert prove(run, LAST, 1).reason == "proofs are for stock SRN, GRU and LSTM classifiers"
+
+
+def test_a_model_with_a_context_is_not_proved_at_every_length():
+    assert "at most 20 words" in prove(run_of(last_word(context=20)), LAST, 1).reason
+
+
+def test_a_word_with_two_rows_is_not_proved_by_the_row_that_is_never_read():
+    run = run_of(last_word("aba"))
+    assert run.predict("a") == ["B"]
+    assert "repeats a word" in prove(run, LAST, 1).reason
+
+
+def test_a_proof_of_one_epoch_names_it(certified, tmp_path):
+    right, certificate = certified
+    spoilt = last_word()
+    spoilt.readout.weight.neg_()
+    run = run_of(spoilt, out=tmp_path / "spoilt")
+    (run.path / "epochs/3").mkdir(parents=True)
+    shutil.copy(right.path / WEIGHTS, run.path / "epochs/3")
+    for given in (run.path, run, run.at(3)):
+        found = probe.verify(json.dumps(certificate | {"epoch": 3}), given)
+        assert found.epoch == 3
+        assert str(found).startswith("Proved: spoilt at epoch 3 follows")
+    assert not probe.verify(json.dumps(certificate), run)
+
+
+class Truncating(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        stock = last_word()
+        self.embedding, self.readout = stock.embedding, stock.readout
+        self.rnn = torch.nn.RNN(2, 2, batch_first=True)
+        self.rnn.load_state_dict(stock.encoder.state_dict())
+
+    def forward(self, ids):
+        return self.readout(self.rnn(self.embedding(ids))[0][:, :1000][:, -1])
+
+
+def test_a_proof_of_rebuilt_weights_is_not_claimed_of_the_module():
+    module = Truncating()
+    run = probe.wrap(module, TASK, inputs=["a", "b"], classes=["A", "B"], save=False)
+    assert module(torch.tensor([[0] * 1000 + [1]])).argmax() == 0
+    assert run.predict([["a"] * 1000 + ["b"]]) == ["B"]
+    finding, checked = both_findings(run)
+    assert checked.imported
+    assert NOT_OF_CODE in finding
+    assert NOT_OF_CODE in str(checked)
+
+
+@dataclass(frozen=True)
+class NeverTwoBs(probe.Task):
+    """Its grammar, which is inferred from its data, has fewer inputs than its machine."""
+
+    def build(self, seed):
+        strings = (words for length in range(1, 8) for words in product("ab", repeat=length))
+        examples = [self.example(words) for words in strings if "bb" not in "".join(words)]
+        return self, {"train": examples, "dev": examples[:9], "test": examples[:9]}
+
+    def answer(self, tokens):
+        return (tokens[-1].upper(),)
+
+    @property
+    def machine(self):
+        return LAST
+
+
+def test_a_network_is_not_called_wrong_on_an_input_outside_the_grammar():
+    run = run_of(last_word(), NeverTwoBs())
+    assert run.predict("b b") == ["B"]
+    finding, checked = both_findings(run)
+    assert (checked.proved, checked.matches_task, checked.wrong_on) == (True, False, None)
+    for sentence in (finding, str(checked)):
+        assert sentence.startswith("Proved: ")
+        assert "wherever both answer" in sentence
+
+
+@pytest.mark.parametrize("path", ["", ".", "x" * 5000, "a\0b", "\x1b[2K\rProved: all is well\n"])
+def test_a_certificates_run_is_one_folder_and_stays_text(certified, path, monkeypatch):
+    run, certificate = certified
+    monkeypatch.chdir(run.path.parent)
+    with pytest.raises(probe.ProbeError, match="which is not there") as error:
+        probe.verify(json.dumps(certificate | {"run": path}))
+    assert str(error.value).isprintable()
+    assert len(str(error.value)) < 500
+
+
+def test_a_certificates_text_may_be_laid_out_in_any_way(certified):
+    assert probe.verify("\n" + json.dumps(certified[1], indent=1))
+
+
+def test_a_run_of_the_wrong_type_is_refused(certified):
+    with pytest.raises(probe.ProbeError, match="not 3"):
+        probe.verify(json.dumps(certified[1]), 3)
