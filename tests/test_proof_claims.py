@@ -12,7 +12,10 @@ import probe
 from probe.automata.moore import Moore
 from probe.models.architecture import Architecture, Vocabulary
 from probe.models.build import build_network
-from probe.proofs.proving import prove
+from probe.proofs.certificate import Region
+from probe.proofs.checker import check
+from probe.proofs.proving import certificate_for, prove
+from probe.proofs.verification import verification
 from probe.runs.contents import WEIGHTS
 from probe.runs.destination import Destination
 
@@ -66,6 +69,38 @@ def test_a_word_with_two_rows_is_not_proved_by_the_row_that_is_never_read():
     run = run_of(last_word("aba"))
     assert run.predict("a") == ["B"]
     assert "repeats a word" in prove(run, LAST, 1).reason
+
+
+def checked_by_hand(network, *further):
+    """Against the regions that prove `last_word` as it comes."""
+    run = run_of(network)
+    regions = [Region(0, [0.9, -0.01], [1.0, 0.01]), Region(1, [-1.0, -0.01], [-0.9, 0.01])]
+    return verification(certificate_for(run, LAST, [*regions, *further], depth=3), run)
+
+
+@pytest.mark.parametrize(("lead", "accepted"), [(0, False), (2**-17, False), (2**-15, True)])
+def test_a_tie_between_logits_is_no_answer(lead, accepted):
+    network = last_word()
+    network.readout.weight[0, 0] = lead
+    assert checked_by_hand(network).proved == accepted
+
+
+def test_a_fault_that_only_float32_has_is_seen():
+    network = last_word()
+    network.readout.bias[1] = 0.5
+    assert checked_by_hand(network)
+    network.encoder.bias_ih_l0[0], network.encoder.bias_hh_l0[0] = 2**27, -(2**27)
+    assert not checked_by_hand(network)
+    assert network.outputs([("a",)]) == [("B",)]
+    assert network.double().outputs([("a",)]) == [("A",)]
+
+
+def test_every_batch_of_regions_is_followed(monkeypatch):
+    monkeypatch.setattr(check, "VALUES_AT_ONCE", 1)
+    network = last_word()
+    network.encoder.weight_hh_l0[1, 1], network.readout.weight[1, 1] = 0.5, 10
+    assert checked_by_hand(network)
+    assert "may not answer" in checked_by_hand(network, Region(0, [0.9, 0.9], [1.0, 1.0])).reason
 
 
 def test_a_proof_of_one_epoch_names_it(certified, tmp_path):
