@@ -12,10 +12,12 @@ from probe.automata.moore import Moore, Moves
 from probe.automata.routes import Routes
 from probe.automata.store import Store, StoreMachine
 from probe.tasks.formal.edits import one_of, swapped
+from probe.tasks.grammar import spell
 
 MEMBERS_OF_A_DEPTH = 24
 EVERY_DEPTH_UP_TO = 16
 GROWTH = 1.25
+GLANCES_UP_TO = 100
 FOLLOWS = 0.75
 
 
@@ -43,11 +45,16 @@ class Ladder:
     def __init__(self, subject: Subject, routes: Routes, rng: np.random.Generator) -> None:
         self._subject, self._routes, self._rng = subject, routes, rng
         self.rungs: dict[int, pd.DataFrame] = {}
+        self._past_context: set[int] = set()
 
     def climb(self, deepest: int) -> None:
         """Depths are skipped, but none just below where the network first differs or gives out."""
         for depth in _spaced(deepest):
             self._add(depth)
+        for depth in range(1, min(self._first(_differs) or deepest, GLANCES_UP_TO)):
+            if depth not in self.rungs and self._differs_at_a_glance(depth):
+                self._add(depth)
+                break
         for has_left in (_differs, _gives_out):
             if (first := self._first(has_left)) is not None:
                 below = max((depth for depth in self.rungs if depth < first), default=0)
@@ -59,6 +66,15 @@ class Ladder:
         """The greatest depth up to which the network mostly agrees with the machine at each."""
         end = self._first(_gives_out) or math.inf
         return max((depth for depth in self.rungs if depth < end), default=0)
+
+    @property
+    def tested(self) -> int:
+        return max(self.rungs, default=0)
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether there would be higher rungs, if the model's context had room for them."""
+        return any(depth > self.tested for depth in self._past_context)
 
     def rows(self, depths: Container[int]) -> pd.DataFrame:
         rungs = [rung for depth, rung in self.rungs.items() if depth in depths]
@@ -80,13 +96,23 @@ class Ladder:
     def _first(self, has_left: Callable[[pd.DataFrame], bool]) -> int | None:
         return next((depth for depth in sorted(self.rungs) if has_left(self.rungs[depth])), None)
 
+    def _differs_at_a_glance(self, depth: int) -> bool:
+        """On one member without detours, or on the same with too many pops."""
+        machine = self._routes.machine
+        members = self._routes.through(depth, 1, self._rng)
+        overrun = [_overrun(member, machine.store, depth) for member in members]
+        seen = Evidence.of(self._subject, members + overrun)
+        return list(seen.answers) != [machine.answer(moves) for moves in seen.inputs]
+
     def _add(self, depth: int) -> None:
         if depth in self.rungs:
             return
         subject, machine = self._subject, self._routes.machine
         members = self._routes.through(depth, MEMBERS_OF_A_DEPTH, self._rng)
+        if not all(subject.run.network.takes(spell(member)) for member in members):
+            self._past_context.add(depth)
         members = list(filter(subject.takes, members))
-        groups = {"member": members} | self._misses(members)
+        groups = {"member": members} | self._misses(members, depth)
         if members:
             rows = [
                 compared(subject, machine, Evidence.of(subject, inputs)).assign(group=group)
@@ -94,11 +120,12 @@ class Ladder:
             ]
             self.rungs[depth] = pd.concat(rows, ignore_index=True)
 
-    def _misses(self, members: list[Moves]) -> dict[str, list[Moves]]:
+    def _misses(self, members: list[Moves], depth: int) -> dict[str, list[Moves]]:
         """Those that only a count can tell, those that only a stack can, and any others."""
         store, rng = self._routes.machine.store, self._rng
         misses = {
             "miscount": [_miscounted(member, store, rng) for member in members],
+            "overrun": [_overrun(member, store, depth) for member in members],
             "any": [near_miss(member, self._subject.moves, rng) for member in members],
         }
         if len(store.pop) > 1:
@@ -111,6 +138,15 @@ def _miscounted(member: Moves, store: Store, rng: np.random.Generator) -> Moves:
     symbols, _ = store.rewrite(member)
     place = one_of([place for place, symbol in enumerate(symbols) if symbol.change], rng)
     return member[:place] + (member[place],) * one_of((0, 2), rng) + member[place + 1 :]
+
+
+def _overrun(member: Moves, store: Store, depth: int) -> Moves:
+    """With its last pop `depth` times more, which a count modulo `depth` does not notice."""
+    symbols, _ = store.rewrite(member)
+    pops = [place for place, symbol in enumerate(symbols) if symbol.change < 0]
+    if not pops:
+        return member
+    return member[: pops[-1]] + (member[pops[-1]],) * depth + member[pops[-1] :]
 
 
 def _mismatched(member: Moves, store: Store, rng: np.random.Generator) -> Moves:

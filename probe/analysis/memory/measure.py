@@ -69,6 +69,8 @@ class Depths:
     trained: int
     follows_to: int
     agreement: pd.DataFrame
+    is_cut_short: bool
+    """Whether the model's context left no room for the greatest depth that was asked for."""
 
     @property
     def tested(self) -> int:
@@ -124,7 +126,8 @@ def measure(run: Run, options: MemoryOptions) -> Memory:
     if not isinstance(winner.machine, StoreMachine) or winner.ladder is None:
         return found
     trained = contest.trained_depth(winner.machine.store)
-    depths = Depths(trained, winner.ladder.follows_to, winner.ladder.by_depth())
+    ladder = winner.ladder
+    depths = Depths(trained, ladder.follows_to, ladder.by_depth(), ladder.is_cut_short)
     if objection := objection_to_states(subject):
         return replace(found, depths=depths, not_located=objection)
     doing("memory: looking for the count in the state")

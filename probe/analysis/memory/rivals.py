@@ -3,8 +3,6 @@
 Machines are made from those answers alone. The task's answers only serve to rule one out.
 """
 
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -12,33 +10,29 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from probe.analysis.fsa.candidates import by_merging
-from probe.analysis.fsa.evidence import Evidence as FsaEvidence
-from probe.analysis.fsa.stepper import Stepper
 from probe.analysis.memory.control import cost, fitted
 from probe.analysis.memory.depths import Ladder, agreement, compared
 from probe.analysis.memory.evidence import Evidence
+from probe.analysis.memory.finite import merged
+from probe.analysis.memory.needs import PAST_ANY_CONTROL, needs_its_stack, uses_store
 from probe.analysis.memory.roles import guessed_counters
 from probe.analysis.memory.subject import Subject
 from probe.analysis.tools.progress import doing
 from probe.automata.moore import Moore
 from probe.automata.routes import Routes
 from probe.automata.store import Store, StoreMachine
-from probe.errors import NotApplicable, PastContext
+from probe.errors import NotApplicable
 
 FITS = 0.9
-MOST_FINITE_STATES = 64
 MOST_LENGTHS, FURTHER_LENGTHS = 45, 12
 FEWEST_DEPTHS = 3
-PAST_ANY_CONTROL = 20
-"""A depth to which no control can count by its states alone."""
 COMPETENT = 0.9
 FEWEST_MISTAKES = 4
 FITS_FURTHER = 0.75
 FEWEST_WINS, ODDS = 8, 2
 
 Objection = Literal[
-    "misfit", "store-unused", "not-followed", "network-knows-more", "counter-will-do"
+    "misfit", "store-unused", "not-followed", "network-knows-more", "counter-will-do", "no-room"
 ]
 
 
@@ -81,6 +75,12 @@ class Contest:
         doing("memory: trying a finite machine")
         if finite := self._finite():
             self.rivals.append(finite)
+        untested = [each.cost for each in self.rivals if each.objection == "no-room"]
+        if untested and (self.winner is None or min(untested) < self.winner.cost):
+            raise NotApplicable(
+                "its context has no room for inputs that are deep enough to tell a counter or "
+                "stack from a finite machine"
+            )
 
     @cached_property
     def winner(self) -> Rival | None:
@@ -90,7 +90,7 @@ class Contest:
             return stored or finite
         assert stored.ladder is not None
         is_matched = finite.cost <= stored.cost and not _beats(stored.ladder, [finite])
-        return finite if is_matched else stored
+        return finite if is_matched or _goes_round(stored.ladder, finite) else stored
 
     def trained_depth(self, store: Store) -> int:
         """Of the deepest member that the network trained on, or the deepest input if none is."""
@@ -121,13 +121,18 @@ class Contest:
         # A control that stops at some depth is a finite machine, and those have their own turn.
         for machine in machines:
             routes = Routes(machine, max(self._max_depth, PAST_ANY_CONTROL))
-            if uses_store := _uses_store(routes, self._rng):
+            if is_used := uses_store(routes, self._rng):
                 break
         rival = self._judged(machine, len(machine.transitions) + routes.can_die)
-        if rival.objection or not uses_store:
+        if rival.objection or not is_used:
             return replace(rival, objection=rival.objection or "store-unused")
+        if store.kind == "stack" and not needs_its_stack(routes):
+            return replace(rival, objection="counter-will-do")
         ladder = Ladder(subject, routes, self._rng)
         ladder.climb(self._max_depth)
+        is_shallow = ladder.tested < max(FEWEST_DEPTHS, rival.states)  # its control alone might do
+        if ladder.is_cut_short and is_shallow and ladder.follows_to == ladder.tested:
+            return replace(rival, objection="no-room")
         if ladder.follows_to < FEWEST_DEPTHS:
             return replace(rival, objection="not-followed")
         if _knows_more(deep := ladder.rows(ladder.rungs)):
@@ -139,7 +144,7 @@ class Contest:
 
     def _finite(self) -> Rival | None:
         rivals = []
-        for machine in self._merged():
+        for machine in merged(self._subject, self.evidence, self._rng):
             rival = self._judged(machine, len(machine))
             if not rival.objection and self._has_only_memorised(machine):
                 rival = replace(rival, objection="not-followed")
@@ -150,16 +155,6 @@ class Contest:
         if standing:
             return min(standing, key=lambda each: each.cost)
         return max(rivals, key=lambda each: each.fidelity, default=None)
-
-    def _merged(self) -> Iterator[Moore]:
-        """Ever larger machines, as `fsa` extracts them, for as long as the context has room."""
-        subject = self._subject
-        stepper = Stepper(subject.classifier.network, subject.grammar)
-        seen = FsaEvidence.gather(subject.classifier, stepper, self.evidence.inputs, self._rng)
-        with suppress(PastContext):
-            for _, machine in by_merging(seen, MOST_FINITE_STATES, 0):
-                answers = [output and subject.label(output) for output in machine.outputs]
-                yield Moore(machine.transitions, answers).minimised()
 
     def _has_only_memorised(self, machine: Moore) -> bool:
         """A network that leaves the task's own machine past the trained lengths only drifts."""
@@ -191,20 +186,28 @@ def _beats(ladder: Ladder, simpler: list[Rival]) -> bool:
     return True
 
 
-def _uses_store(routes: Routes, rng: np.random.Generator) -> bool:
-    """Whether, deep down, one more in the store changes an answer. In (ab)* nothing is deep."""
-    machine = routes.machine
-    for member in routes.through(PAST_ANY_CONTROL, 4, rng):
-        path = machine.path(member)
-        peak = max(range(len(path)), key=lambda place: abs(path[place].contents.level))
-        for by in (-2, -1, 1, 2):
-            shifted = path[peak]._replace(contents=machine.store.shifted(path[peak].contents, by))
-            if machine.answer(member[peak + 1 :], shifted) != machine.output(path[-1]):
-                return True
-    return False
+def _goes_round(ladder: Ladder, finite: Rival) -> bool:
+    """Whether the network leaves the ladder's machine, yet takes its deepest members, and the
+    finite machine foretells all of it: as with a count modulo 5."""
+    rows, top = ladder.rows(ladder.rungs), ladder.rungs[ladder.tested]
+    members = top[top["group"] == "member"]
+    return bool(
+        ladder.follows_to < ladder.tested
+        and (members["network"] == members["machine"]).all()
+        and (rows["input"].map(finite.machine.answer) == rows["network"]).all()
+    )
 
 
 def _knows_more(rows: pd.DataFrame) -> bool:
+    """On all the inputs, or on those to which the machine gives one answer.
+
+    Two counters are poor at Dyck-2, but take the long members that a machine with one rejects.
+    """
+    parts = [part for _, part in rows.groupby("machine")]
+    return any(map(_avoids_mistakes, [rows, *parts]))
+
+
+def _avoids_mistakes(rows: pd.DataFrame) -> bool:
     """Whether the network is mostly right where the machine is wrong, and not by luck."""
     mistakes = rows[rows["task"].notna() & (rows["machine"] != rows["task"])]
     avoided = mistakes[mistakes["network"] == mistakes["task"]]["draws"].sum()

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from probe.analysis.memory.control import MOST_STATES
 from probe.analysis.memory.depths import FOLLOWS
+from probe.analysis.memory.finite import MOST_FINITE_STATES
 from probe.analysis.memory.locating import CONTROLS, Count, Intervention, share
 from probe.analysis.memory.measure import Depths, Memory, MemoryOptions, Tried, Witness
-from probe.analysis.memory.rivals import FITS, MOST_FINITE_STATES, Objection
+from probe.analysis.memory.rivals import FITS, Objection
 from probe.automata.moore import Moves
 from probe.automata.store import Store
 from probe.results.statistics import counted, with_article
@@ -18,6 +19,7 @@ OBJECTIONS: dict[Objection, str] = {
     "not-followed": "is not followed by the network on further inputs",
     "network-knows-more": "makes mistakes that the network does not make",
     "counter-will-do": "does no better than a counter",
+    "no-room": "could not be tested at depth within the model's context",
 }
 OF_SEVERAL = {
     "counter": "as a counter machine",
@@ -113,6 +115,8 @@ def _store(chosen: Tried, store: Store) -> str:
 
 def _depths(depths: Depths, witness: Witness | None) -> str:
     trained = f"the run's data go to depth {depths.trained}"
+    if depths.is_cut_short:
+        trained += "; the model's context ends the test"
     if witness is None:
         return f"The two agree on every input that was tried, to depth {depths.tested} ({trained})."
     extent = "at every depth tried, to" if depths.follows_to == depths.tested else "to depth"
@@ -144,7 +148,8 @@ def _against_task(found: Memory) -> str:
 
 
 def _count(count: Count) -> str:
-    where = " and ".join(count.sites)
+    *others, last = count.sites
+    where = f"{', '.join(others)} and {last}" if others else last
     read = (
         f"A linear reader of {where} explains {count.explained:.0%} of the count beyond position "
         f"and move (untrained: {count.untrained:.0%})"
