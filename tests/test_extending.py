@@ -301,7 +301,7 @@ def test_a_family_that_diverges_says_so():
         ({"cell": lambda inputs: None}, "built a NoneType"),
         ({"cell": nn.Identity}, "no logits"),
         ({"cell": lambda inputs: own_code.Transformer(inputs, 5)}, "there are 2 classes"),
-        ({"cell": own_code.Transformer, "hidden": 7}, "Building Transformer failed at line"),
+        ({"cell": own_code.Transformer, "hidden": 7}, "Building own-Transformer failed at line"),
         ({"cell": own_code.Transformer, "bidirectional": True}, "takes no bidirectional"),
         ({"cell": own_code.GATED, "nonlinearity": "relu"}, "takes no nonlinearity"),
         ({"cell": probe.Family(own_code.Transformer, context=3)}, "no more than 3"),

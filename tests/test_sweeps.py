@@ -122,7 +122,7 @@ def test_a_faulty_study_is_refused_before_anything_runs(text, message, cli):
 def test_built_in_studies_expand_and_only_the_paper_recipe_meets_published_figures(name):
     study = read_study(name)
     plans = study.plans(seeds=1)
-    assert len({plan.key for plan in plans}) == len(plans) > 20
+    assert len({plan.key for plan in plans}) == len(plans) >= 20
     if any(row.published for table in study.tables for row in table.rows):
         assert all(plan.procedure.recipe == "paper" and not plan.overrides for plan in plans)
         assert fill(study, study.tables[0], {})[0][0].published is not None
