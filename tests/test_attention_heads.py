@@ -41,7 +41,8 @@ def test_the_head_that_copies_the_antecedent_is_found_and_no_other(copying, look
 
 
 def test_heads_that_stand_in_for_each_other_are_both_found(tmp_path):
-    found, _ = analysed("attention", copier(tmp_path / "run", [1, 2], [3]))
+    found, finding = analysed("attention", copier(tmp_path / "run", [1, 2], [3]))
+    assert "For 2 of these, that shows only once other heads are masked" in finding
     assert found["antecedent_heads"] == [head(1), head(2)]
     assert (
         of_heads(found, "masked")[head(1)] == 1 and of_heads(found, "use")[head(1)] == "stands-in"

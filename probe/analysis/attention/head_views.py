@@ -23,6 +23,7 @@ from probe.results.parts import Chart, HeatMap, Table
 from probe.results.statistics import Estimate, counted
 
 ACROSS, PANELS_IN_A_CHART = 4, 16
+MOST_NAMED = 3
 KINDS = {
     ("encoder", "encoder"): "Where each head looks within the input",
     ("decoder", "encoder"): "Where each of the decoder's heads looks in the input",
@@ -98,6 +99,8 @@ def _which_heads(
         ending = f"; masking it there {outcome}." if tested else "."
         return f"The antecedent is looked at by {_names(looking, True)}{ending}"
     first = f"The output depends on attention to the antecedent in {_names(found, True)}."
+    if spare := sum(head.use == "stands-in" for head in found):
+        first += f" For {spare} of these, that shows only once other heads are masked too."
     if rest := [head for head in looking if not head.is_found]:
         return f"{first} It is also looked at by {_names(rest, True)}, with no effect shown."
     return first
@@ -126,6 +129,12 @@ def antecedents_over_seeds(seeds: Sequence[AntecedentHeads]) -> str:
 
 
 def _names(heads: Sequence[AntecedentHead], with_weights: bool = False) -> str:
+    if with_weights and len(heads) > MOST_NAMED:
+        weights = [head.weight for head in heads]
+        sides = " and ".join(dict.fromkeys(head.site.side for head in heads))
+        return (
+            f"{len(heads)} heads of the {sides} (weights {min(weights):.2f} to {max(weights):.2f})"
+        )
     if not with_weights:
         return listing([name_of(head.site) for head in heads])
     return listing([f"{name_of(head.site)} (weight {head.weight:.2f})" for head in heads])
@@ -195,5 +204,7 @@ def _grid(name: str, title: str, panels: Mapping[str, HeatMap]) -> Chart:
                 text.set(rotation=90, ha="center")
         figure.colorbar(axes.images[0], ax=figure.axes, label="weight", shrink=0.8, aspect=30)
 
-    caption = f"For “{first.label}”. Rows attend to columns; a start token is under “added”."
+    caption = f"For “{first.label}”. Rows attend to columns."
+    if any(ADDED in heat.columns for heat in panels.values()):
+        caption += " A start token is under “added”."
     return Chart(name, title, caption, draw, (1.0 + 1.9 * across, 2.3 * down))

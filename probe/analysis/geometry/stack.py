@@ -60,6 +60,9 @@ def stack_chart(path: StackPath) -> Chart:
         units = [str(unit) for unit in range(path.top.shape[1])]
         heat = HeatMap("", path.tokens, units, path.top.T.tolist())
         figures.heat_map(below, heat, signed=True, numbers="")
+        if max(map(len, path.tokens)) == 1:  # a slanted bracket is hard to read
+            for label in below.get_xticklabels():
+                label.set(rotation=0, ha="center")
         below.set(xlabel="after each token", ylabel="unit of the top item")
         figure.colorbar(below.images[0], ax=below, label="value")
 
