@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from probe import Possessive, ProbeError
-from probe.tasks.curricula import CURRICULA
 from probe.tasks.typed import Tokenizer
 
 
@@ -85,7 +84,30 @@ def test_each_seed_draws_its_own_split_unless_told_otherwise():
     ],
 )
 def test_curricula_follow_the_authors_code(name, epochs):
-    assert [next(e for e in range(100) if CURRICULA[name](c, e)) for c in range(1, 6)] == epochs
+    for branching in ("left", "right", "mixed"):
+        assert entry_epochs(Possessive(branching, 5, name)) == epochs
+    assert entry_epochs(Possessive("left", 5, name, curriculum_counts="tokens")) == epochs
+
+
+def entry_epochs(task):
+    task, splits = task.build(0)
+    levels = [
+        {task.complexity_of(each.input) for each in task.admitted(splits["train"], epoch)}
+        for epoch in range(72)
+    ]
+    return [next(e for e, seen in enumerate(levels) if c in seen) for c in range(1, 6)]
+
+
+def test_counting_tokens_holds_right_branching_back():
+    task = Possessive("right", 5, curriculum_counts="tokens")
+    assert entry_epochs(task) == [0, 11, 26, 41, 56]
+    assert task.admits(3, 26) and not task.admits(3, 25)
+
+
+def test_counting_tokens_admits_mixed_phrases_by_their_own_length():
+    task, splits = Possessive("mixed", 3, curriculum_counts="tokens").build(0)
+    for epoch, lengths in {6: {1, 3}, 11: {1, 3, 4}, 21: {1, 3, 4, 5, 6}}.items():
+        assert {len(each.input) for each in task.admitted(splits["train"], epoch)} == lengths
 
 
 @pytest.mark.parametrize("text", ["Ann's child", "ann’s CHILD.", " Ann 's  child ", "ANN'S child?"])

@@ -117,6 +117,10 @@ class Task(Settings, ABC):
         """Whether examples of this complexity train in this epoch, counted from 0."""
         return True
 
+    def admitted(self, examples: Sequence[Example], epoch: int) -> list[Example]:
+        """Those of the examples that train in this epoch: by default, whatever `admits` allows."""
+        return [each for each in examples if self.admits(self.complexity_of(each.input), epoch)]
+
     def complexity_of(self, tokens: Tokens) -> int:
         return len(tokens)
 

@@ -1,19 +1,19 @@
-"""Whether a complexity is admitted at an epoch, counted from 0, as in Paperno's code."""
+"""Whether a phrase of some length trains in an epoch, counted from 0, as in Paperno's code."""
 
 
-def gentle(complexity: int, epoch: int) -> bool:
-    return 2 * complexity - 1 < 2 + epoch / 5
+def gentle(length: int, epoch: int) -> bool:
+    return length < 2 + epoch / 5
 
 
-def slow(complexity: int, epoch: int) -> bool:
-    return 2 * complexity - 1 < 2 + epoch / 10
+def slow(length: int, epoch: int) -> bool:
+    return length < 2 + epoch / 10
 
 
-def steep(complexity: int, epoch: int) -> bool:
-    return epoch >= 20 or gentle(complexity, epoch)
+def steep(length: int, epoch: int) -> bool:
+    return epoch >= 20 or gentle(length, epoch)
 
 
-def none(complexity: int, epoch: int) -> bool:
+def none(length: int, epoch: int) -> bool:
     return True
 
 

@@ -56,6 +56,11 @@ class Possessive(Task):
     )
     split_seed: int | None = option(None, "Seed of the split, if not the run's.", minimum=0)
     universe: Universe | None = field(default=None, repr=False)
+    curriculum_counts: str = option(
+        "words",
+        "How the curriculum measures a phrase: by its words but `the`, or by all its tokens.",
+        choices=("words", "tokens"),
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -113,7 +118,18 @@ class Possessive(Task):
             return None
 
     def admits(self, complexity: int, epoch: int) -> bool:
-        return CURRICULA[self.curriculum](complexity, epoch)
+        length = 2 * complexity - 1  # with an 's or an of for each relation
+        if self.curriculum_counts == "tokens" and self.branching == "right":
+            length += complexity - 1
+        return CURRICULA[self.curriculum](length, epoch)
+
+    def admitted(self, examples: Sequence[Example], epoch: int) -> list[Example]:
+        by_complexity = super().admitted(examples, epoch)
+        if self.curriculum_counts == "words":
+            return by_complexity
+        # Mixed phrases of one complexity differ in length.
+        is_short_enough = CURRICULA[self.curriculum]
+        return [each for each in by_complexity if is_short_enough(len(each.input), epoch)]
 
     def complexity_of(self, tokens: Tokens) -> int:
         return sum(token not in ("'s", "the", "of") for token in tokens)

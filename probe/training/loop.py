@@ -46,7 +46,6 @@ class Trainer:
         self.stopper = Stopper()
         self.history: list[dict[str, float]] = []
         self.kept: dict[str, torch.Tensor] = {}
-        self.complexities = [plan.task.complexity_of(each.input) for each in plan.splits["train"]]
 
     @cached_property
     def descent(self) -> Descent:
@@ -64,15 +63,14 @@ class Trainer:
         started, epoch = time.perf_counter(), len(self.history)
         task, train = self.plan.task, self.plan.splits["train"]
         rng = np.random.default_rng([self.plan.procedure.seed, 2, epoch])
-        levels = {level for level in set(self.complexities) if task.admits(level, epoch)}
-        admitted = [e for e, level in zip(train, self.complexities, strict=True) if level in levels]
+        admitted = task.admitted(train, epoch)
         losses = self.learn(batches(admitted, self.recipe, rng), rng)
 
         dev = self.plan.splits["dev"] or train
         dev_losses = self._dev_losses(dev, rng)
         row = {
             "epoch": epoch + 1,
-            "complexity": max(levels),
+            "complexity": max(task.complexity_of(each.input) for each in admitted),
             "steps": len(losses),
             "loss": self._finite(fmean(losses + dev_losses)),
             "train_loss": fmean(losses),

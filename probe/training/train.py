@@ -142,7 +142,8 @@ def _finish(trainer: Trainer) -> dict[str, Any]:
     """Put the kept weights in the network, and give what its run stores of the training."""
     plan, history, kept_epoch = trainer.plan, trainer.history, trainer.stopper.kept_epoch
     trainer.network.module.load_state_dict(trainer.kept)
-    seen, top = history[kept_epoch - 1]["complexity"], max(trainer.complexities)
+    seen = history[kept_epoch - 1]["complexity"]
+    top = max(plan.task.complexity_of(each.input) for each in plan.splits["train"])
     warnings = leak_warnings(plan.task, plan.splits)
     if seen < top:
         stopped = history[-1]["complexity"] < top
