@@ -80,13 +80,15 @@ def _chapter_data(chapter: Chapter, attach: Callable[[Attachment], Path]) -> dic
         "runs": [with_attachments(row, attach) for row in chapter.runs],
         "groups": chapter.groups,
         **({"over_training": chapter.over_training} if chapter.over_training else {}),
+        **({"answers": chapter.answers} if chapter.answers else {}),
     }
 
 
 def _exports(name: str, part: Part) -> Iterator[tuple[str, str, str | bytes]]:
     """The label of each link, with its file's path and content."""
     if isinstance(part, Table):
-        yield "CSV", f"tables/{name}.csv", exports.as_csv(part.frame)
+        numbers = part.frame if part.numbers is None else part.numbers
+        yield "CSV", f"tables/{name}.csv", exports.as_csv(numbers)
         yield "LaTeX", f"tables/{name}.tex", exports.as_latex(part.frame, part.title)
     for drawing in part.drawings if isinstance(part, Machines) else ():
         path = f"machines/{name.removesuffix('machines')}{drawing.name}"

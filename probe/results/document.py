@@ -22,6 +22,8 @@ class Chapter:
     groups: Sequence[Mapping[str, Any]] = ()
     over_training: Sequence[Mapping[str, Any]] = ()
     """With `--epoch all`, each run's measures over its recorded epochs."""
+    answers: Sequence[Mapping[str, Any]] = ()
+    """For a study, the figures behind each of its findings."""
 
     @property
     def parts(self) -> Iterator[Part]:

@@ -30,6 +30,8 @@ class Table(Part):
     frame: pd.DataFrame
     folded: bool = False
     """Shown only when the reader opens it."""
+    numbers: pd.DataFrame | None = None
+    """What the CSV holds, where the frame's cells are several numbers put in words."""
 
 
 @dataclass(frozen=True)

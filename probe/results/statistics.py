@@ -8,6 +8,8 @@ from dataclasses import asdict, dataclass
 from statistics import fmean, stdev
 from typing import Any, Self
 
+from probe.results.rounding import decimal
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -48,10 +50,10 @@ class Estimate:
 
     def __str__(self) -> str:
         if self.n < 2:
-            return f"{self.mean:.2f}" if self.n else "–"
+            return decimal(self.mean)
         if self.low == self.high:  # an interval of no width would claim certainty
-            return f"{self.mean:.2f} (all equal)"
-        return f"{self.mean:.2f} [{self.low:.2f}, {self.high:.2f}]"
+            return f"{decimal(self.mean)} (all equal)"
+        return f"{decimal(self.mean)} [{decimal(self.low)}, {decimal(self.high)}]"
 
 
 def difference(first: Mapping[Any, float], second: Mapping[Any, float]) -> Estimate:
@@ -101,7 +103,7 @@ def words(value: Any) -> str:
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return "–"
     if isinstance(value, float):
-        return f"{value:.1e}" if 0 < abs(value) < 0.001 else f"{value:.2f}"
+        return decimal(value)
     return str(value)
 
 

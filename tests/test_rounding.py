@@ -1,0 +1,25 @@
+import math
+
+import pytest
+
+from probe.results.rounding import decimal, percent
+
+
+@pytest.mark.parametrize(
+    ("value", "as_decimal", "as_percent"),
+    [
+        (0.925, "0.93", "93%"),
+        (0.125, "0.13", "13%"),
+        (1, "1.00", "100%"),
+        (0, "0.00", "0%"),
+        (0.997, "0.997", "99.7%"),
+        (0.0006, "0.001", "0.1%"),
+        (-0.003, "-0.003", "-0.3%"),
+        (-1e-9, "0.00", "0%"),
+        (1 - 1e-9, "1.00", "100%"),
+        (24.0, "24.00", "2400%"),
+        (math.nan, "–", "–"),
+    ],
+)
+def test_a_decimal_and_a_percentage_have_the_same_digits(value, as_decimal, as_percent):
+    assert (decimal(value), percent(value)) == (as_decimal, as_percent)
