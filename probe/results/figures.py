@@ -24,7 +24,7 @@ PALETTE = (
 )
 MARKERS = "os^DvPX<>p*h"
 NETWORK, SECOND = PALETTE[:2]
-CONTROL, INK = "#8a8a8a", "#222222"
+CONTROL, INK, MARK = "#8a8a8a", "#222222", "#B34A00"
 MOST_IN_LEGEND = 26
 
 STYLE: dict[Any, Any] = {
@@ -143,6 +143,9 @@ def heat_map(
     axes.set_yticks(*_ticks(heat.rows, most_labels))
     axes.set_title(heat.label)
     axes.spines[:].set_visible(False)
+    if heat.marked_row is not None:
+        top_edge, bottom_edge = heat.marked_row - 0.5, heat.marked_row + 0.5
+        axes.axhspan(top_edge, bottom_edge, fill=False, color=MARK, linewidth=2, clip_on=False)
     for (row, column), value in np.ndenumerate(values if values.size <= 100 else []):
         text = "" if np.isnan(value) else numbers.format(value)
         ink = "white" if abs(value) > 0.6 * top else INK

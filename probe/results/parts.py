@@ -74,6 +74,8 @@ class HeatMap:
     columns: Sequence[str]
     rows: Sequence[str]
     values: Sequence[Sequence[float]]
+    marked_row: int | None = None
+    """The row that the finding is about. It is outlined, and the caption should say why."""
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,13 @@ for (const picker of document.querySelectorAll(".picker")) {
       row.append(Object.assign(document.createElement("th"), { textContent: text, scope }));
 
     const show = () => {
-      const { columns, rows, values } = choices[select.dataset.side][select.selectedIndex];
+      const { columns, rows, values, marked_row } = choices[select.dataset.side][select.selectedIndex];
       table.replaceChildren();
       const header = table.insertRow();
       for (const word of ["", ...columns]) heading(header, word, "col");
       rows.forEach((word, index) => {
         const row = table.insertRow();
+        row.classList.toggle("marked", index === marked_row);
         heading(row, word, "row");
         for (const value of values[index]) {
           const cell = row.insertCell();
