@@ -15,8 +15,8 @@ import pandas as pd
 import zoo
 
 import probe
+from probe.importing.checkpoint import read_weights
 from probe.importing.weights import import_weights
-from probe.runs.checkpoint import read_weights
 from probe.runs.destination import Destination
 
 TRAINED_LENGTH = 14

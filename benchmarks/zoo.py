@@ -17,10 +17,10 @@ import torch
 from probe.analysis.fsa.options import FsaOptions
 from probe.analysis.fsa.search.whole import Search
 from probe.analysis.fsa.verdict import Examiner
+from probe.importing.checkpoint import read_weights
 from probe.importing.weights import import_weights
 from probe.models.compute import computing
 from probe.models.interface import count_right
-from probe.runs.checkpoint import read_weights
 from probe.runs.destination import Destination
 from probe.runs.run import Run
 from probe.tasks import Automaton

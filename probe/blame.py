@@ -1,5 +1,6 @@
 """Tell a user's code from libraries, and say where in it an error arose."""
 
+import sys
 import sysconfig
 import traceback
 from collections.abc import Iterator
@@ -23,6 +24,12 @@ def blamed_on(culprit: str) -> Iterator[None]:
         theirs = [frame for frame in frames if is_users(Path(frame.filename))]
         line = f" at line {theirs[-1].lineno} of {Path(theirs[-1].filename).name}" if theirs else ""
         raise ProbeError(f"{culprit} failed{line}: {type(error).__name__}: {error}") from error
+
+
+def file_of_module(name: str) -> Path | None:
+    """None if the module is not imported, or has no file, as a notebook has none."""
+    path = Path(getattr(sys.modules.get(name), "__file__", None) or "")
+    return path if path.is_file() else None
 
 
 def is_users(file: Path) -> bool:

@@ -1,15 +1,11 @@
-"""Writing files that appear whole or not at all."""
+"""The paths that users give, and the names that probe gives to files."""
 
-import hashlib
-import json
 import os
 import re
-import uuid
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from probe.errors import ProbeError
 
@@ -23,69 +19,12 @@ def user_path(path: StrPath) -> Path:
 
 
 def check_size(path: Path, limit: int) -> None:
+    if path.is_dir():
+        raise ProbeError(f"{path} is a folder, not a file.")
     if not path.is_file():
-        raise ProbeError(
-            f"{path} is a folder, not a file." if path.is_dir() else f"No file {path}."
-        )
+        raise ProbeError(f"No file {path}.")
     if (size := path.stat().st_size) > limit:
         raise ProbeError(f"{path} has {size / 1e6:,.0f} MB; the limit is {limit / 1e6:,.0f} MB.")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a path beside `path` to write to, and move it into place if all goes well."""
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.draft")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield draft
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
-        draft.replace(path)
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno else error
-        raise ProbeError(
-            f"Could not write {path}: {cause}. Earlier files are unharmed; "
-            "make room or choose another place, and run the command again."
-        ) from error
-    finally:
-        if draft.exists():
-            draft.unlink()
-
-
-def write_whole(path: Path, content: str | bytes) -> None:
-    write_together({path: content})
-
-
-def write_together(contents: Mapping[Path, str | bytes]) -> None:
-    """None is put in place until all are written, so a full disk leaves no mix of old and new.
-
-    They then take their places in the order given.
-    """
-    with ExitStack() as stack:
-        for path, content in reversed(list(contents.items())):
-            draft = stack.enter_context(replacing(path))
-            draft.write_bytes(content.encode() if isinstance(content, str) else content)
-
-
-@contextmanager
-def locked(path: Path, busy: str | None = None) -> Iterator[None]:
-    """Hold `path` against other processes. Wait for them, or refuse with the message `busy`.
-
-    The lock lies beside `path`, as Windows cannot rename a folder that holds an open file.
-    """
-    lock = path.parent / f".{path.name.lstrip('.')}.probe-lock"
-    lock.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        held = FileLock(lock).acquire(blocking=busy is None)
-    except Timeout:
-        raise ProbeError(busy) from None
-    with held:
-        try:
-            yield
-        finally:
-            # A waiting filelock notices that its file was removed, and locks a new one.
-            with suppress(PermissionError):  # on Windows, where filelock removes it itself
-                lock.unlink(missing_ok=True)
 
 
 def slug(text: str) -> str:
@@ -97,10 +36,8 @@ def slug(text: str) -> str:
 def numbered(path: Path) -> Iterator[Path]:
     """`path`, then `path-2`, `path-3` and so on."""
     yield path
-    number = 2
-    while True:
+    for number in count(2):
         yield path.with_name(f"{path.name}-{number}")
-        number += 1
 
 
 def new_folder(path: Path) -> Path:
@@ -108,11 +45,10 @@ def new_folder(path: Path) -> Path:
     candidates = numbered(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     while True:
-        try:
-            (folder := next(candidates)).mkdir()
-        except FileExistsError:
-            continue
-        return folder
+        folder = next(candidates)
+        with suppress(FileExistsError):
+            folder.mkdir()
+            return folder
 
 
 def too_new(path: Path, found: int, known: int) -> ProbeError:
@@ -127,8 +63,3 @@ def spreadsheet_text(cell: str) -> str:
     return (
         f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) and not is_number else cell
     )
-
-
-def digest(content: object) -> str:
-    """A short hash of anything that JSON can hold."""
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]

@@ -13,7 +13,7 @@ import torch
 from torch import nn
 
 from probe import ProbeError
-from probe.runs.checkpoint import read_weights
+from probe.importing.checkpoint import read_weights
 
 FILE = Path("w.pt")
 WEIGHTS = nn.GRU(2, 3).state_dict()

@@ -12,7 +12,7 @@ from torch import nn
 
 import probe
 from probe import Automaton, ProbeError
-from probe.runs import checkpoint
+from probe.importing import checkpoint
 from probe.runs.opening import fit_weights
 
 STRINGS = ["0", "1 0 1", "0 0 1 1 0 1"]

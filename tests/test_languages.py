@@ -8,7 +8,7 @@ import pytest
 from sympy.combinatorics import Permutation
 
 import probe
-from probe.files import digest
+from probe.hashes import digest
 from probe.tasks.formal.catalogue import CATALOGUE
 from probe.tasks.naming import as_task
 from probe.training.plan import Plan

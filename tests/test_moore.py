@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from probe.automata.moore import Moore
 from probe.automata.sampling import sample
-from probe.tasks.languages import TOMITA
+from probe.tasks.formal.classic import TOMITA
 
 INPUTS = [moves for length in range(1, 9) for moves in product("ab", repeat=length)]
 

@@ -11,7 +11,7 @@ from torch.nn import functional
 import probe
 from probe import Edit, ProbeError
 from probe.tasks.base import Example
-from probe.tasks.languages import TOMITA
+from probe.tasks.formal.classic import TOMITA
 
 
 def layers(run):

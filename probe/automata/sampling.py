@@ -28,12 +28,12 @@ def sample(
     states = np.zeros(count, dtype=int)
     chosen = np.empty((count, length), dtype=int)
     for step in range(length):
-        chosen[:, step] = choose(ways[length - step - 1][table[states]], rng)
+        chosen[:, step] = draw_columns(ways[length - step - 1][table[states]], rng)
         states = table[states, chosen[:, step]]
     return [tuple(machine.moves[move] for move in row) for row in chosen.tolist()]
 
 
-def choose(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def draw_columns(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """One column for each row, with chances in proportion to the row's weights."""
     running = weights.cumsum(axis=1)
     return (running > rng.random((len(weights), 1)) * running[:, -1:]).argmax(axis=1)

@@ -103,12 +103,12 @@ def import_command(
     if task is None and settings["regex"] is None:
         raise click.UsageError("Missing option '--task'.")
     described = as_tried_task(task or Language(), **common.given(settings))
+    from probe.importing.checkpoint import read_weights
     from probe.importing.describing import Description
     from probe.importing.modules import import_module
     from probe.importing.weights import import_weights
     from probe.models.adapter.adapt import built
     from probe.models.adapter.wrapping import Functions
-    from probe.runs.checkpoint import read_weights
     from probe.runs.destination import Destination
     from probe.runs.opening import fit_weights
 

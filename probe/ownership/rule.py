@@ -4,15 +4,15 @@ Probe shows that it wrote a file by the receipt that it left in the same folder.
 receipt names, such as one from an earlier release, is known by its signature.
 """
 
-import hashlib
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from probe.errors import ProbeError
-from probe.files import locked, write_together, write_whole
+from probe.hashes import sha256_of_lines
 from probe.schema import structured
+from probe.writing import locked, write_together, write_whole
 
 RECEIPT = ".probe-wrote.json"
 
@@ -47,7 +47,7 @@ def check_outputs(folder: Path, names: Iterable[str], signature: Signature = uns
         elif not path.is_file():
             raise NotOurs(path)
         elif name in receipt:
-            if _sha256(path.read_bytes()) not in receipt[name]:
+            if sha256_of_lines(path.read_bytes()) not in receipt[name]:
                 raise NotOurs(path, "has been changed since probe wrote it")
         elif not signature(path):
             raise NotOurs(path)
@@ -69,7 +69,7 @@ def write_outputs(
         removed = set(outdated()) - files.keys()
         check_outputs(folder, [*files, *removed], signature)
         before = _read_receipt(folder)
-        new = {name: [_sha256(content)] for name, content in files.items()}
+        new = {name: [sha256_of_lines(content)] for name, content in files.items()}
         # A kill can leave some files old and some new, so meanwhile the receipt admits both.
         either = {name: new[name] + _sha256s(folder / name) for name in files}
         meanwhile = {folder / RECEIPT: _as_json(before | either)}
@@ -95,9 +95,4 @@ def _as_json(receipt: Receipt) -> str:
 
 
 def _sha256s(path: Path) -> list[str]:
-    return [_sha256(path.read_bytes())] if path.exists() else []
-
-
-def _sha256(content: bytes) -> str:
-    # Git changes line ends on Windows, which is no edit of the user's.
-    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
+    return [sha256_of_lines(path.read_bytes())] if path.exists() else []

@@ -14,7 +14,7 @@ import h5py
 import numpy as np
 
 from probe.errors import ProbeError
-from probe.files import replacing, too_new
+from probe.files import too_new
 from probe.models.sites import Site, Sites
 from probe.ownership.rule import check_outputs
 from probe.ownership.signatures import is_recording
@@ -22,6 +22,7 @@ from probe.recording.heaps import heaps_are_whole
 from probe.recording.trace import Trace, select
 from probe.recording.undescribed import sites_by_name
 from probe.tasks.base import Tokens
+from probe.writing import replacing
 
 FORMAT_VERSION = 1
 CHUNK_BYTES = 64_000

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from probe.automata.moore import Moore, Moves
 from probe.errors import ProbeError
-from probe.formats.rows.records import plain
+from probe.formats.rows.records import as_built_in
 from probe.tasks.base import Tokens
 from probe.tasks.grammar import Grammar, spell
 from probe.tasks.typed import Tokenizer
@@ -53,7 +53,7 @@ class Machine:
         return tokens, self._machine.parse_prefix(tokens)
 
     def _joined(self, given: object) -> str:
-        if not isinstance(tokens := plain(given), Sequence | Iterator):
+        if not isinstance(tokens := as_built_in(given), Sequence | Iterator):
             raise ProbeError(f"Expected a phrase or a list of tokens, not {given!r:.60}.")
         words = [str(word) for word in tokens]
         if any(len(self._tokenize(word)) > 1 for word in words):  # as `run.predict` takes

@@ -1,1 +1,1 @@
-"""The run folder: save, open, find, and import foreign weights."""
+"""The run folder: stage, save, find and open."""

@@ -1,7 +1,6 @@
 """The weights, data and history files of a run folder."""
 
 import csv
-import hashlib
 import io
 import pickle
 from collections.abc import Mapping, Sequence
@@ -9,8 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from probe.errors import ProbeError
-from probe.files import write_whole
+from probe.hashes import sha256_of
 from probe.tasks.base import Example, Splits
+from probe.writing import write_whole
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,8 +26,9 @@ def write_tensors(path: Path, tensors: Mapping[str, Any]) -> None:
 
 def write_weights(folder: Path, weights: Mapping[str, Any]) -> str:
     """Returns the file's SHA-256."""
-    write_whole(folder / WEIGHTS, content := weights_as_bytes(weights))
-    return hashlib.sha256(content).hexdigest()
+    content = weights_as_bytes(weights)
+    write_whole(folder / WEIGHTS, content)
+    return sha256_of(content)
 
 
 def weights_as_bytes(weights: Mapping[str, Any]) -> bytes:
@@ -79,7 +80,7 @@ def write_history(folder: Path, history: Sequence[Mapping[str, float]]) -> str:
     writer.writeheader()
     writer.writerows(history)
     write_whole(folder / HISTORY, text.getvalue())
-    return hashlib.sha256(text.getvalue().encode()).hexdigest()
+    return sha256_of(text.getvalue())
 
 
 def read_history(folder: Path, sha256: str, epochs: int | None) -> "pd.DataFrame":
@@ -90,7 +91,7 @@ def read_history(folder: Path, sha256: str, epochs: int | None) -> "pd.DataFrame
     try:
         text = path.read_text(encoding="utf-8-sig")  # with any line ends as they were written
         history = pd.read_csv(io.StringIO(text))
-        if sha256 and hashlib.sha256(text.encode()).hexdigest() != sha256:
+        if sha256 and sha256_of(text) != sha256:
             raise ValueError("it has changed since the run was made")
         if not text.endswith("\n") or epochs not in (None, len(history)):
             raise ValueError("it is cut short")

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Self
 from pydantic_core import from_json
 
 from probe.errors import ProbeError, unknown
-from probe.files import too_new, write_whole
+from probe.files import too_new
 from probe.models.adapter.wrapping import Wrapping
 from probe.models.architecture import BUILT_IN_CELLS, Architecture, Output, Vocabulary, output_of
 from probe.runs.fingerprint import Fingerprint
@@ -21,8 +21,9 @@ from probe.schema import Misfit, read_by, structured
 from probe.tasks import TASKS
 from probe.tasks.base import Task
 from probe.tasks.own import StoredTask
-from probe.usercode import Code, versions
+from probe.usercode import Code, code_versions
 from probe.version import __version__
+from probe.writing import write_whole
 
 FORMAT_VERSION = 2
 MANIFEST = "run.json"
@@ -188,4 +189,4 @@ class Manifest:
         recipe = {name: value for name, value in self.recipe.items() if name != "name"}
         task = {"task": self.task.name} | self.task.identity()
         model = self.model.settings()
-        return task | model | {"recipe": self.recipe["name"]} | recipe | versions(self.code)
+        return task | model | {"recipe": self.recipe["name"]} | recipe | code_versions(self.code)

@@ -1,6 +1,5 @@
 """From a run's manifest and weights, and any code that it needs, to its model."""
 
-import hashlib
 import io
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ import torch
 from torch import nn
 
 from probe.errors import ProbeError, log
+from probe.hashes import sha256_of
 from probe.models.adapter.adapt import adapted, built
 from probe.models.adapter.wrapped import Wrapped
 from probe.models.adapter.wrapping import Functions, Wrapping
@@ -58,7 +58,7 @@ def load_weights(model: Model, path: Path, manifest: Manifest, is_final: bool) -
         ) from error
     if is_users:
         fit_weights(model.module, weights, path)
-    sha256 = hashlib.sha256(raw).hexdigest()
+    sha256 = sha256_of(raw)
     if is_final and sha256 != manifest.weights_sha256:
         log.warning(f"{path} has changed since the run was made; its stored accuracy is stale.")
     else:

@@ -19,7 +19,7 @@ from probe.runs.contents import STATES, WEIGHTS, read_history, read_split
 from probe.runs.manifest import Manifest
 from probe.tasks.base import Example, Splits, Task, Tokens
 from probe.tasks.own import StoredTask, with_grammar
-from probe.tasks.sampling import with_strict_sampling
+from probe.tasks.strict_sampling import with_strict_sampling
 from probe.tasks.typed import Tokenizer
 from probe.usercode import Supplied
 

@@ -1,11 +1,11 @@
 """Score a model and write it out as a run."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from probe.hashes import sha256_of
 from probe.models.architecture import Architecture
 from probe.models.interface import Model, is_right
 from probe.models.surprisal import mean_surprisal
@@ -74,8 +74,7 @@ def manifest_of(
         accuracy={name: right / size for name, (right, size) in counts.items()},
         counts=counts,
         scores=scores,
-        weights_sha256=weights_sha256
-        or hashlib.sha256(weights_as_bytes(model.module.state_dict())).hexdigest(),
+        weights_sha256=weights_sha256 or sha256_of(weights_as_bytes(model.module.state_dict())),
         **details,
     )
 

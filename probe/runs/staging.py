@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from probe.errors import ProbeError
-from probe.files import locked, numbered
+from probe.files import numbered
 from probe.ownership.rule import NotOurs
 from probe.ownership.signatures import is_manifest
 from probe.runs.belongings import (
@@ -28,6 +28,7 @@ from probe.runs.belongings import (
     strays_in_unfinished,
 )
 from probe.runs.manifest import MANIFEST
+from probe.writing import locked
 
 CHECKPOINTS = Path("checkpoints")
 PARTIAL, REPLACED = ".partial", ".replaced"

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from probe.errors import ProbeError
-from probe.files import replacing, spreadsheet_text
+from probe.files import spreadsheet_text
 from probe.ownership.rule import check_outputs
 from probe.ownership.signatures import is_ledger
 from probe.sweeps.own import Question
+from probe.writing import replacing
 
 LEADING = ("key", "status", "task", "recipe", "overrides", "cell", "seed", "epoch")
 

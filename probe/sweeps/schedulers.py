@@ -9,7 +9,6 @@ from itertools import islice
 from pathlib import Path
 
 from probe.errors import ProbeError
-from probe.files import write_whole
 from probe.runs.manifest import MANIFEST
 from probe.runs.staging import staging
 from probe.sweeps.job import (
@@ -24,6 +23,7 @@ from probe.sweeps.job import (
 )
 from probe.sweeps.own import Question
 from probe.training.plan import Plan
+from probe.writing import write_whole
 
 CONNECT_SECONDS = 10
 MOST_GPU_JOBS = 32

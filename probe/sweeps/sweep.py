@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from probe.errors import log
-from probe.files import locked
 from probe.sweeps.ledger import Ledger
 from probe.sweeps.own import Question
 from probe.sweeps.schedulers import in_threads, locally, on_cluster
 from probe.training.plan import Plan
+from probe.writing import locked
 
 
 @dataclass

@@ -13,15 +13,16 @@ import numpy as np
 from probe.automata.moore import Moore
 from probe.automata.sampling import sample
 from probe.errors import ProbeError, unknown
-from probe.files import StrPath, digest, user_path
+from probe.files import StrPath, user_path
 from probe.formats.limits import MAX_LENGTH
 from probe.formats.machine import holds_a_machine, read_machine
 from probe.formats.transitions import ACCEPT, KINDS, REJECT, Kind
+from probe.hashes import digest
 from probe.settings import option
 from probe.tasks.base import MAX_EXAMPLES, Example, Splits, Task, Tokens, Variables
 from probe.tasks.formal.catalogue import spelling_of
+from probe.tasks.formal.classic import COUNTERS, TOMITA, built_in
 from probe.tasks.grammar import Grammar
-from probe.tasks.languages import COUNTERS, TOMITA, built_in
 from probe.tasks.splitting import evened, refuse_too_much, split_by_class
 
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from probe.errors import ProbeError, listing, log
-from probe.files import digest, slug, user_path
+from probe.files import slug, user_path
 from probe.formats.characters import (
     targets_are_strings,
     warn_if_spaces_are_lost,
@@ -17,6 +17,7 @@ from probe.formats.characters import (
 )
 from probe.formats.parallel import targets_beside
 from probe.formats.table import TOKENS, Columns, UserTable, read_table
+from probe.hashes import digest
 from probe.settings import option, options_of
 from probe.tasks.base import MAX_VOCABULARY, Example, Splits, Task, Tokens
 from probe.tasks.given import set_aside, source_named

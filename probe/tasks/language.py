@@ -11,9 +11,10 @@ import numpy as np
 
 from probe.automata.moore import Moore
 from probe.errors import ProbeError, unknown
-from probe.files import digest, user_path
+from probe.files import user_path
 from probe.formats.cfg import Rule
 from probe.formats.limits import MAX_LENGTH
+from probe.hashes import digest
 from probe.settings import option
 from probe.tasks.automaton import Automaton
 from probe.tasks.base import MAX_EXAMPLES, Example, Splits, Task, Tokens, Variables
@@ -21,13 +22,13 @@ from probe.tasks.formal import sources
 from probe.tasks.formal.alphabet import checked_tokens, read_alphabet
 from probe.tasks.formal.balancing import balanced_splits
 from probe.tasks.formal.catalogue import CATALOGUE, definition_named, spelling_of
+from probe.tasks.formal.classic import built_in
 from probe.tasks.formal.context_free import ContextFree
 from probe.tasks.formal.definition import Definition
 from probe.tasks.formal.drawing import in_turn, pools_of
 from probe.tasks.formal.function import Function
 from probe.tasks.formal.regular import Regular
 from probe.tasks.grammar import Grammar
-from probe.tasks.languages import built_in
 from probe.tasks.offers import Junction
 from probe.tasks.splicing import between_moves
 from probe.tasks.splitting import evened, refuse_too_much

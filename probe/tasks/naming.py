@@ -12,10 +12,10 @@ from probe.plugins import plugins_that, registered
 from probe.settings import deal, options_of
 from probe.tasks import TASKS, Automaton, Data, Language, Task
 from probe.tasks.automaton import names_a_machine
+from probe.tasks.formal.classic import built_in
 from probe.tasks.formal.sources import names_a_language
-from probe.tasks.languages import built_in
 from probe.tasks.own import is_own
-from probe.tasks.trial import built
+from probe.tasks.trial import checked_build
 from probe.usercode import load_named, load_own, names_code
 
 
@@ -32,7 +32,7 @@ def as_tried_task(given: Any, **settings: Any) -> Task:
     if isinstance(task, Language):
         task = task.loaded()  # only then does it hold its function
     if is_own(task):
-        built(task.loaded(), seed=0)
+        checked_build(task.loaded(), seed=0)
     return task
 
 

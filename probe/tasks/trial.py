@@ -18,7 +18,7 @@ NEEDED_SPLITS = ("train", "dev", "test")
 EXAMPLES_TO_TRY = 200
 
 
-def built(description: Task, seed: int) -> tuple[Task, Splits]:
+def checked_build(description: Task, seed: int) -> tuple[Task, Splits]:
     """As `build`. For a user's task, whatever would fail after training fails here."""
     if not is_own(description):
         return description.build(seed)

@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import Any, Self
 
 from probe.errors import ProbeError
-from probe.files import digest, slug
+from probe.files import slug
+from probe.hashes import digest
 from probe.models.architecture import TRANSFORMER, Architecture, Vocabulary
 from probe.models.designs import Design, is_built_in, name_of, own_design
 from probe.models.family import SHAPE, Family
@@ -16,11 +17,11 @@ from probe.tasks.base import Splits, Task
 from probe.tasks.data import Data
 from probe.tasks.own import code_of, full_label, given_fields, is_own
 from probe.tasks.splitting import sentences_of
-from probe.tasks.trial import built
+from probe.tasks.trial import checked_build
 from probe.training.context import within_context
 from probe.training.defaults import SIZES, with_defaults
 from probe.training.recipes import Procedure, Recipe, recipe_for
-from probe.usercode import Code, Supplied, versions
+from probe.usercode import Code, Supplied, code_versions
 
 TAKEN_NAMES = (
     *(name for cls in (Architecture, Recipe, Procedure) for name in options_of(cls)),
@@ -75,7 +76,7 @@ class Plan:
 
     @cached_property
     def _built(self) -> tuple[Task, Splits, Vocabulary]:
-        task, splits = built(self.description, self.procedure.seed)
+        task, splits = checked_build(self.description, self.procedure.seed)
         if not splits["train"]:
             raise ProbeError("These settings leave no examples to train on.")
         vocabulary = Vocabulary.of(splits, task.writes_sequences)
@@ -109,7 +110,7 @@ class Plan:
         task = {"task": self.description.name} | self.description.identity()
         procedure = {"recipe": self.procedure.recipe, "seed": self.procedure.seed}
         model = self.architecture.settings()
-        return task | model | procedure | self.recipe.settings() | versions(self.code)
+        return task | model | procedure | self.recipe.settings() | code_versions(self.code)
 
     @property
     def overrides(self) -> dict[str, Any]:
@@ -204,7 +205,7 @@ class Plan:
             self.overrides,
             self.procedure.seed,
         ]
-        return digest([*settings, versions(self.code)] if self.code else settings)
+        return digest([*settings, code_versions(self.code)] if self.code else settings)
 
     @property
     def _usual(self) -> set[str]:

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from probe.errors import ProbeError, log
-from probe.files import digest, write_whole
+from probe.hashes import digest
 from probe.models.adapter.calling import BadForward
 from probe.models.compute import computing, find_device
 from probe.ownership.signatures import is_manifest, is_plan, json_object
@@ -23,6 +23,7 @@ from probe.tasks.trial import leak_warnings
 from probe.training.hooks import EpochHook, recording_every, saving_progress
 from probe.training.loop import Diverged, Trainer
 from probe.training.plan import Plan
+from probe.writing import write_whole
 
 
 def train(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from probe.errors import ProbeError, unknown
-from probe.files import digest
+from probe.hashes import digest
 from probe.runs.run import Run
 from probe.tasks.own import StoredTask
 

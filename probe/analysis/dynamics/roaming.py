@@ -9,7 +9,7 @@ from probe.analysis.dynamics.subject import Subject
 from probe.analysis.fsa.search.walks import Walks, random_moves, walked
 from probe.analysis.fsa.stepper import NONE, states_along
 from probe.automata.moore import Moore, Moves
-from probe.automata.sampling import choose
+from probe.automata.sampling import draw_columns
 
 WALKS = 200
 LENGTH = 100
@@ -89,7 +89,7 @@ def _walks(subject: Subject, length: int, rng: np.random.Generator) -> Walks:
         can_end = ((table != NONE) & answering[table])[_sources(subject, moves)]
         for step in range(1, moves.shape[1], 2):
             going = (moves[:, step] != NONE) & can_end[:, step].any(axis=1)
-            endings[going, step] = choose(can_end[going, step], rng)
+            endings[going, step] = draw_columns(can_end[going, step], rng)
         kinds = [(kinds[0][0][: WALKS // 2], kinds[0][1][: WALKS // 2]), (moves, endings)]
     moves, endings = (_stacked([kind[side] for kind in kinds]) for side in (0, 1))
     # Where only one input keeps out, its copies would be no control for that very loop.

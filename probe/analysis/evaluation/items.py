@@ -11,7 +11,7 @@ from probe.analysis.driver.overview import Overview
 from probe.analysis.evaluation.pairs import pair_rows
 from probe.analysis.evaluation.rows import answer_rows, sentence_rows, surprisal_rows, tag_rows
 from probe.errors import ProbeError, log
-from probe.formats.rows.records import plain
+from probe.formats.rows.records import as_built_in
 from probe.formats.sheet import Source
 from probe.formats.table import Columns
 from probe.models.compute import computing
@@ -65,7 +65,7 @@ def _whole_number(name: str, value: Any, least: int) -> int:
 
 def _complexities(given: Any) -> Sequence[int]:
     """In order, and each once. From Python they may be any list, or one of NumPy's numbers."""
-    if not isinstance(given := plain(given), range):
+    if not isinstance(given := as_built_in(given), range):
         listed = given if isinstance(given, list | tuple | set) else [given]
         given = sorted({_whole_number("complexity", each, least=1) for each in listed})
     if not given:

@@ -8,7 +8,7 @@ from probe.errors import ProbeError
 from probe.formats.limits import MAX_EXAMPLES
 from probe.formats.origin import Origin
 from probe.formats.rows.base import INPUT_AND_TARGET, Sheet, too_many_rows
-from probe.formats.rows.records import column_sheet, plain, record_sheet, value_sheet
+from probe.formats.rows.records import as_built_in, column_sheet, record_sheet, value_sheet
 
 
 def memory_sheet(
@@ -68,7 +68,7 @@ def _plain_item(item: Any) -> Any:
     """The examples of a run's own splits are taken too."""
     if hasattr(item, "input") and hasattr(item, "target"):
         return {**getattr(item, "columns", {}), "input": item.input, "target": item.target}
-    return plain(item)
+    return as_built_in(item)
 
 
 def _is_pair(item: object, pairs: bool | None) -> bool:
@@ -78,7 +78,7 @@ def _is_pair(item: object, pairs: bool | None) -> bool:
 
 
 def _is_nested(item: Iterable[object]) -> bool:
-    return any(isinstance(plain(part), list | tuple) for part in item)
+    return any(isinstance(as_built_in(part), list | tuple) for part in item)
 
 
 def _refuse_a_mixture(origin: Origin, items: Mapping[int, Any]) -> None:

@@ -43,7 +43,7 @@ def column_sheet(origin: Origin, columns: Mapping[Any, list[Any]]) -> Sheet:
     return value_sheet(origin, dict(enumerate(rows, 1)), header=list(columns))
 
 
-def plain(value: Any) -> Any:
+def as_built_in(value: Any) -> Any:
     """An array, a tensor, a series or one of their numbers, as Python's own."""
     return value.tolist() if hasattr(value, "tolist") else value
 
@@ -52,7 +52,7 @@ def _text(value: Any, depth: int = 0) -> str:
     """A list is the tokens of one cell."""
     if depth > MAX_NESTING:
         raise RecursionError
-    match value := plain(value):
+    match value := as_built_in(value):
         case list() | tuple():
             return " ".join(_text(item, depth + 1) for item in value)
         case dict():

@@ -5,7 +5,7 @@ from typing import Any
 
 from torch import nn
 
-from probe.files import digest
+from probe.hashes import digest
 from probe.models.adapter.wrapping import Functions
 
 PLAIN = (bool, int, float, str)

@@ -8,11 +8,11 @@ from typing import Literal
 
 from probe.errors import ProbeError
 from probe.tasks.formal import machines
+from probe.tasks.formal.classic import bare
 from probe.tasks.formal.counting import Majority, ThreeBlocks
 from probe.tasks.formal.definition import Definition
 from probe.tasks.formal.dyck import Dyck
 from probe.tasks.formal.marked import Marked
-from probe.tasks.languages import bare
 
 MAX_KINDS = 100
 DYCK = r"dyck[-_ ]?([0-9]{1,9})(?:[-_ ]?depth[-_ ]?([0-9]{1,9}))?"

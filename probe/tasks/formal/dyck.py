@@ -11,10 +11,10 @@ from probe.automata.sampling import sample
 from probe.formats.limits import MAX_LENGTH
 from probe.formats.transitions import ACCEPT, MAX_STATES
 from probe.tasks.base import Tokens, Variables
+from probe.tasks.formal.classic import COUNTERS
 from probe.tasks.formal.definition import Sparse
 from probe.tasks.formal.edits import one_of, swapped
 from probe.tasks.formal.regular import label
-from probe.tasks.languages import COUNTERS
 
 USUAL_BRACKETS = ("()", "[]", "{}", "<>")
 

@@ -8,7 +8,7 @@ import numpy as np
 from probe.analysis.fsa.stepper import NONE, Stepper, states_along
 from probe.analysis.tools.progress import doing
 from probe.automata.moore import Moore, Moves
-from probe.automata.sampling import choose
+from probe.automata.sampling import draw_columns
 
 FULL_STRENGTH = 50
 
@@ -77,10 +77,10 @@ def random_moves(
             return moves[:, :step], endings[:, :step]
         targets = allowed[places]
         onward = np.where(endless[places, None], endless[targets], targets != NONE)
-        moves[rows, step] = endings[rows, step] = choose(onward, rng)
+        moves[rows, step] = endings[rows, step] = draw_columns(onward, rng)
         places = allowed[places, moves[rows, step]]
         if (unended := ~ends[places] & ends[targets].any(axis=1)).any():
-            endings[rows[unended], step] = choose(ends[targets[unended]], rng)
+            endings[rows[unended], step] = draw_columns(ends[targets[unended]], rng)
     return moves, endings
 
 

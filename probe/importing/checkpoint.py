@@ -10,7 +10,7 @@ from torch import Tensor
 
 from probe.errors import ProbeError, listing, log, unknown
 from probe.files import check_size
-from probe.runs.unpickling import (
+from probe.importing.unpickling import (
     SAVE_WEIGHTS_ALONE,
     PassedOver,
     damaged,

@@ -1,17 +1,17 @@
 """The files beside a user's, which it may import."""
 
 import ast
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from probe.blame import is_users
+from probe.blame import file_of_module, is_users
 from probe.errors import ProbeError
 
 
 def check_neighbours(path: Path) -> None:
     """Python has one module of each name, and would silently give this file another folder's."""
-    folder, waiting, seen = path.resolve().parent, [path], set()
+    folder = path.resolve().parent
+    waiting, seen = [path], set()
     while waiting:
         for name in _imported_by(waiting.pop()):
             beside = (folder / name / "__init__.py", folder / f"{name}.py")
@@ -20,8 +20,8 @@ def check_neighbours(path: Path) -> None:
                 continue
             seen.add(name)
             waiting.append(neighbour)
-            loaded = Path(getattr(sys.modules.get(name), "__file__", None) or "")
-            if loaded.is_file() and is_users(loaded) and not _same_text(loaded, neighbour):
+            loaded = file_of_module(name)
+            if loaded and is_users(loaded) and not _same_text(loaded, neighbour):
                 raise ProbeError(
                     f"{path} imports {name}, but would get {loaded}, which is imported already, "
                     f"and not {neighbour}. Rename one of the two."

@@ -8,11 +8,12 @@ import copyreg
 import dataclasses
 import dis
 import functools
-import hashlib
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from types import CodeType, FunctionType
 from typing import Any
+
+from probe.hashes import sha256_of
 
 GENERATORS = ("Generator", "RandomState", "Random")
 """Their state moves on with every draw, which is no edit."""
@@ -20,7 +21,7 @@ GENERATORS = ("Generator", "RandomState", "Random")
 
 def definition_sha256(thing: object, modules: Collection[str]) -> str:
     """Of `thing`, and of all that it refers to. Code outside `modules` counts by its name."""
-    return hashlib.sha256("\n".join(_facts(thing, modules)).encode()).hexdigest()
+    return sha256_of("\n".join(_facts(thing, modules)))
 
 
 def _facts(root: object, modules: Collection[str]) -> Iterator[str]:
