@@ -15,7 +15,7 @@ import pandas as pd
 import torch
 
 from probe.analysis.fsa.options import FsaOptions
-from probe.analysis.fsa.search.whole import Search
+from probe.analysis.fsa.search.whole import WitnessSearch
 from probe.analysis.fsa.verdict import Examiner
 from probe.importing.checkpoint import read_weights
 from probe.importing.weights import import_weights
@@ -56,7 +56,7 @@ def add_noise(run: Run, accuracy: float, generator: torch.Generator) -> None:
 
 def examined(run: Run, method: str, known_witness: bool, options: FsaOptions) -> dict[str, object]:
     """Each method draws its own inputs, so that none is timed on another's work."""
-    outcome = Examiner(Search(run, run.task.grammar, options)).examine(method)
+    outcome = Examiner(WitnessSearch(run, run.task.grammar, options)).examine(method)
     machine, witness = outcome.machine, outcome.witness
     confirmed = bool(witness) and run.predict(" ".join(spell(witness))) != [machine.answer(witness)]
     true_machine = machine is not None and machine.difference(run.task.machine) is None

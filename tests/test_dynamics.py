@@ -17,7 +17,7 @@ import probe
 from probe import testing
 from probe.analysis import ANALYSES
 from probe.analysis.dynamics.loops import shortest_loops
-from probe.analysis.fsa.verdict import Examiner, Outcome
+from probe.analysis.fsa.verdict import Examination, Examiner
 from probe.errors import NotApplicable
 
 SHORT = {"max_length": 60}
@@ -133,7 +133,7 @@ def test_a_state_that_fades_as_a_whole_has_no_part_to_blame(leaky):
 def test_a_fault_of_the_machine_is_no_fault_of_the_network(monkeypatch):
     task = testing.machine(0, lambda n, word: min(n + 1, 5) * (word == "0"), lambda n: n < 5, "01")
     too_small = testing.constant(task, "True").moore
-    monkeypatch.setattr(Outcome, "machine", too_small)
+    monkeypatch.setattr(Examination, "machine", too_small)
     found, sentence = analysed("dynamics", testing.network(task, **SMALL), **SHORT)
     assert found["verdict"] == "machine" and found["leaking_loops"] == 0
     assert [loop["stable"] for loop in found["leaks"]] == [None, True]

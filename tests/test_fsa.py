@@ -8,7 +8,7 @@ from helpers import analysed
 import probe
 from probe import Automaton, Data, ProbeError
 from probe.analysis.fsa.options import FsaOptions
-from probe.analysis.fsa.search.whole import Search
+from probe.analysis.fsa.search.whole import WitnessSearch
 from probe.analysis.fsa.voting import repaired
 from probe.automata.moore import Moore
 from probe.formats.dot import parse_dot
@@ -152,7 +152,7 @@ def test_voting_repairs_a_wrong_transition(exact):
     truth = exact.task.machine
     rows = [dict(row) for row in truth.transitions]
     rows[1]["'s child"] = 1
-    evidence = Search(exact, exact.task.grammar, FsaOptions()).evidence
+    evidence = WitnessSearch(exact, exact.task.grammar, FsaOptions()).evidence
     assert repaired(Moore(rows, truth.outputs), evidence).difference(truth) is None
 
 

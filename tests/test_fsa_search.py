@@ -7,7 +7,7 @@ import probe
 from probe import testing
 from probe.analysis.fsa.options import FsaOptions
 from probe.analysis.fsa.search import covering, loops
-from probe.analysis.fsa.search.whole import Search
+from probe.analysis.fsa.search.whole import WitnessSearch
 from probe.analysis.tools.progress import listening
 
 PARITY = testing.machine(0, lambda odd, word: odd ^ (word == "a"), int, "abcd")
@@ -20,7 +20,7 @@ def network(task=PARITY, **changes):
 
 
 def search_of(run):
-    return Search(run, run.task.grammar, FsaOptions(**QUICK))
+    return WitnessSearch(run, run.task.grammar, FsaOptions(**QUICK))
 
 
 def flipped_by_lock():

@@ -15,9 +15,9 @@ from probe.analysis.fsa.next_token.acceptor import RULED_OUT, Acceptor, as_accep
 from probe.analysis.fsa.next_token.search import LanguageSearch
 from probe.analysis.fsa.next_token.threshold import expected_in, threshold_for
 from probe.analysis.fsa.options import FsaOptions
-from probe.analysis.fsa.search.whole import Search
+from probe.analysis.fsa.search.whole import WitnessSearch
 from probe.analysis.fsa.stepper import Stepper
-from probe.analysis.fsa.verdict import Examiner, Outcome
+from probe.analysis.fsa.verdict import Examination, Examiner
 from probe.analysis.tools.classifying import as_classifier
 from probe.analysis.tools.sharing import shared
 from probe.automata.moore import Moore, Moves
@@ -95,7 +95,7 @@ class Subject:
         return None if said == wanted else Departure(moves, said, wanted, self.task_answer(moves))
 
 
-def _extracted(run: Run, options: DynamicsOptions) -> tuple[Search, Outcome]:
+def _extracted(run: Run, options: DynamicsOptions) -> tuple[WitnessSearch, Examination]:
     asked = FsaOptions(
         seed=options.seed, max_states=options.max_states, threshold=options.threshold
     )
@@ -106,7 +106,7 @@ def _extracted(run: Run, options: DynamicsOptions) -> tuple[Search, Outcome]:
     else:
         recast = as_classifier(run)
     assert recast.task.grammar is not None
-    kind = LanguageSearch if run.network.output == "next-token" else Search
+    kind = LanguageSearch if run.network.output == "next-token" else WitnessSearch
     search = kind(recast, recast.task.grammar, asked)
     if earlier := shared("fsa", run, asked):
         return search, earlier.outcome

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from probe.analysis.fsa.clustering import clustered
-from probe.analysis.fsa.evidence import Evidence
+from probe.analysis.fsa.evidence import FsaEvidence
 from probe.analysis.fsa.merging import TOLERANCES, Merger, affordable_depth
 from probe.analysis.fsa.voting import repaired
 from probe.automata.moore import Moore, Moves
@@ -32,7 +32,7 @@ class Candidate:
         return len(self.machine)
 
 
-def by_merging(evidence: Evidence, limit: int, seed: int) -> Iterator[tuple[str, Moore]]:
+def by_merging(evidence: FsaEvidence, limit: int, seed: int) -> Iterator[tuple[str, Moore]]:
     stepper, depth = evidence.stepper, affordable_depth(evidence.stepper)
     extra: list[Moves] = []
     for _ in range(1 + REFINEMENTS):
@@ -49,20 +49,20 @@ def by_merging(evidence: Evidence, limit: int, seed: int) -> Iterator[tuple[str,
         extra += [moves[start:] for moves in misfits for start in range(len(moves))]
 
 
-def by_kv(evidence: Evidence, limit: int, seed: int) -> Iterator[tuple[str, Moore]]:
+def by_kv(evidence: FsaEvidence, limit: int, seed: int) -> Iterator[tuple[str, Moore]]:
     from probe.analysis.fsa.kv import learned
 
     return learned(evidence.stepper, limit, seed)
 
 
-METHODS: dict[str, Callable[[Evidence, int, int], Iterator[tuple[str, Moore]]]] = {
+METHODS: dict[str, Callable[[FsaEvidence, int, int], Iterator[tuple[str, Moore]]]] = {
     "merge": by_merging,
     "kmeans": clustered,
     "kv": by_kv,
 }
 
 
-def judged(source: str, machine: Moore, evidence: Evidence) -> Candidate:
+def judged(source: str, machine: Moore, evidence: FsaEvidence) -> Candidate:
     misfits = evidence.misfits(machine)
     return Candidate(source, machine, 1 - float(misfits @ evidence.weights), int(misfits.sum()))
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from probe.analysis.fsa.evidence import Evidence
+from probe.analysis.fsa.evidence import FsaEvidence
 from probe.analysis.fsa.stepper import NONE
 from probe.automata.moore import Moore
 
 MOST_INPUTS = 500
 
 
-def clustered(evidence: Evidence, limit: int, seed: int) -> Iterator[tuple[str, Moore]]:
+def clustered(evidence: FsaEvidence, limit: int, seed: int) -> Iterator[tuple[str, Moore]]:
     """A machine for each k, doubling up to twice the limit; some of them will minimise."""
     from sklearn.cluster import KMeans
 

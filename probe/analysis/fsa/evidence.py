@@ -29,7 +29,7 @@ def thinned(lengths: Sequence[int]) -> Sequence[int]:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class FsaEvidence:
     stepper: Stepper
     moves: np.ndarray  # [distinct inputs, steps]
     answers: np.ndarray  # [distinct inputs, steps]

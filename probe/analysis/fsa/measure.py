@@ -16,9 +16,9 @@ from probe.analysis.fsa.next_token.threshold import Expected, Threshold, expecte
 from probe.analysis.fsa.next_token.views import allowed_next
 from probe.analysis.fsa.options import FsaOptions
 from probe.analysis.fsa.search import covering
-from probe.analysis.fsa.search.whole import Search
+from probe.analysis.fsa.search.whole import WitnessSearch
 from probe.analysis.fsa.stepper import Stepper
-from probe.analysis.fsa.verdict import MENDING, Examiner, Outcome
+from probe.analysis.fsa.verdict import MENDING, Examination, Examiner
 from probe.analysis.tools.classifying import as_classifier
 from probe.analysis.tools.progress import doing
 from probe.automata.dot_writer import exchange_dot
@@ -52,7 +52,7 @@ class Allowing:
 
 @dataclass(frozen=True)
 class Fsa:
-    outcomes: list[Outcome]
+    outcomes: list[Examination]
     truth: Moore | None
     trained: int
     bounds: dict[str, Any]
@@ -72,7 +72,7 @@ class Fsa:
     imported: bool = False
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> Examination:
         return self.outcomes[0]
 
     @property
@@ -83,7 +83,7 @@ class Fsa:
     def proved(self) -> bool:
         return self.proof is not None and self.proof.certificate is not None
 
-    def matches(self, outcome: Outcome) -> bool | None:
+    def matches(self, outcome: Examination) -> bool | None:
         if outcome.chosen is None or self.truth is None:
             return None
         return outcome.chosen.machine.difference(self.truth) is None
@@ -125,7 +125,7 @@ class Fsa:
 
 def measure(run: Run, options: FsaOptions) -> Fsa:
     if run.network.output != "next-token":
-        return _measured(as_classifier(run), options, Search)
+        return _measured(as_classifier(run), options, WitnessSearch)
     expected = expected_in(run, np.random.default_rng(options.seed))
     threshold = threshold_for(expected, options.threshold)
     found = _measured(as_acceptor(run, threshold.probability), options, LanguageSearch)
@@ -138,7 +138,7 @@ def measure(run: Run, options: FsaOptions) -> Fsa:
     return replace(found, allowing=allowing)
 
 
-def _measured(run: Run, options: FsaOptions, kind: type[Search]) -> Fsa:
+def _measured(run: Run, options: FsaOptions, kind: type[WitnessSearch]) -> Fsa:
     grammar = run.task.grammar
     assert grammar is not None
     with torch.no_grad():

@@ -24,7 +24,7 @@ class Level:
 
 
 @dataclass(frozen=True)
-class Node:
+class Visit:
     """Where an input leaves the network."""
 
     state: Tensor
@@ -54,16 +54,16 @@ class Merger:
         places = range(len(stepper.allowed))
         self._levels = [list(self._continuations(place, depth, further)) for place in places]
         self._weights = [self._weigh(levels) for levels in self._levels]
-        (start,) = self._nodes(stepper.start(), 0)
-        self._start = Node(start.state, 0, NONE, start.behaviour)
-        self._children: dict[int, dict[int, Node]] = {}
+        (start,) = self._visits(stepper.start(), 0)
+        self._start = Visit(start.state, 0, NONE, start.behaviour)
+        self._children: dict[int, dict[int, Visit]] = {}
 
     def extract(self, tolerance: float, limit: int) -> Moore | None:
         """Breadth first, a state joins the nearest kept one if that is within the tolerance."""
         kept, rows = [self._start], []
-        for node in kept:
+        for visit in kept:
             row = np.full(len(self._stepper.moves), NONE)
-            for move, child in self._expand(node).items():
+            for move, child in self._expand(visit).items():
                 alike = [
                     n
                     for n, k in enumerate(kept)
@@ -81,21 +81,21 @@ class Merger:
             if len(kept) > limit + 1:  # the start may yet prove to be one of the others
                 return None
             rows.append(row)
-        machine = self._stepper.machine(np.array(rows), [node.answer for node in kept])
+        machine = self._stepper.machine(np.array(rows), [visit.answer for visit in kept])
         return machine if len(machine) <= limit else None
 
-    def _expand(self, node: Node) -> dict[int, Node]:
-        if id(node) not in self._children:
-            children: dict[int, Node] = {}
-            places = self._stepper.allowed[node.place]
+    def _expand(self, visit: Visit) -> dict[int, Visit]:
+        if id(visit) not in self._children:
+            children: dict[int, Visit] = {}
+            places = self._stepper.allowed[visit.place]
             for place in set(places.tolist()) - {NONE}:
                 (moves,) = np.nonzero(places == place)
-                states = self._stepper.advance(node.state.expand(len(moves), -1), moves)
-                children |= zip(moves.tolist(), self._nodes(states, place), strict=True)
-            self._children[id(node)] = dict(sorted(children.items()))
-        return self._children[id(node)]
+                states = self._stepper.advance(visit.state.expand(len(moves), -1), moves)
+                children |= zip(moves.tolist(), self._visits(states, place), strict=True)
+            self._children[id(visit)] = dict(sorted(children.items()))
+        return self._children[id(visit)]
 
-    def _nodes(self, states: Tensor, place: int) -> list[Node]:
+    def _visits(self, states: Tensor, place: int) -> list[Visit]:
         stepper, count = self._stepper, len(states)
         behaviours, reached = [np.empty((count, 0), dtype=int)], states[:, None]
         for level in self._levels[place]:
@@ -108,7 +108,7 @@ class Merger:
             reached = flat.unflatten(0, (count, -1))
         answers = stepper.answers(states, np.full(count, place)).tolist()
         rows = zip(states, answers, np.hstack(behaviours), strict=True)
-        return [Node(state, place, answer, behaviour) for state, answer, behaviour in rows]
+        return [Visit(state, place, answer, behaviour) for state, answer, behaviour in rows]
 
     def _continuations(self, start: int, depth: int, further: set[Moves]) -> Iterator[Level]:
         names, allowed = self._stepper.moves, self._stepper.allowed.tolist()

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from probe.analysis.fsa.search.loops import run_pairs
-from probe.analysis.fsa.search.whole import Search
+from probe.analysis.fsa.search.whole import WitnessSearch
 from probe.analysis.fsa.stepper import NONE
 from probe.automata.moore import Moore
 from probe.results.statistics import with_article
@@ -16,13 +16,13 @@ COMPETENT = 0.9
 COUNTS_TRIED = 4
 
 
-def reason(search: Search, machine: Moore) -> str:
+def reason(search: WitnessSearch, machine: Moore) -> str:
     """Empty if there is no such sign. A counter, too, fits a small machine at short lengths."""
     answers = search.fresh.frame(machine).dropna()
     return _counts(search, machine) if answers.empty else _wins_disputes(search, machine, answers)
 
 
-def _wins_disputes(search: Search, machine: Moore, answers: pd.DataFrame) -> str:
+def _wins_disputes(search: WitnessSearch, machine: Moore, answers: pd.DataFrame) -> str:
     right = answers["network"] == answers["task"]
     disputed = right[answers["network"] != answers["machine"]]
     competent = right[answers["length"] <= search.trained].mean() >= COMPETENT
@@ -35,7 +35,7 @@ def _wins_disputes(search: Search, machine: Moore, answers: pd.DataFrame) -> str
     )
 
 
-def _counts(search: Search, machine: Moore) -> str:
+def _counts(search: WitnessSearch, machine: Moore) -> str:
     """The longer a run of one move, the more of another it takes to change the answer.
 
     The runs are longer than the machine has states. A network that fades would change sooner.

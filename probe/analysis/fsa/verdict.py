@@ -12,7 +12,7 @@ from probe.analysis.fsa import more_memory
 from probe.analysis.fsa.candidates import FITS, METHODS, Candidate, choose, judged
 from probe.analysis.fsa.mending import mended
 from probe.analysis.fsa.more_memory import COMPETENT
-from probe.analysis.fsa.search.whole import Search
+from probe.analysis.fsa.search.whole import WitnessSearch
 from probe.analysis.fsa.search.witnesses import shortened
 from probe.analysis.fsa.stepper import OutOfBudget
 from probe.analysis.tools.progress import doing
@@ -31,7 +31,7 @@ Verdict = Literal["holds", "drifts", "not-found", "inconclusive"]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Examination:
     method: str
     verdict: Verdict
     candidates: list[Candidate] = field(repr=False)
@@ -52,15 +52,15 @@ class Outcome:
 class Examiner:
     """Extracts machines by any method, and judges them all by one search."""
 
-    def __init__(self, search: Search) -> None:
+    def __init__(self, search: WitnessSearch) -> None:
         self.search, self.stepper = search, search.stepper
         self.run, self.options = search.run, search.options
 
-    def examine(self, method: str) -> Outcome:
+    def examine(self, method: str) -> Examination:
         started, evidence, options = time.process_time(), self.search.evidence, self.options
         if method == "kmeans" and not self.stepper.stepping.has_vectors:
             reason = "k-means needs the model's whole state, which `step=` (--step) would supply"
-            return Outcome(method, "inconclusive", [], reason=reason)
+            return Examination(method, "inconclusive", [], reason=reason)
         doing("extracting machines")
         candidates: list[Candidate] = []
         self.stepper.deadline = time.process_time() + options.budget
@@ -70,12 +70,12 @@ class Examiner:
                     candidates.append(judged(source, machine, evidence))
         except OutOfBudget:
             reason = f"extraction used up its budget of {options.budget:g} s"
-            outcome = Outcome(method, "inconclusive", candidates, reason=reason)
+            outcome = Examination(method, "inconclusive", candidates, reason=reason)
             return replace(outcome, extraction_seconds=time.process_time() - started)
         except PastContext:
             if choose(candidates) is None:
                 reason = "extraction needs longer inputs than the model's context holds"
-                return Outcome(method, "inconclusive", candidates, reason=reason)
+                return Examination(method, "inconclusive", candidates, reason=reason)
         finally:
             self.stepper.deadline = np.inf
         extracted = time.process_time()
@@ -83,7 +83,7 @@ class Examiner:
         seconds = extracted - started, time.process_time() - extracted
         return replace(outcome, extraction_seconds=seconds[0], search_seconds=seconds[1])
 
-    def _judge(self, method: str, extracted: list[Candidate]) -> Outcome:
+    def _judge(self, method: str, extracted: list[Candidate]) -> Examination:
         chosen = choose(extracted)
         # Where the machine is the task's, any error is the network's and there is nothing to mend.
         if chosen and (
@@ -101,22 +101,22 @@ class Examiner:
         if self._is_the_tasks(sound.machine):
             return self._verdict(method, candidates, sound)
         if reason := more_memory.reason(self.search, chosen.machine):
-            return Outcome(method, "not-found", candidates, reason=reason)
+            return Examination(method, "not-found", candidates, reason=reason)
         return self._verdict(method, candidates, sound)
 
-    def _verdict(self, method: str, candidates: list[Candidate], chosen: Candidate) -> Outcome:
+    def _verdict(self, method: str, candidates: list[Candidate], chosen: Candidate) -> Examination:
         suggested = chosen.source == MENDING and bool(self.search.suggested)
         if (witness := self.search.witness(chosen.machine)) is None:
-            return Outcome(method, "holds", candidates, chosen, took_suggestion=suggested)
+            return Examination(method, "holds", candidates, chosen, took_suggestion=suggested)
         witness = shortened(self.stepper, chosen.machine, witness)
-        return Outcome(method, "drifts", candidates, chosen, witness, took_suggestion=suggested)
+        return Examination(method, "drifts", candidates, chosen, witness, took_suggestion=suggested)
 
-    def _without_machine(self, method: str, candidates: list[Candidate]) -> Outcome:
+    def _without_machine(self, method: str, candidates: list[Candidate]) -> Examination:
         if poor := self._too_poor():
-            return Outcome(method, "inconclusive", candidates, reason=poor)
+            return Examination(method, "inconclusive", candidates, reason=poor)
         limit = self.options.max_states
         reason = f"none that was extracted, of up to {limit} states, gives the network's answers"
-        return Outcome(method, "not-found", candidates, reason=reason)
+        return Examination(method, "not-found", candidates, reason=reason)
 
     def _with_mended(self, extracted: list[Candidate]) -> tuple[list[Candidate], Candidate | None]:
         """With those on the way to the network's exact machine, and that one if it is small."""

@@ -6,14 +6,14 @@ may be one of its errors, and everything after it goes astray.
 
 import numpy as np
 
-from probe.analysis.fsa.evidence import Evidence
+from probe.analysis.fsa.evidence import FsaEvidence
 from probe.analysis.fsa.stepper import NONE, states_along
 from probe.automata.moore import Moore
 
 ROUNDS = 6
 
 
-def repaired(machine: Moore, evidence: Evidence) -> Moore:
+def repaired(machine: Moore, evidence: FsaEvidence) -> Moore:
     """Send each transition to the state that best predicts the answers that come after it."""
     transitions, outputs = evidence.stepper.tables(machine)
     shortest = machine.shortest_inputs()
@@ -41,13 +41,13 @@ def repaired(machine: Moore, evidence: Evidence) -> Moore:
     return evidence.stepper.machine(transitions, outputs)
 
 
-def _fit(transitions: np.ndarray, outputs: np.ndarray, evidence: Evidence) -> float:
+def _fit(transitions: np.ndarray, outputs: np.ndarray, evidence: FsaEvidence) -> float:
     """Minus the weight of the prefixes that the machine answers otherwise than the network."""
     wrong = outputs[states_along(transitions, evidence.moves)] != evidence.answers
     return -float((wrong & (evidence.moves != NONE)).sum(axis=1) @ evidence.weights)
 
 
-def _votes(transitions: np.ndarray, outputs: np.ndarray, evidence: Evidence) -> np.ndarray:
+def _votes(transitions: np.ndarray, outputs: np.ndarray, evidence: FsaEvidence) -> np.ndarray:
     moves, (size, choices) = evidence.moves, transitions.shape
     before = np.pad(states_along(transitions, moves), [(0, 0), (1, 0)])
     votes = np.zeros((size * choices, size))

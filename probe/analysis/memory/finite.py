@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from probe.analysis.fsa.candidates import by_merging
-from probe.analysis.fsa.evidence import Evidence as FsaEvidence
+from probe.analysis.fsa.evidence import FsaEvidence
 from probe.analysis.fsa.merging import TOLERANCES, Merger, affordable_depth
 from probe.analysis.fsa.stepper import Stepper
 from probe.analysis.fsa.voting import repaired

@@ -10,7 +10,7 @@ from probe.runs.run import Run
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Plateau:
     """The last recorded epochs, over which a measure keeps one value."""
 
     value: Any
@@ -62,9 +62,9 @@ def are_numbers(curves: Sequence[Curve], key: str) -> bool:
     return all(isinstance(value, Real) and not isinstance(value, bool) for value in values)
 
 
-def last_stretch(values: Mapping[int, Any]) -> Stretch:
+def last_plateau(values: Mapping[int, Any]) -> Plateau:
     epochs = sorted(values)
     last = values[epochs[-1]]
     before = max((epoch for epoch in epochs if values[epoch] != last), default=None)
     since = next(epoch for epoch in epochs if before is None or epoch > before)
-    return Stretch(last, since, epochs[-1], before)
+    return Plateau(last, since, epochs[-1], before)

@@ -7,10 +7,10 @@ from statistics import fmean
 
 from probe.analysis.driver.over_training.curves import (
     Curve,
-    Stretch,
+    Plateau,
     are_numbers,
     has_values,
-    last_stretch,
+    last_plateau,
 )
 from probe.errors import listing
 from probe.results.statistics import counted, words
@@ -46,7 +46,7 @@ def finding(curves: Sequence[Curve], headings: Mapping[str, str], milestones: Mi
 
 
 def _changes(curve: Curve, key: str) -> bool:
-    return bool(curve.values) and last_stretch(curve.of(key)).before is not None
+    return bool(curve.values) and last_plateau(curve.of(key)).before is not None
 
 
 def _milestones(curves: Sequence[Curve], milestones: Milestones) -> list[str]:
@@ -65,7 +65,7 @@ def _milestones(curves: Sequence[Curve], milestones: Milestones) -> list[str]:
 
 
 def _in_one_run(reached: Sequence[Reached], event: str, state: str) -> str:
-    (own,), end = reached, last_stretch(reached[0])
+    (own,), end = reached, last_plateau(reached[0])
     _, first = _arrival(own)
     opening = f"{event} {_first_reached(reached)}: {state}"
     if lapses := [epoch for epoch, is_so in own.items() if epoch > first and not is_so]:
@@ -76,7 +76,7 @@ def _in_one_run(reached: Sequence[Reached], event: str, state: str) -> str:
 
 def _in_several_runs(reached: Sequence[Reached], event: str, state: str) -> str:
     arriving = [each for each in reached if any(each.values())]
-    ends = [last_stretch(each) for each in arriving]
+    ends = [last_plateau(each) for each in arriving]
     lost = sum(not end.value for end in ends)
     kept = sum(e.value and e.since == _arrival(r)[1] for e, r in zip(ends, arriving, strict=True))
     fates = {
@@ -102,7 +102,7 @@ def _first_reached(reached: Sequence[Reached]) -> str:
 
 
 def _labels(curves: Sequence[Curve], key: str, name: str) -> str:
-    ends = [last_stretch(curve.of(key)) for curve in curves]
+    ends = [last_plateau(curve.of(key)) for curve in curves]
     if len(curves) == 1:
         (end,) = ends
         assert end.before is not None
@@ -193,10 +193,10 @@ def _curriculum(curves: Sequence[Curve]) -> list[str]:
     return [f"Training gets as far as complexity {complexity}, which comes in at epoch {epoch}."]
 
 
-def _throughout(stretch: Stretch) -> str:
-    if stretch.since == stretch.until:
-        return f"at epoch {stretch.until}, the last that was measured"
-    return f"at every measured epoch from {stretch.since} to {stretch.until}"
+def _throughout(plateau: Plateau) -> str:
+    if plateau.since == plateau.until:
+        return f"at epoch {plateau.until}, the last that was measured"
+    return f"at every measured epoch from {plateau.since} to {plateau.until}"
 
 
 def _between(before: int, after: int) -> str:

@@ -8,14 +8,14 @@ from probe.analysis.fsa.agreement import LONG_LENGTHS
 from probe.analysis.fsa.evidence import RANDOM_INPUTS
 from probe.analysis.fsa.next_token.acceptor import COMPLETE, RULED_OUT, Acceptor
 from probe.analysis.fsa.search.walks import Walks, random_moves, walked
-from probe.analysis.fsa.search.whole import Search
+from probe.analysis.fsa.search.whole import WitnessSearch
 from probe.analysis.fsa.stepper import NONE, states_along
 from probe.automata.moore import Moore, Moves
 from probe.models.interface import chunks
 from probe.tasks.base import Example
 
 
-class LanguageSearch(Search):
+class LanguageSearch(WitnessSearch):
     """Its walks keep to what the machine allows, and every word is tried after each prefix."""
 
     def random_inputs(self, rng: np.random.Generator) -> list[Moves]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from probe.analysis.fsa import agreement
 from probe.analysis.fsa.agreement import Answered
-from probe.analysis.fsa.evidence import RANDOM_INPUTS, Evidence, thinned
+from probe.analysis.fsa.evidence import RANDOM_INPUTS, FsaEvidence, thinned
 from probe.analysis.fsa.options import FsaOptions
 from probe.analysis.fsa.search import covering, in_hand, loops, walks
 from probe.analysis.fsa.search.walks import Walks
@@ -25,7 +25,7 @@ MOST_TO_CONFIRM = 20
 WALKS_FOR_A_LOOP = 4
 
 
-class Search:
+class WitnessSearch:
     """Keeps the network's answers to whatever does not depend on the machine."""
 
     def __init__(self, run: Run, grammar: Grammar, options: FsaOptions) -> None:
@@ -47,9 +47,9 @@ class Search:
         return np.random.default_rng([self.options.seed, purpose])
 
     @cached_property
-    def evidence(self) -> Evidence:
+    def evidence(self) -> FsaEvidence:
         rng = self.rng(0)
-        return Evidence.gather(self.run, self.stepper, self.random_inputs(rng), rng)
+        return FsaEvidence.gather(self.run, self.stepper, self.random_inputs(rng), rng)
 
     def random_inputs(self, rng: np.random.Generator) -> list[Moves]:
         """Of the trained lengths."""
