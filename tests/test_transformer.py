@@ -14,7 +14,7 @@ from probe import ProbeError
 from probe.models.architecture import Architecture, Vocabulary
 from probe.models.build import build_model
 from probe.models.tap import Tap
-from probe.models.transformer.positions import Positions
+from probe.models.transformer.positions import PositionEncoding
 from probe.tasks.base import Example
 
 POSITIONS = ["learned", "sinusoidal", "rotary", "none"]
@@ -115,12 +115,12 @@ def test_order_matters_unless_there_are_no_positions(positions):
 
 def test_rotary_products_depend_on_distance_alone_and_sinusoids_are_the_usual():
     query, key = torch.randn(2, 1, 1, 1, 8, generator=torch.Generator().manual_seed(0))
-    turn = Positions("rotary", 0, 8).turned
+    turn = PositionEncoding("rotary", 0, 8).turned
     near, moved, far = (
         (turn(query, q) * turn(key, k)).sum().item() for q, k in [(3, 1), (42, 40), (9, 1)]
     )
     assert near == pytest.approx(moved, abs=1e-4) and abs(near - far) > 0.01
-    waves = Positions("sinusoidal", 0, 4).added(torch.zeros(1, 1, 4), first=3)
+    waves = PositionEncoding("sinusoidal", 0, 4).added(torch.zeros(1, 1, 4), first=3)
     assert waves[0, 0].tolist() == pytest.approx([np.sin(3), np.cos(3), np.sin(0.03), np.cos(0.03)])
 
 

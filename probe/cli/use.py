@@ -91,14 +91,15 @@ def record_command(
     columns = Columns(input_column, target_column)
     stimuli = read_stimuli(opened, file, columns, targets=targets, tokens=tokens) if file else None
     from probe.models.compute import computing
-    from probe.recording.record import bounded_sample, record
+    from probe.recording.cache import record_states
+    from probe.recording.sample import bounded_sample
 
     path = opened.states_path
     if out:
         path = out if out.suffix in (".h5", ".hdf5") else out / path.name
     examples = stimuli or bounded_sample(opened.splits)
     with computing():
-        record(path, opened.network, opened.task, examples, opened.weights_sha256)
+        record_states(path, opened.network, opened.task, examples, opened.weights_sha256)
     if as_json:
         common.emit({"run": opened.path, "states": path, "examples": len(examples)})
     else:

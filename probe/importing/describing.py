@@ -12,7 +12,7 @@ from probe.importing.names import Names, by_row, id_of, ids_by_name, usual_vocab
 from probe.models.adapter.adapt import adapted
 from probe.models.adapter.calling import CONTRACT, BadForward, ForwardFailed, are_probabilities
 from probe.models.adapter.copies import private_copy
-from probe.models.adapter.design import design_of
+from probe.models.adapter.design_hash import design_hash
 from probe.models.adapter.hooks import Outlet
 from probe.models.adapter.screening import longest_input, longest_output, screen
 from probe.models.adapter.wrapped import Wrapped
@@ -131,7 +131,7 @@ def _reading_its_inputs(
         sites=dict(description.sites),
         longest_example=max(len(each.input) for split in splits.values() for each in split),
         parameters=sum(weight.numel() for weight in module.parameters()),
-        design=design_of(module, description.functions),
+        design=design_hash(module, description.functions),
     )
     model = adapted(module, wrapping, Vocabulary(words, []), description.functions)
     if description.context is None:

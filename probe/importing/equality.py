@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from probe.importing.row_order import Reading
+from probe.importing.row_order import Guess
 from probe.importing.stock import Foreign
 from probe.models.adapter.calling import BadForward
 from probe.models.adapter.replay import Replay, stock_cell
@@ -22,13 +22,13 @@ LEAST_TOLD_APART = -12
 
 
 @torch.no_grad()
-def same_function(model: Wrapped, foreign: Foreign, reading: Reading) -> bool:
+def same_function(model: Wrapped, foreign: Foreign, guess: Guess) -> bool:
     """On random inputs of every length that a search may reach, and on runs of each word.
 
     In a chaotic network, rounding alone parts two copies on a long input. An input is left out
     if the rebuilt network cannot agree on it with itself in double precision.
     """
-    single, double = reading.network(foreign), reading.network(foreign).double()
+    single, double = guess.network(foreign), guess.network(foreign).double()
     if list(single.vocabulary.outputs) != list(model.vocabulary.outputs):
         return False
     if not _reads_every_word(model):

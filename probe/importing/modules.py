@@ -10,7 +10,7 @@ from torch import nn
 from probe.errors import ProbeError
 from probe.importing.describing import Description, wrapped
 from probe.importing.equality import same_function
-from probe.importing.row_order import GOOD_ACCURACY, Reading
+from probe.importing.row_order import GOOD_ACCURACY, Guess
 from probe.importing.stock import Foreign, NotStock
 from probe.importing.weights import keep_rebuilt, read_as_stock
 from probe.models.adapter.calling import BadForward
@@ -90,7 +90,7 @@ def _as_read_by(description: Description, task: Task, splits: Splits) -> Splits:
 
 def _as_stock(
     module: nn.Module, task: Task, splits: Splits, description: Description
-) -> tuple[Foreign, Reading] | None:
+) -> tuple[Foreign, Guess] | None:
     """What it would be rebuilt as, if it has a stock network's weights and no more is asked."""
     if task.writes_sequences or not description.is_plain:
         return None

@@ -24,7 +24,7 @@ MOST_TRIALS, PASSES = 1500, 3
 
 
 @dataclass(frozen=True)
-class Reading:
+class Guess:
     inputs: Sequence[str]
     classes: Sequence[str]
     nonlinearity: str
@@ -34,20 +34,20 @@ class Reading:
         return foreign.network(vocabulary, self.nonlinearity)
 
 
-def doubts(foreign: Foreign, reading: Reading, examples: Sequence[Example]) -> list[str]:
+def doubts(foreign: Foreign, guess: Guess, examples: Sequence[Example]) -> list[str]:
     chosen = np.random.default_rng(0).permutation(len(examples))[: 5 * TRIAL_EXAMPLES]
     checks = [examples[index] for index in chosen]
 
-    def accuracy(each: Reading) -> float:
+    def accuracy(each: Guess) -> float:
         return count_right(each.network(foreign), checks) / len(checks)
 
-    if (given := accuracy(reading)) == 1:
+    if (given := accuracy(guess)) == 1:
         return []
     poor = given < GOOD_ACCURACY
-    best = _best_reading(foreign, reading, checks[:TRIAL_EXAMPLES], reorder=poor)
+    best = _best_guess(foreign, guess, checks[:TRIAL_EXAMPLES], reorder=poor)
     advice = "No other choice that was tried does clearly better."
     if 1 - (better := accuracy(best)) < (1 - given) / 2:
-        advice = f"It scores {better:.2f} with {_flags(best, reading)}"
+        advice = f"It scores {better:.2f} with {_flags(best, guess)}"
     elif not poor:
         return []
     return [
@@ -57,9 +57,9 @@ def doubts(foreign: Foreign, reading: Reading, examples: Sequence[Example]) -> l
     ]
 
 
-def _best_reading(
-    foreign: Foreign, given: Reading, examples: Sequence[Example], reorder: bool
-) -> Reading:
+def _best_guess(
+    foreign: Foreign, given: Guess, examples: Sequence[Example], reorder: bool
+) -> Guess:
     kinds = ("tanh", "relu") if foreign.architecture.cell == "srn" else ("tanh",)
     trials = [
         _best_orders(foreign, replace(given, nonlinearity=k), examples, reorder) for k in kinds
@@ -69,13 +69,13 @@ def _best_reading(
 
 @torch.no_grad()
 def _best_orders(
-    foreign: Foreign, given: Reading, examples: Sequence[Example], reorder: bool
-) -> tuple[int, Reading]:
+    foreign: Foreign, given: Guess, examples: Sequence[Example], reorder: bool
+) -> tuple[int, Guess]:
     """Try orders of the inputs, each with the order of classes that then fits best."""
     network = given.network(foreign)
     batch = network.batch(examples)
 
-    def trial(inputs: Sequence[str]) -> tuple[int, Reading]:
+    def trial(inputs: Sequence[str]) -> tuple[int, Guess]:
         row = {word: index for index, word in enumerate(inputs)}
         renamed = torch.tensor([row[word] for word in given.inputs])[batch.inputs]
         answers = network(batch._replace(inputs=renamed))[:, 0].argmax(dim=-1)
@@ -99,7 +99,7 @@ def _best_orders(
     return best
 
 
-def _flags(better: Reading, given: Reading) -> str:
+def _flags(better: Guess, given: Guess) -> str:
     flags = (
         [] if better.nonlinearity == given.nonlinearity else ["--nonlinearity", better.nonlinearity]
     )

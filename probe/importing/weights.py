@@ -6,7 +6,7 @@ import torch
 
 from probe.errors import ProbeError
 from probe.importing.names import Names, by_row, ids_by_name, usual_vocabulary
-from probe.importing.row_order import Reading, doubts
+from probe.importing.row_order import Guess, doubts
 from probe.importing.stock import Foreign, Sizes, recognise
 from probe.models.compute import computing
 from probe.runs.destination import Destination
@@ -27,8 +27,8 @@ def import_weights(
     task, splits = task.loaded().build(0)
     destination.check(splits)
     with computing():
-        foreign, reading = read_as_stock(weights, task, splits, inputs, classes, nonlinearity)
-        return keep_rebuilt(foreign, reading, task, splits, destination, command=command)
+        foreign, guess = read_as_stock(weights, task, splits, inputs, classes, nonlinearity)
+        return keep_rebuilt(foreign, guess, task, splits, destination, command=command)
 
 
 def read_as_stock(
@@ -38,7 +38,7 @@ def read_as_stock(
     inputs: Names | None,
     classes: Names | None,
     nonlinearity: str,
-) -> tuple[Foreign, Reading]:
+) -> tuple[Foreign, Guess]:
     usual = usual_vocabulary(task, splits, classes=0)
     foreign = recognise(weights, Sizes(len(inputs or usual.inputs), len(classes or usual.outputs)))
     if task.writes_sequences:
@@ -53,12 +53,12 @@ def read_as_stock(
     names = by_row(input_ids, foreign.input_rows), by_row(class_ids, foreign.output_rows)
     if shared := {*usual.inputs} - {*names[0]} or {*usual.outputs} - {*names[1]}:
         raise ProbeError(f"{min(shared)!r} shares its id with another name.")
-    return foreign, Reading(*names, nonlinearity)
+    return foreign, Guess(*names, nonlinearity)
 
 
 def keep_rebuilt(
     foreign: Foreign,
-    reading: Reading,
+    guess: Guess,
     task: Task,
     splits: Splits,
     destination: Destination,
@@ -68,6 +68,6 @@ def keep_rebuilt(
     context: int | None = None,
 ) -> Run:
     examples = [example for split in splits.values() for example in split]
-    network = reading.network(foreign, context)
-    warnings = [*warnings, *doubts(foreign, reading, examples)]
+    network = guess.network(foreign, context)
+    warnings = [*warnings, *doubts(foreign, guess, examples)]
     return destination.keep(network, task, splits, warnings=warnings, command=command)

@@ -24,17 +24,22 @@ from probe.models.recurrent.encoder_decoder import EncoderDecoder
 from probe.models.recurrent.language_model import LanguageModel
 from probe.models.recurrent.network import Network
 from probe.models.sites import with_roles
-from probe.models.transformer import networks as transformer
+from probe.models.transformer.networks import (
+    Transformer,
+    TransformerClassifier,
+    TransformerEncoderDecoder,
+    TransformerLanguageModel,
+)
 
 RECURRENT: dict[Output, type[Network]] = {
     "label": Classifier,
     "next-token": LanguageModel,
     "sequence": EncoderDecoder,
 }
-TRANSFORMERS: dict[Output, type[transformer.Transformer]] = {
-    "label": transformer.Classifier,
-    "next-token": transformer.LanguageModel,
-    "sequence": transformer.EncoderDecoder,
+TRANSFORMERS: dict[Output, type[Transformer]] = {
+    "label": TransformerClassifier,
+    "next-token": TransformerLanguageModel,
+    "sequence": TransformerEncoderDecoder,
 }
 
 

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from probe.errors import ProbeError
 from probe.models.interface import Model
-from probe.models.reach import Watcher
+from probe.models.reach import GradientTap
 from probe.models.sites import At, Edit, Site
 from probe.models.tap import Tap
 from probe.tasks.base import Example
@@ -17,7 +17,7 @@ MOST_EXAMPLES = 6
 Check = Callable[[Model, Sequence[Example]], None]
 
 
-class Fault(ProbeError):
+class CheckFailed(ProbeError):
     """What a check found."""
 
 
@@ -49,16 +49,18 @@ def same_logits(first: Model, second: Model, examples: Sequence[Example]) -> boo
 
 def check_repeats(model: Model, examples: Sequence[Example]) -> None:
     if not same_logits(model, model, examples):
-        raise Fault("Two passes differ: it draws random numbers, or keeps a state between calls.")
+        raise CheckFailed(
+            "Two passes differ: it draws random numbers, or keeps a state between calls."
+        )
 
 
 def check_tracing(model: Model, examples: Sequence[Example]) -> None:
     logits, traced = _traced(model, examples)
     if not _same_answers(model, examples, logits, model.logits(examples)):
-        raise Fault("Its logits differ while its sites are traced.")
+        raise CheckFailed("Its logits differ while its sites are traced.")
     for site in model.sites.values():
         if site.width not in (None, width := traced[site.name][0].shape[1]):
-            raise Fault(f"{site.name} should have {site.width} units, but has {width}.")
+            raise CheckFailed(f"{site.name} should have {site.width} units, but has {width}.")
 
 
 def check_padding(model: Model, examples: Sequence[Example]) -> None:
@@ -66,17 +68,17 @@ def check_padding(model: Model, examples: Sequence[Example]) -> None:
     for row, example in enumerate(examples):
         own_logits, alone = _traced(model, [example])
         if not _same_answers(model, [example], logits[row, None], own_logits):
-            raise Fault(f"Its logits for “{example.text}” differ alone and in a batch.")
+            raise CheckFailed(f"Its logits for “{example.text}” differ alone and in a batch.")
         for name in alone:
             if not _close(model, alone[name][0], together[name][row]):
-                raise Fault(f"{name} differs for “{example.text}” alone and in a batch.")
+                raise CheckFailed(f"{name} differs for “{example.text}” alone and in a batch.")
 
 
 def check_stepping(model: Model, examples: Sequence[Example]) -> None:
     stepped = _decoded_as_in_one_pass if model.output == "sequence" else _read_as_in_one_pass
     for example in examples:
         if not stepped(model, example):
-            raise Fault(f"The two give different logits for “{example.text}”.")
+            raise CheckFailed(f"The two give different logits for “{example.text}”.")
 
 
 def check_edits(model: Model, examples: Sequence[Example]) -> None:
@@ -85,13 +87,13 @@ def check_edits(model: Model, examples: Sequence[Example]) -> None:
     for site in _editable(model):
         left_alone = _edited(model, examples, site, lambda values, at: values)
         if not _same_answers(model, examples, left_alone, logits):
-            raise Fault(f"Putting back the values of {site.name} changes the logits.")
+            raise CheckFailed(f"Putting back the values of {site.name} changes the logits.")
         first_only = _edited(model, examples, site, _scrambled_in_the_first_input)
         if not _same_answers(model, examples[1:], first_only[1:], logits[1:]):
-            raise Fault(f"An edit to {site.name} in one input changes the logits of another.")
+            raise CheckFailed(f"An edit to {site.name} in one input changes the logits of another.")
     for name in without_effect(model, examples):
-        if Watcher(len(examples), name).reaches(lambda tap: model.logits(examples, tap)):
-            raise Fault(
+        if GradientTap(len(examples), name).reaches(lambda tap: model.logits(examples, tap)):
+            raise CheckFailed(
                 f"The logits depend on {name}, but an edit to it is ignored. A cell must go on "
                 "with what `gate` returns, and a module with what its submodule returns."
             )
@@ -144,7 +146,9 @@ def _traced(model: Model, examples: Sequence[Example]) -> tuple[Tensor, dict[str
     logits, traced = model.logits(examples, tap), dict[str, list[Tensor]]()
     for name, site in model.sites.items():
         if not tap.has_kept(name):
-            raise Fault(f"It declares {name}, but never shows it. Pass a gate through `gate`.")
+            raise CheckFailed(
+                f"It declares {name}, but never shows it. Pass a gate through `gate`."
+            )
         for example, values in zip(examples, tap.kept(name), strict=True):
             steps = {
                 "encoder": len(example.input + model.closing),

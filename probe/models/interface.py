@@ -15,7 +15,7 @@ from probe.errors import PastContext
 from probe.models.adapter.wrapping import Wrapping
 from probe.models.architecture import END, Architecture, Output, Vocabulary
 from probe.models.sites import Edit, Side, Sites
-from probe.models.stepping import Prefixes, Stepping
+from probe.models.stepping import PrefixStepping, Stepping
 from probe.models.tap import Tap
 from probe.tasks.base import Example, Tokens
 
@@ -159,7 +159,7 @@ class Model(ABC):
             inputs = [Example(tuple(words[index] for index in row)) for row in ids.tolist()]
             return self.logits(inputs)[:, -1:]
 
-        return Prefixes(answer, len(self.vocabulary.outputs), self.context)
+        return PrefixStepping(answer, len(self.vocabulary.outputs), self.context)
 
     # What follows from the above
 

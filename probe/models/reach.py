@@ -15,7 +15,7 @@ REARRANGING = re.compile(
 )
 
 
-class Watcher(Tap):
+class GradientTap(Tap):
     """Holds on to the very tensors that a model shows as one site."""
 
     def __init__(self, rows: int, name: str) -> None:

@@ -36,7 +36,7 @@ class Stepping(ABC):
         """A hint that every prefix of these rows, less any `PADDING`, is about to be read."""
 
 
-class Prefixes(Stepping):
+class PrefixStepping(Stepping):
     """For a model that only answers: the state is the input so far, as a node of a trie.
 
     `answer` takes ids of [batch, steps], and gives logits of [batch, n, outputs] for the last n

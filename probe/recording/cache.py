@@ -1,6 +1,7 @@
-"""States for any inputs: from `states.h5` where it has them, and from the model where not."""
+"""A run's `states.h5`: streaming states into it, and taking from it whichever it has."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from probe.errors import log
 from probe.models.interface import Model, chunks
 from probe.recording.capture import Keep, capture, labelled
-from probe.recording.store import DamagedStates, read_states
+from probe.recording.store import DamagedStates, read_states, write_states
 from probe.recording.trace import Trace
 from probe.tasks.base import Example, Task
 
@@ -20,6 +21,17 @@ def traced(
     return labelled(Trace.joined(traces), task, examples)
 
 
+def record_states(
+    path: Path, model: Model, task: Task, examples: Sequence[Example], weights_sha256: str
+) -> None:
+    # Every batch must carry every column, or the rows of the file would fall out of step.
+    blank = {name: "" for example in examples for name in example.columns}
+    with write_states(path, weights_sha256) as writer:
+        for chunk in chunks(examples):
+            filled = [replace(example, columns={**blank, **example.columns}) for example in chunk]
+            writer.append(labelled(capture(model, chunk), task, filled))
+
+
 def cached_states(
     path: Path,
     weights_sha256: str,
@@ -28,6 +40,7 @@ def cached_states(
     examples: Sequence[Example],
     keep: Keep,
 ) -> Trace:
+    """From the file where it has them, and from the model where not."""
     try:
         found, traces = _stored(path, weights_sha256, model, examples, keep)
     except DamagedStates as error:

@@ -9,7 +9,8 @@ from probe.hashes import sha256_of
 from probe.models.architecture import Architecture
 from probe.models.interface import Model, is_right
 from probe.models.surprisal import mean_surprisal
-from probe.recording.record import bounded_sample, record
+from probe.recording.cache import record_states
+from probe.recording.sample import bounded_sample
 from probe.runs.contents import STATES, weights_as_bytes, write_history, write_splits, write_weights
 from probe.runs.fingerprint import Fingerprint
 from probe.runs.manifest import Manifest
@@ -25,7 +26,7 @@ def save_snapshot(
     sha256 = write_weights(folder, model.module.state_dict())
     if states:
         named = {name: [replace(e, split=name) for e in split] for name, split in splits.items()}
-        record(folder / STATES, model, task, bounded_sample(named), sha256)
+        record_states(folder / STATES, model, task, bounded_sample(named), sha256)
     return sha256
 
 

@@ -12,7 +12,7 @@ from probe.analysis.tools.points import (
     side_by_side,
 )
 from probe.automata.moore import Moore
-from probe.recording.record import bounded_sample
+from probe.recording.sample import bounded_sample
 from probe.runs.run import Run
 from probe.tasks.grammar import Grammar, spell
 

@@ -13,7 +13,7 @@ from probe.errors import ProbeError, unknown
 from probe.models.architecture import END
 from probe.recording.alone import Recording, Sample
 from probe.recording.capture import Keep, everything, spread
-from probe.recording.record import SAMPLE_TOKENS, bounded_sample
+from probe.recording.sample import SAMPLE_TOKENS, bounded_sample
 from probe.recording.trace import Trace, texts
 from probe.results.statistics import counted
 from probe.runs.run import Run

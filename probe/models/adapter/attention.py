@@ -8,7 +8,7 @@ from torch import Tensor
 
 from probe.errors import ProbeError
 from probe.models.adapter.alignment import most_changed, placed
-from probe.models.adapter.hooks import Columns, Outlet
+from probe.models.adapter.hooks import AttentionColumns, Outlet
 from probe.models.adapter.layout import BY_STEP
 from probe.models.adapter.trials import Trials
 from probe.models.sites import Site
@@ -34,7 +34,7 @@ def attention_outlet(trials: Trials, submodule: str, name: str, others: Sequence
     )
 
 
-def _columns(trials: Trials, attention: Outlet, sources: Sequence[Outlet]) -> Columns:
+def _columns(trials: Trials, attention: Outlet, sources: Sequence[Outlet]) -> AttentionColumns:
     """A word's column is the one whose weight moves most when the state at that word does."""
     before, is_moved = _first_scores(trials.values(attention)), False
     added = before.shape[1] - trials.length
@@ -46,12 +46,12 @@ def _columns(trials: Trials, attention: Outlet, sources: Sequence[Outlet]) -> Co
         changes = (shifts - shifts.median(dim=2, keepdim=True).values).abs().mean(dim=1)
         changes = changes.where(changes > NOTICEABLE, 0)
         if place := placed(most_changed, changes):
-            return Columns(*place, added)
+            return AttentionColumns(*place, added)
         is_moved = is_moved or bool(changes.any())
     # Attention that goes by position alone is taken to be in line with the states.
     has_as_many = sources and sources[0].added_steps == added
     if has_as_many and not is_moved and not any(source.backwards for source in sources):
-        return Columns(sources[0].offset, backwards=False, added=added)
+        return AttentionColumns(sources[0].offset, backwards=False, added=added)
     raise ProbeError(
         "The attention's columns cannot be matched to the input's words. Pass the states that it "
         'attends to through an nn.Identity, and name that too: sites={NAME: "hidden"}.'

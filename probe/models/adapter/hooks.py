@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from torch import Tensor, nn
 
 from probe.errors import NotApplicable
-from probe.models.adapter.layout import Layout, tensors_in, with_tensor
+from probe.models.adapter.layout import TensorLayout, tensors_in, with_tensor
 from probe.models.adapter.replay import Replay
 from probe.models.sites import Side, Site
 from probe.models.tap import Tap
@@ -19,7 +19,7 @@ class Misaligned(NotApplicable):
     """In this pass, a site does not have one vector for each row and step."""
 
 
-class Columns(NamedTuple):
+class AttentionColumns(NamedTuple):
     """Where the words lie among an attention's columns."""
 
     offset: int
@@ -37,7 +37,7 @@ class Outlet:
     """Which call of it, or None for a loop with a call at each step."""
     index: int | None
     """Which of the tensors that it returns, or None for a stock recurrent module's every part."""
-    layout: Layout
+    layout: TensorLayout
     side: Side
     offset: int = 0
     """How many steps come before the words'."""
@@ -46,7 +46,7 @@ class Outlet:
     backwards: bool = False
     """Whether the words' steps run from the last to the first."""
     sites: Sequence[Site] = ()
-    columns: Columns | None = None
+    columns: AttentionColumns | None = None
 
 
 @contextmanager

@@ -29,7 +29,7 @@ def growth(sizes: Sequence[int]) -> Growth:
 
 
 @dataclass(frozen=True)
-class Layout:
+class TensorLayout:
     rows: int
     steps: int | None
     """None where a call is one step, as in a loop."""
@@ -58,7 +58,7 @@ class Layout:
 
 def layout_of(
     shapes: Sequence[Sequence[int]], calls: Growth, side: Side, units: Growth = FIXED
-) -> Layout | None:
+) -> TensorLayout | None:
     """From a tensor's shape in each trial, if it has a vector for each row and step of `side`."""
     if len({len(shape) for shape in shapes}) > 1:
         return None
@@ -76,7 +76,7 @@ def layout_of(
     others = set(range(len(grown))) - {*rows, *steps, widest}
     if any(grown[axis] != FIXED for axis in others):
         return None
-    return Layout(rows[0], None if in_a_loop else steps[0], widest)
+    return TensorLayout(rows[0], None if in_a_loop else steps[0], widest)
 
 
 def tensors_in(returned: Any) -> list[Tensor]:

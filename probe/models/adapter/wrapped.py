@@ -11,17 +11,17 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from probe.models.adapter.calling import CONTRACT, BadForward, as_logits, call
+from probe.models.adapter.confirming import confirmed, most_rows
 from probe.models.adapter.copies import untrained_copy
 from probe.models.adapter.discovery import discover
 from probe.models.adapter.hooks import Outlet, tapped
 from probe.models.adapter.own_steps import OwnSteps
-from probe.models.adapter.proving import most_rows, proven
 from probe.models.adapter.trials import Trials
 from probe.models.adapter.wrapping import Functions, Wrapping
 from probe.models.architecture import Vocabulary
 from probe.models.interface import Model
 from probe.models.sites import Side, Sites
-from probe.models.stepping import Prefixes, Stepping
+from probe.models.stepping import PrefixStepping, Stepping
 from probe.models.tap import Tap
 from probe.tasks.base import Example, Tokens
 
@@ -93,7 +93,7 @@ class Wrapped(Model):
                 return self._at_words(self.passed(words), words.shape[1])[:, -1:]
             return self.passed(words)[:, -(words.shape[1] if at_once else 1) :]
 
-        return Prefixes(answer, len(self.vocabulary.outputs), self.context, at_once)
+        return PrefixStepping(answer, len(self.vocabulary.outputs), self.context, at_once)
 
     # The rest is for the adapter and its checks.
 
@@ -102,7 +102,7 @@ class Wrapped(Model):
         """Found on the untrained twin, in which no unit is saturated or dead."""
         twin = self.untrained(seed=0)
         trials = Trials(twin.module, twin.trial, self.wrapping.task_words, self.context)
-        return proven(discover(trials, self.wrapping.sites), twin)
+        return confirmed(discover(trials, self.wrapping.sites), twin)
 
     @cached_property
     def rows_in_a_trace(self) -> int:

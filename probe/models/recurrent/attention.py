@@ -8,8 +8,8 @@ Scorer = Callable[[Tensor], Tensor]
 """From a decoder state [batch, hidden] to its scores [batch, source]."""
 
 
-class Attention(nn.Module):
-    """Dot-product attention, which has no weights of its own."""
+class DotProductAttention(nn.Module):
+    """It has no weights of its own."""
 
     def __init__(self, hidden: int) -> None:
         super().__init__()
@@ -19,7 +19,7 @@ class Attention(nn.Module):
         return lambda state: _dot(encoded, state)
 
 
-class Multiplicative(Attention):
+class MultiplicativeAttention(DotProductAttention):
     """Frank and Petty's: both sides are projected, and the product is not scaled."""
 
     def __init__(self, hidden: int) -> None:
@@ -34,7 +34,7 @@ class Multiplicative(Attention):
         return lambda state: _dot(projected, state) + offsets
 
 
-class Additive(Multiplicative):
+class AdditiveAttention(MultiplicativeAttention):
     def __init__(self, hidden: int) -> None:
         super().__init__(hidden)
         self.score = nn.Linear(hidden, 1, bias=False)
@@ -48,4 +48,8 @@ def _dot(keys: Tensor, state: Tensor) -> Tensor:
     return (keys * state[:, None]).sum(dim=-1)
 
 
-ATTENTIONS = {"dot": Attention, "multiplicative": Multiplicative, "additive": Additive}
+ATTENTIONS = {
+    "dot": DotProductAttention,
+    "multiplicative": MultiplicativeAttention,
+    "additive": AdditiveAttention,
+}

@@ -19,7 +19,7 @@ ATTENTION = Site("decoder", "", "attention", "attention", width=None)
 
 
 @dataclass(frozen=True)
-class Source:
+class DecoderSource:
     """What the decoder reads: a word and, with attention, a weighted sum of encoder states.
 
     Its input term is linear in both, so each word and state is multiplied out once, not at
@@ -71,7 +71,7 @@ class EncoderDecoder(Network, Writer):
             yield ATTENTION
         yield from self.decoder.sites()
 
-    def _begin(self, batch: Batch, tap: Tap | None) -> tuple[Source, list[Parts]]:
+    def _begin(self, batch: Batch, tap: Tap | None) -> tuple[DecoderSource, list[Parts]]:
         encoded, finals = self.encode(batch, tap)
         if self.architecture.bidirectional:  # summed, so that the decoder keeps its size
             encoded = torch.add(*encoded.chunk(2, dim=-1))
@@ -81,17 +81,17 @@ class EncoderDecoder(Network, Writer):
             ]
         return self._source(encoded, batch.lengths), finals
 
-    def _source(self, encoded: Tensor, lengths: Tensor) -> Source:
+    def _source(self, encoded: Tensor, lengths: Tensor) -> DecoderSource:
         weight, bias = self.decoder.affine_weights("ih", "0")
         words, scorer = self.output_embedding.weight.relu(), None
         padding = torch.arange(encoded.shape[1], device=self.device) >= lengths[:, None]
         if self.attention:
             weight, for_states = weight.split([words.shape[1], encoded.shape[2]], dim=1)
             scorer, encoded = self.attention.scorer(encoded), functional.linear(encoded, for_states)
-        return Source(functional.linear(words, weight, bias), encoded, padding, scorer)
+        return DecoderSource(functional.linear(words, weight, bias), encoded, padding, scorer)
 
     def _decode(
-        self, fed: Tensor, states: list[Parts], source: Source, step: int, tap: Tap | None
+        self, fed: Tensor, states: list[Parts], source: DecoderSource, step: int, tap: Tap | None
     ) -> list[Parts]:
         from_input = functional.embedding(fed, source.word_terms)
         if source.scorer:

@@ -10,20 +10,20 @@ from torch.nn import functional
 
 from probe.models.sites import Site
 from probe.models.tap import Tap
-from probe.models.transformer.positions import Positions
+from probe.models.transformer.positions import PositionEncoding
 
 
-class Memory(NamedTuple):
+class KeysAndValues(NamedTuple):
     """What can be attended to."""
 
     keys: Tensor  # [batch, heads, places, width]
     values: Tensor
 
-    def then(self, later: "Memory") -> "Memory":
-        return Memory(*(torch.cat(pair, dim=2) for pair in zip(self, later, strict=True)))
+    def then(self, later: "KeysAndValues") -> "KeysAndValues":
+        return KeysAndValues(*(torch.cat(pair, dim=2) for pair in zip(self, later, strict=True)))
 
 
-class Heads(nn.Module):
+class MultiHeadAttention(nn.Module):
     """Weights are named, shaped and initialised as in `nn.MultiheadAttention`.
 
     `site` describes them all; each head's is `MODULE/headN/PART`. With `has_start`, the first
@@ -43,19 +43,19 @@ class Heads(nn.Module):
             yield replace(self.site, module=f"{self.site.module}/head{head}")
 
     def memory_of(
-        self, states: Tensor, positions: Positions | None = None, first: int = 0
-    ) -> Memory:
+        self, states: Tensor, positions: PositionEncoding | None = None, first: int = 0
+    ) -> KeysAndValues:
         keys, values = self._projected(states, 1), self._projected(states, 2)
-        return Memory(positions.turned(keys, first) if positions else keys, values)
+        return KeysAndValues(positions.turned(keys, first) if positions else keys, values)
 
     def forward(
         self,
         states: Tensor,  # [batch, steps, hidden], from position `first` on
-        memory: Memory,
+        memory: KeysAndValues,
         visible: Tensor,  # [batch or 1, 1, steps or 1, places]
         tap: Tap | None,
         first: int,
-        positions: Positions | None = None,
+        positions: PositionEncoding | None = None,
     ) -> Tensor:
         queries = self._projected(states, 0)
         if positions:

@@ -10,23 +10,23 @@ from probe.errors import PastContext
 from probe.models.architecture import Architecture
 from probe.models.sites import Side, Site
 from probe.models.tap import Tap
-from probe.models.transformer.heads import Heads, Memory
-from probe.models.transformer.positions import Positions
+from probe.models.transformer.heads import KeysAndValues, MultiHeadAttention
+from probe.models.transformer.positions import PositionEncoding
 
 FEED_FORWARD_UNITS = 4
 """For each unit of the residual stream."""
 
 
 @dataclass
-class Decoding:
+class DecoderCache:
     """What a decoder's layers attend to, by layer."""
 
-    source: list[Memory]
+    source: list[KeysAndValues]
     source_visible: Tensor
-    written: dict[int, Memory] = field(default_factory=dict)
+    written: dict[int, KeysAndValues] = field(default_factory=dict)
 
 
-class Layer(nn.Module):
+class TransformerLayer(nn.Module):
     """As `nn.TransformerEncoderLayer` or `nn.TransformerDecoderLayer`, with `norm_first`."""
 
     def __init__(self, residual: Site, heads: int, has_start: bool) -> None:
@@ -35,9 +35,12 @@ class Layer(nn.Module):
         attention = replace(residual, part="attention", role="attention", width=None)
         is_decoder = residual.side == "decoder"
         own = replace(attention, part="self_attention", over="decoder") if is_decoder else attention
-        self.own_norm, self.own = nn.LayerNorm(hidden), Heads(own, hidden, heads, has_start)
+        self.own_norm, self.own = (
+            nn.LayerNorm(hidden),
+            MultiHeadAttention(own, hidden, heads, has_start),
+        )
         self.cross_norm = nn.LayerNorm(hidden) if is_decoder else nn.Identity()
-        self.cross = Heads(attention, hidden, heads) if is_decoder else None
+        self.cross = MultiHeadAttention(attention, hidden, heads) if is_decoder else None
         self.feed_forward_norm = nn.LayerNorm(hidden)
         self.widening = nn.Linear(hidden, FEED_FORWARD_UNITS * hidden)
         self.narrowing = nn.Linear(FEED_FORWARD_UNITS * hidden, hidden)
@@ -56,10 +59,10 @@ class Layer(nn.Module):
         self,
         stream: Tensor,  # [batch, steps, hidden], from position `first` on
         visible: Tensor,
-        positions: Positions,
+        positions: PositionEncoding,
         tap: Tap | None,
         first: int,
-        decoding: Decoding | None,
+        decoding: DecoderCache | None,
     ) -> Tensor:
         def shown(site: Site, values: Tensor) -> Tensor:
             return tap.along({site.name: values}, first)[site.name] if tap else values
@@ -92,20 +95,22 @@ class Tower(nn.Module):
         self.context = shape.context
         self.start = nn.Parameter(torch.randn(shape.hidden)) if has_start else None
         # One more place is for the start token, or for an end token.
-        self.positions = Positions(shape.positions, shape.context + 1, shape.hidden)
+        self.positions = PositionEncoding(shape.positions, shape.context + 1, shape.hidden)
         residuals = (
             Site(side, f"layer{n}", "residual", "hidden", shape.hidden, n, causal=self.is_causal)
             for n in range(shape.layers)
         )
-        self.layers = nn.ModuleList(Layer(site, shape.heads, has_start) for site in residuals)
+        self.layers = nn.ModuleList(
+            TransformerLayer(site, shape.heads, has_start) for site in residuals
+        )
         self.norm = nn.LayerNorm(shape.hidden)
 
     def sites(self) -> Iterator[Site]:
         for layer in self.each_layer():
             yield from layer.sites()
 
-    def each_layer(self) -> list[Layer]:
-        return [layer for layer in self.layers if isinstance(layer, Layer)]
+    def each_layer(self) -> list[TransformerLayer]:
+        return [layer for layer in self.layers if isinstance(layer, TransformerLayer)]
 
     def forward(
         self,
@@ -113,7 +118,7 @@ class Tower(nn.Module):
         lengths: Tensor | None,
         tap: Tap | None,
         first: int = 0,
-        decoding: Decoding | None = None,
+        decoding: DecoderCache | None = None,
     ) -> Tensor:
         """The normalised top of the stream, with the start token's if there is one."""
         batch, steps, _ = embedded.shape

@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from probe.models.architecture import Architecture, Vocabulary
 from probe.models.builtin import Batch, BuiltIn, Predicting, Writer, Writing
 from probe.models.sites import Site
-from probe.models.stepping import Prefixes, Stepping
+from probe.models.stepping import PrefixStepping, Stepping
 from probe.models.tap import Tap
-from probe.models.transformer.layers import Decoding, Tower
+from probe.models.transformer.layers import DecoderCache, Tower
 
 
 class Transformer(BuiltIn):
@@ -32,7 +32,7 @@ class Transformer(BuiltIn):
             ]
 
         outputs = len(self.vocabulary.outputs)
-        return Prefixes(answer, outputs, self.context, answers_every_prefix=True)
+        return PrefixStepping(answer, outputs, self.context, answers_every_prefix=True)
 
     def encode(self, batch: Batch, tap: Tap | None) -> Tensor:
         return self.encoder(self.embed(batch.inputs, tap), batch.lengths, tap)
@@ -42,7 +42,7 @@ class Transformer(BuiltIn):
         yield from self.encoder.sites()
 
 
-class Classifier(Transformer):
+class TransformerClassifier(Transformer):
     """Answers from the stream at the last word."""
 
     output = "label"
@@ -52,7 +52,7 @@ class Classifier(Transformer):
         return self.readout(stream[torch.arange(len(stream)), batch.lengths])[:, None]
 
 
-class LanguageModel(Transformer, Predicting):
+class TransformerLanguageModel(Transformer, Predicting):
     def forward(self, batch: Batch, forced: Tensor | None = None, tap: Tap | None = None) -> Tensor:
         return self.readout(self.encode(batch, tap)[:, 1:])
 
@@ -61,7 +61,7 @@ class LanguageModel(Transformer, Predicting):
         return self.readout(self.encoder(no_words, None, None))[0, 0]
 
 
-class EncoderDecoder(Transformer, Writer):
+class TransformerEncoderDecoder(Transformer, Writer):
     def __init__(self, architecture: Architecture, vocabulary: Vocabulary) -> None:
         super().__init__(architecture, vocabulary)
         self.output_embedding = nn.Embedding(self.boundary + 1, architecture.hidden)
@@ -86,11 +86,11 @@ class EncoderDecoder(Transformer, Writer):
         yield from super()._sites()
         yield from self.decoder.sites()
 
-    def _begin(self, batch: Batch, tap: Tap | None) -> Decoding:
+    def _begin(self, batch: Batch, tap: Tap | None) -> DecoderCache:
         encoded = self.encode(batch, tap)
         source = [each.cross.memory_of(encoded) for each in self.decoder.each_layer() if each.cross]
         places = torch.arange(encoded.shape[1], device=self.device)
-        return Decoding(source, places < batch.lengths[:, None, None, None])
+        return DecoderCache(source, places < batch.lengths[:, None, None, None])
 
-    def _decode(self, fed: Tensor, decoding: Decoding, first: int, tap: Tap | None) -> Tensor:
+    def _decode(self, fed: Tensor, decoding: DecoderCache, first: int, tap: Tap | None) -> Tensor:
         return self.readout(self.decoder(self.output_embedding(fed), None, tap, first, decoding))

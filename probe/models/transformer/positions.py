@@ -6,7 +6,7 @@ from torch import Tensor, nn
 LONGEST_WAVE = 10_000
 
 
-class Positions(nn.Module):
+class PositionEncoding(nn.Module):
     """`learned` and `sinusoidal` add to the embeddings; `rotary` turns queries and keys."""
 
     def __init__(self, kind: str, places: int, width: int) -> None:

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from torch import Tensor, nn
 
-Row = tuple[str, ...]
+Spelling = tuple[str, ...]
 FEWEST_TO_LOOK_SORTED = 4
 
 
-def tensors_in(value: Any) -> Iterator[Tensor]:
+def tensors_among(value: Any) -> Iterator[Tensor]:
     return (each for each in _contents(value) if isinstance(each, Tensor))
 
 
-def batches_in(value: Any, size: int) -> Iterator[list[Row]]:
+def batches_in(value: Any, size: int) -> Iterator[list[Spelling]]:
     """All that could be `size` inputs: rows or columns of ids, lists of words, or sentences."""
     for each in _contents(value):
         if isinstance(each, Tensor | np.ndarray) and each.ndim == 2:
@@ -29,7 +29,7 @@ def batches_in(value: Any, size: int) -> Iterator[list[Row]]:
 
 
 def is_in_order(
-    spellings: Sequence[list[Row]], batches: Sequence[list[Row]], padding: Collection[str]
+    spellings: Sequence[list[Spelling]], batches: Sequence[list[Spelling]], padding: Collection[str]
 ) -> bool | None:
     """Whether some inputs, spelt as ids and as words, are in the order of one of the batches.
 
@@ -76,7 +76,7 @@ def _is_array_of_rows(value: Any) -> bool:
     return isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype.kind in "OU"
 
 
-def _rows(batch: Any) -> list[Row] | None:
+def _rows(batch: Any) -> list[Spelling] | None:
     if all(isinstance(row, str) for row in batch):
         has_spaces = any(" " in row for row in batch)
         return [tuple(row.split() if has_spaces else row) for row in batch]
@@ -87,11 +87,11 @@ def _rows(batch: Any) -> list[Row] | None:
     return [tuple(map(str, row)) for row in rows] if are_words else None
 
 
-def _without(padding: Collection[str], rows: list[Row]) -> list[Row]:
+def _without(padding: Collection[str], rows: list[Spelling]) -> list[Spelling]:
     return [tuple(word for word in row if word not in padding) for row in rows]
 
 
-def _own_words(rows: list[Row]) -> Sequence[Hashable]:
+def _own_words(rows: list[Spelling]) -> Sequence[Hashable]:
     """Without the start and end that all share, which the model may have added."""
     for _ in ("start", "end"):
         shared = list(takewhile(lambda words: len(set(words)) == 1, zip(*rows, strict=False)))
@@ -99,6 +99,6 @@ def _own_words(rows: list[Row]) -> Sequence[Hashable]:
     return rows
 
 
-def _own_lengths(rows: list[Row]) -> Sequence[Hashable]:
+def _own_lengths(rows: list[Spelling]) -> Sequence[Hashable]:
     shortest = min(map(len, rows))
     return [len(row) - shortest for row in rows]

@@ -16,12 +16,12 @@ from probe.recording.live.tokens import Token, sequences
 from probe.recording.trace import Trace, texts
 
 BATCH_TOKENS = 20_000
-Example = dict[Side, list[Token]]
+SidedInput = dict[Side, list[Token]]
 
 
 @dataclass(frozen=True)
 class Assembly:
-    examples: list[Example]
+    examples: list[SidedInput]
     tracks: dict[Site, Track]
     left_out: list[str]
     """The submodules whose states belong to no side."""
@@ -30,8 +30,8 @@ class Assembly:
     def _has_fillers(self) -> bool:
         return any(token.is_filler for example in self.examples for token in example["encoder"])
 
-    def batches(self) -> Iterator[list[Example]]:
-        batch, size = list[Example](), 0
+    def batches(self) -> Iterator[list[SidedInput]]:
+        batch, size = list[SidedInput](), 0
         for example in self.examples:
             batch.append(example)
             size += sum(map(len, example.values()))
@@ -39,7 +39,7 @@ class Assembly:
                 yield batch
                 batch, size = [], 0
 
-    def trace(self, batch: Sequence[Example], spelt: Callable[[Token], str]) -> Trace:
+    def trace(self, batch: Sequence[SidedInput], spelt: Callable[[Token], str]) -> Trace:
         arrays = {}
         if self._has_fillers:
             arrays[IS_PADDING] = np.array([t.is_filler for each in batch for t in each["encoder"]])
@@ -62,7 +62,7 @@ def assembled(spool: Spool, submodules: Submodules) -> Assembly:
     is_cut = any(sequence[0].before for sequence in inputs)
     if lead.heard or is_cut or not any(token.is_joined for token in lead.rows):
         raise unknown_sequences(lead)
-    examples: list[Example] = [{"encoder": sequence} for sequence in inputs]
+    examples: list[SidedInput] = [{"encoder": sequence} for sequence in inputs]
     encoding = [track for track in _covering(states, inputs) if not track.heard]
     tracks = _with_sites(encoding, "encoder", submodules)
 
@@ -84,7 +84,7 @@ def _covering(tracks: Sequence[Track], rows: Sequence[list[Token]]) -> list[Trac
     return [track for track in tracks if needed <= track.rows.keys()]
 
 
-def _paired(inputs: Sequence[list[Token]], decoder: Track) -> list[Example] | None:
+def _paired(inputs: Sequence[list[Token]], decoder: Track) -> list[SidedInput] | None:
     """If each output draws on just one input, and each input has an output."""
     index_of = {sequence[0]: index for index, sequence in enumerate(inputs)}
     pairs = []

@@ -8,11 +8,11 @@ from probe.recording.live import operations as kinds
 from probe.recording.live.marks import Shadows
 from probe.recording.live.mixing import MASKED, attended, convolved
 from probe.recording.live.operations import Operation
-from probe.recording.live.tokens import Tokens, look_ahead
+from probe.recording.live.tokens import TokenLedger, look_ahead
 
 
 class Flow:
-    def __init__(self, tokens: Tokens) -> None:
+    def __init__(self, tokens: TokenLedger) -> None:
         self.tokens, self.shadows = tokens, Shadows()
         self.is_in_model = False
         """Outside it, tokens meet in losses and metrics, which join no sequences."""

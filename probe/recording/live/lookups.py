@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from probe.errors import unknown
 from probe.recording.live import marks as mark
 from probe.recording.live import operations as kinds
-from probe.recording.live.arguments import tensors_in
+from probe.recording.live.arguments import tensors_among
 from probe.recording.live.flow import Flow
 from probe.recording.live.marks import Shadows
 from probe.recording.live.methods import Methods
@@ -50,7 +50,7 @@ class Lookups:
             is_kept = is_under_way and bool(self._new_tokens(first))
             if self._is_unread(first) and not is_kept:
                 self._read_if_one_hot(first)
-        for tensor in tensors_in(args):
+        for tensor in tensors_among(args):
             if _is_integer(tensor) and not (is_under_way and self._is_placed(tensor)):
                 self._place(tensor)
             elif tensor.is_floating_point() and not (is_part or is_under_way):

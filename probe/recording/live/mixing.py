@@ -6,14 +6,14 @@ from torch.nn import functional
 
 from probe.recording.live import marks as mark
 from probe.recording.live.operations import Operation
-from probe.recording.live.tokens import Tokens, look_ahead
+from probe.recording.live.tokens import TokenLedger, look_ahead
 
 MASKED = -1000
 """Added to a score, anything lower leaves no weight."""
 
 
 def attended(
-    tokens: Tokens, queries: Tensor, keys: Tensor, seen: Tensor, is_mask: bool = False
+    tokens: TokenLedger, queries: Tensor, keys: Tensor, seen: Tensor, is_mask: bool = False
 ) -> Tensor:
     """The result's marks, from those of [..., queries] and [..., keys], and which sees which.
 
@@ -39,7 +39,7 @@ def attended(
     return queries.where(mark.at_token(queries), mark.blended(keys.amax(-1, keepdim=True)))
 
 
-def convolved(tokens: Tokens, marks: Tensor, operation: Operation) -> Tensor | None:
+def convolved(tokens: TokenLedger, marks: Tensor, operation: Operation) -> Tensor | None:
     """From the input's marks as [batch, steps], if it is plain which step is which token's."""
     stride, padding, dilation = (
         each[0] if isinstance(each, list | tuple) else each

@@ -22,7 +22,7 @@ from probe.recording.live.methods import Methods
 from probe.recording.live.refusals import called, no_states, unknown_sequences
 from probe.recording.live.spool import Spool
 from probe.recording.live.submodules import Submodules
-from probe.recording.live.tokens import Token, Tokens
+from probe.recording.live.tokens import Token, TokenLedger
 from probe.recording.live.watcher import Watcher, unwatched
 from probe.recording.store import CHANGING, StatesWriter, write_states
 from probe.recording.trace import Trace
@@ -50,7 +50,7 @@ class Recorder:
         self._words = {"inputs": _by_id(request.inputs), "outputs": _by_id(request.outputs)}
         size = len(request.inputs) if request.inputs else None
         tables = token_tables(model, request.embedding, size)
-        flow = Flow(Tokens(are_whole=request.batch_first is not None))
+        flow = Flow(TokenLedger(are_whole=request.batch_first is not None))
         padding = self._padding(request.padding)
         lookups = Lookups(flow, Methods(model), tables, padding, request.batch_first)
         with unwatched():

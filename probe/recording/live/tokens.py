@@ -38,7 +38,7 @@ class Token:
         self.first = self
 
 
-class Tokens:
+class TokenLedger:
     """Numbered from 1, in the order in which they were looked up.
 
     `are_whole` is the user's word that each row or column of ids is a whole input.

@@ -13,7 +13,7 @@ from probe.analysis.tools.classifying import Labelling, Recast, at_last_words
 from probe.automata.moore import Moore
 from probe.automata.sampling import sample
 from probe.models.interface import Model, padded
-from probe.models.stepping import Prefixes, Stepping
+from probe.models.stepping import PrefixStepping, Stepping
 from probe.models.surprisal import expectations
 from probe.models.tap import Tap
 from probe.runs.run import Run
@@ -73,7 +73,7 @@ class Acceptor(Labelling):
             inputs = [tuple(words[index] for index in row) for row in ids.tolist()]
             return self._along(ids, self.margins(inputs))
 
-        return Prefixes(answer, len(self.vocabulary.outputs), self.context, True)
+        return PrefixStepping(answer, len(self.vocabulary.outputs), self.context, True)
 
     def labelled(self, least: Tensor, ending: Tensor) -> Tensor:
         """Logits, from the least margin so far and that of ending here."""

@@ -12,7 +12,7 @@ PLAIN = (bool, int, float, str)
 NOT_OF_THE_DESIGN = ("seed", "path", "name", "device", "training")
 
 
-def design_of(module: nn.Module, functions: Functions) -> str:
+def design_hash(module: nn.Module, functions: Functions) -> str:
     """A hash. A count of parameters would miss such as the number of heads, or an activation."""
     submodules = [
         [name, type(each).__name__, _settings(each)] for name, each in module.named_modules()

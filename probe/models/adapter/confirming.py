@@ -21,7 +21,7 @@ BATCH_SIZES = (256, 16, 4)
 
 
 @torch.no_grad()
-def proven(outlets: Sequence[Outlet], twin: Wrapped) -> list[Outlet]:
+def confirmed(outlets: Sequence[Outlet], twin: Wrapped) -> list[Outlet]:
     return [_tried(outlet, twin) for outlet in outlets if _lasts(outlet, twin)]
 
 
