@@ -48,7 +48,12 @@ def save_document(document: Document, folder: Path) -> dict[str, Any]:
     chapters = [_chapter_data(chapter, attach) for chapter in document.chapters]
     whole = {"analyses": chapters, "skipped": document.skipped}
     data = (chapters[0] if document.is_one_analysis else whole) | {"report": folder / PAGE}
-    made = {"command": document.command, "versions": document.versions, "files": sorted(files)}
+    made = {
+        "command": document.command,
+        "reproduction": document.script,
+        "versions": document.versions,
+        "files": sorted(files),
+    }
     files |= {DATA: exports.as_json(data | made), PAGE: render_page(document, svgs, links)}
     # Left in place, an earlier report's machine could be taken for this one's.
     write_outputs(folder, files, is_report_file, outdated=lambda: exports_in(folder))

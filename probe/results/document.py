@@ -41,9 +41,15 @@ class Document:
     provenance: Sequence[str] = ()
     """How the networks were made, in sentences for a methods section."""
     references: Sequence[str] = ()
-    run_commands: Sequence[str] = ()
+    reproduction: Sequence[str] = ()
+    """The lines of a script that gives the same findings in an empty folder."""
     skipped: Mapping[str, str] = field(default_factory=dict)
     """Analyses that apply to none of the runs, with the reason."""
+
+    @property
+    def script(self) -> str:
+        """What the report offers to reproduce it."""
+        return "\n".join(self.reproduction or [self.command])
 
     @property
     def is_one_analysis(self) -> bool:

@@ -115,7 +115,7 @@ def bars(axes: Axes, groups: Sequence[str], series: Mapping[str, Sequence[float]
     for index, (label, values) in enumerate(series.items()):
         places = np.arange(len(groups)) + (index - (len(series) - 1) / 2) * height
         drawn_bars = axes.barh(places, values, height, color=next(fills), label=label)
-        axes.bar_label(drawn_bars, fmt="{:.2f}", padding=2, fontsize=7.5)
+        axes.bar_label(drawn_bars, fmt="{:.2f}", padding=2, fontsize=8)
     axes.set_yticks(range(len(groups)), groups)
     axes.set(xlim=(0, 1.1), ylim=(len(groups) - 0.5, -0.5))
     if len(series) > 1:
@@ -149,7 +149,7 @@ def heat_map(
     for (row, column), value in np.ndenumerate(values if values.size <= 100 else []):
         text = "" if np.isnan(value) else numbers.format(value)
         ink = "white" if abs(value) > 0.6 * top else INK
-        axes.text(column, row, text, ha="center", va="center", fontsize=7, color=ink)
+        axes.text(column, row, text, ha="center", va="center", fontsize=8, color=ink)
 
 
 def _ticks(labels: Sequence[str], most: int) -> tuple[range, list[str]]:

@@ -111,6 +111,14 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def joined(items: Iterable[object], conjunction: str = "and") -> str:
+    """As a sentence lists them: a, b and c."""
+    texts = [str(item) for item in items]
+    if len(texts) < 2:
+        return "".join(texts)
+    return f"{', '.join(texts[:-1])} {conjunction} {texts[-1]}"
+
+
 def with_article(text: str) -> str:
     """For text that begins with a number: an 8-state machine, but a 9-state one."""
     begins_with_vowel = re.match(r"8|1[18](?!\d)", text)
