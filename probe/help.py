@@ -16,12 +16,12 @@ Sections = Mapping[str, Mapping[str, Option]]
 
 def lists_options(sections: Callable[[], Sections]) -> Callable[[Function], Function]:
     def decorate(function: Function) -> Function:
-        return cast(Function, _Listed(function, sections))
+        return cast(Function, _WithOptionsInHelp(function, sections))
 
     return decorate
 
 
-class _Listed:
+class _WithOptionsInHelp:
     # A function's docstring is fixed when it is defined, and these would have to load torch then.
 
     def __init__(self, function: Callable[..., Any], sections: Callable[[], Sections]) -> None:

@@ -83,7 +83,8 @@ def _check_plain(data: Any, place: Place = ()) -> None:
     if len(place) > MAX_DEPTH:
         raise Misfit(place[:6], "is nested too deeply")
     if isinstance(data, dict | list):
-        for step, inner in data.items() if isinstance(data, dict) else enumerate(data):
+        members = data.items() if isinstance(data, dict) else enumerate(data)
+        for step, inner in members:
             _check_plain(inner, [*place, step])
 
 
@@ -93,7 +94,9 @@ _adapter: Callable[[Any], TypeAdapter] = functools.cache(TypeAdapter)
 def _misfit(errors: Sequence[ErrorDetails], data: Any) -> Misfit:
     """A union fails once for each of its members: the one that got furthest says the most."""
     places = [_place(error, data) for error in errors]
-    place = max((each for each in places if each[: len(places[0])] == places[0]), key=len)
+    first = places[0]
+    within_first = [each for each in places if each[: len(first)] == first]
+    place = max(within_first, key=len)
     here = [error for error, at in zip(errors, places, strict=True) if at == place]
     error = here[0]
     if error["type"] == "missing":

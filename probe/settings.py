@@ -83,9 +83,8 @@ def _options_of(cls: type) -> dict[str, Option]:
     for field in dataclasses.fields(cls):
         if "option" in field.metadata:
             hint = hints[field.name]
-            repeats = typing.get_origin(hint) is tuple
-            wrapped = repeats or typing.get_origin(hint) in (types.UnionType, typing.Union)
-            if (kind := typing.get_args(hint)[0] if wrapped else hint) not in KINDS:
+            kind = _innermost(hint)
+            if kind not in KINDS:
                 raise ProbeError(
                     f"The option {field.name} of {cls.__name__} must be an int, a float, a str, a "
                     "bool, or a tuple of one of them."
@@ -94,10 +93,16 @@ def _options_of(cls: type) -> dict[str, Option]:
                 field.metadata["option"],
                 name=field.name,
                 kind=kind,
-                repeats=repeats,
+                repeats=typing.get_origin(hint) is tuple,
                 default=field.default,
             )
     return options
+
+
+def _innermost(hint: Any) -> Any:
+    """`int`, of `int | None` or of `tuple[int, ...]`."""
+    is_wrapped = typing.get_origin(hint) in (tuple, types.UnionType, typing.Union)
+    return typing.get_args(hint)[0] if is_wrapped else hint
 
 
 def _refuse_ignored_defaults(cls: type) -> None:
@@ -134,6 +139,13 @@ class Settings:
         declared = {name: each.default for name, each in options_of(type(self)).items()}
         usual = declared if other is None else other.settings()
         return {name: value for name, value in self.settings().items() if value != usual[name]}
+
+
+def default_of(field: dataclasses.Field[Any]) -> Any:
+    """`dataclasses.MISSING` if it has none."""
+    if field.default_factory is dataclasses.MISSING:
+        return field.default
+    return field.default_factory()
 
 
 def deal(given: Mapping[str, Any], *classes: type) -> list[dict[str, Any]]:

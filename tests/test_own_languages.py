@@ -15,7 +15,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import probe
-from probe.formats.cfg import Rule, read_grammar
+from probe.formats.cfg import Production, read_grammar
 from probe.tasks.formal.alphabet import read_alphabet
 from probe.tasks.formal.context_free import ContextFree
 from probe.tasks.formal.expression import machine_of
@@ -161,12 +161,12 @@ def derived(rules, longest):
 
 
 SIDES = st.lists(st.sampled_from(["S", "A", "B", "'a", "'b", "'a"]), max_size=4)
-RULES = st.lists(st.builds(Rule, st.sampled_from("SSAB"), SIDES), min_size=3, max_size=8)
+RULES = st.lists(st.builds(Production, st.sampled_from("SSAB"), SIDES), min_size=3, max_size=8)
 
 
 @given(SIDES, RULES)
 def test_any_grammar_is_recognised_and_drawn_from_rightly(first, others):
-    rules = [Rule("S", first), *others]
+    rules = [Production("S", first), *others]
     assume(members := derived(rules, 6))
     language = ContextFree(rules, "ab")
     assert {"".join(tokens) for tokens in strings("ab", 6) if language.accepts(tokens)} == members

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from typing import Self, TypeVar
 
 import numpy as np
@@ -68,6 +69,11 @@ class Moore:
         """With parallel transitions counted once, as they are drawn."""
         return sum(len(set(row.values())) for row in self.transitions)
 
+    @cached_property
+    def depth(self) -> int:
+        """The fewest moves in which every reachable state can be reached."""
+        return max(map(len, self.shortest_inputs().values()))
+
     def table(self, moves: Sequence[str]) -> np.ndarray:
         """The transitions as [states, moves], with -1 where there is none."""
         return np.array([[row.get(move, -1) for move in moves] for row in self.transitions])
@@ -99,24 +105,17 @@ class Moore:
 
     def minimised(self) -> Self:
         """The smallest machine with the same answer to every input of at least one move."""
-        blocks = _numbered(self.outputs)
-        while True:
-            rows = [
-                frozenset((move, blocks[target]) for move, target in row.items())
-                for row in self.transitions
-            ]
-            refined = _numbered(list(zip(blocks, rows, strict=True)))
-            if refined == blocks:
-                break
-            blocks = refined
+        blocks = self._blocks()
+        exits = self._exits(blocks)
         # Nobody asks for the empty input's answer, so a state with the start's moves can serve.
-        start = 0
-        if not any(blocks[0] == block for row in rows for _, block in row):
-            twins = (s for s, row in enumerate(rows) if row == rows[0] and blocks[s] != blocks[0])
-            start = next(twins, 0)
+        start = blocks[0]
+        is_entered = any(block == start for row in exits for _, block in row)
+        if not is_entered:
+            alike = (block for block, row in zip(blocks, exits, strict=True) if row == exits[0])
+            start = next((block for block in alike if block != blocks[0]), start)
         member = {block: state for state, block in enumerate(blocks)}
         return self.explore(
-            blocks[start],
+            start,
             lambda block: {move: blocks[t] for move, t in self.transitions[member[block]].items()},
             lambda block: self.outputs[member[block]],
         )
@@ -141,7 +140,8 @@ class Moore:
 
     def memory(self, longest: int) -> int | None:
         """The least k ≤ `longest` such that the last k moves decide the answer, if there is one."""
-        pairs = {(a, b) for a in range(len(self)) for b in range(a)}
+        # Where the same `length` moves lead from any two states.
+        pairs = set(combinations(range(len(self)), 2))
         for length in range(1, longest + 1):
             pairs = {
                 (target, self.transitions[b][move])
@@ -149,9 +149,26 @@ class Moore:
                 for move, target in self.transitions[a].items()
                 if move in self.transitions[b]
             }
-            if all(len({self.outputs[a], self.outputs[b]} - {None}) < 2 for a, b in pairs):
+            answers = ({self.outputs[a], self.outputs[b]} - {None} for a, b in pairs)
+            if all(len(each) <= 1 for each in answers):
                 return length
         return None
+
+    def _blocks(self) -> list[int]:
+        """A number for each state, shared by those that no input tells apart (Moore 1956)."""
+        blocks = _numbered(self.outputs)
+        while True:
+            refined = _numbered(list(zip(blocks, self._exits(blocks), strict=True)))
+            if refined == blocks:
+                return blocks
+            blocks = refined
+
+    def _exits(self, blocks: Sequence[int]) -> list[frozenset[tuple[str, int]]]:
+        """For each state, its moves with the blocks that they lead to."""
+        return [
+            frozenset((move, blocks[target]) for move, target in row.items())
+            for row in self.transitions
+        ]
 
     def _output(self, state: int | None) -> str | None:
         return None if state is None else self.outputs[state]

@@ -21,7 +21,9 @@ class Contents(NamedTuple):
 
     @property
     def sign(self) -> int:
-        return (self.level > 0) - (self.level < 0)
+        if self.level == 0:
+            return 0
+        return 1 if self.level > 0 else -1
 
 
 class Symbol(NamedTuple):
@@ -50,13 +52,16 @@ class Store:
 
     def step(self, contents: Contents, move: str) -> tuple[Symbol, Contents]:
         level, stack, marked = contents
-        change, popped = self.change(move, marked), None
+        change = self.change(move, marked)
+        popped = None
         if self.kind == "counter":
             level += change
         elif change > 0:
-            level, stack = level + 1, (*stack, move)
+            level += 1
+            stack = (*stack, move)
         elif change < 0 and stack:
-            level, stack, popped = level - 1, stack[:-1], stack[-1]
+            level -= 1
+            stack, popped = stack[:-1], stack[-1]
         symbol = Symbol(move, change, contents.sign, popped)
         return symbol, Contents(level, stack, marked or move == self.mark)
 

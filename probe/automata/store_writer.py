@@ -22,7 +22,7 @@ SIGNS: dict[tuple[int, ...], str] = {
 EFFECTS = {"counter": {1: "+1", -1: "−1", 0: ""}, "stack": {1: "push", -1: "pop", 0: ""}}
 
 
-class Rule(NamedTuple):
+class ControlRule(NamedTuple):
     state: int
     move: str
     condition: str
@@ -30,9 +30,10 @@ class Rule(NamedTuple):
     target: int
 
 
-def rules(machine: StoreMachine) -> list[Rule]:
+def rules(machine: StoreMachine) -> list[ControlRule]:
     """A condition is left out where it holds for all that the state can be shown with that move."""
-    shown, found = Routes(machine, SHALLOW).symbols, []
+    shown = Routes(machine, SHALLOW).symbols
+    found = []
     for state, row in enumerate(machine.transitions):
         groups = defaultdict(set)
         for symbol, target in row.items():
@@ -40,7 +41,8 @@ def rules(machine: StoreMachine) -> list[Rule]:
         for (move, change, target), symbols in groups.items():
             possible = {each for each in shown[state] if (each.move, each.change) == (move, change)}
             condition = "" if symbols >= possible else _condition(machine, symbols)
-            found.append(Rule(state, move, condition, EFFECTS[machine.store.kind][change], target))
+            effect = EFFECTS[machine.store.kind][change]
+            found.append(ControlRule(state, move, condition, effect, target))
     return sorted(found, key=lambda rule: (rule.state, machine.moves.index(rule.move)))
 
 
@@ -71,12 +73,11 @@ def _output(machine: StoreMachine, state: int) -> str:
 def _condition(machine: StoreMachine, symbols: Collection[Symbol]) -> str:
     tops = sorted(symbol.popped for symbol in symbols if symbol.popped is not None)
     signs = [symbol.sign for symbol in symbols if symbol.popped is None]
-    parts = [f"top is {' or '.join(tops)}" if tops else "", _level(machine, signs) if signs else ""]
-    return " or ".join(filter(None, parts))
+    on_top = f"top is {' or '.join(tops)}" if tops else ""
+    return " or ".join(filter(None, [on_top, _level(machine, signs)]))
 
 
 def _level(machine: StoreMachine, signs: Collection[int]) -> str:
-    distinct = tuple(sorted(set(signs)))
-    if machine.store.kind == "stack":
-        return HEIGHTS.get(distinct, "")
-    return SIGNS.get(distinct, "")
+    """Empty if these signs say nothing of the level."""
+    wording = HEIGHTS if machine.store.kind == "stack" else SIGNS
+    return wording.get(tuple(sorted(set(signs))), "")

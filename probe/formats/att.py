@@ -7,7 +7,7 @@ import re
 
 from probe.errors import ProbeError, log
 from probe.formats.text import numbered_lines
-from probe.formats.transitions import Kind, Listed, MachineFile, Transition
+from probe.formats.transitions import ListedMachine, MachineFile, MachineKind, Transition
 
 WEIGHT = r"[-+]?(?:[\d.]+(?:e[-+]?\d+)?|inf|infinity)"
 FINAL = re.compile(rf"\s*\d+(\s+{WEIGHT})?\s*", re.IGNORECASE)
@@ -28,7 +28,7 @@ def is_att(text: str) -> bool:
     )
 
 
-def parse_att(text: str, kind: Kind | None = None) -> MachineFile:
+def parse_att(text: str, kind: MachineKind | None = None) -> MachineFile:
     lines = numbered_lines(text)
     for number, line in lines.items():
         if ON_A_SPACE.fullmatch(line):
@@ -49,10 +49,12 @@ def parse_att(text: str, kind: Kind | None = None) -> MachineFile:
     if flag := next((arc.input for arc in arcs if FLAG_DIACRITIC.fullmatch(arc.input)), None):
         raise ProbeError(f"{flag} is a flag diacritic, and no input. Eliminate the flags first.")
     _warn_of_zero(arcs)
-    return Listed(kind, rows[0][0], arcs, accepting=finals).built()
+    return ListedMachine(kind, rows[0][0], arcs, accepting=finals).built()
 
 
-def acceptor_or_transducer(arcs: list[Transition], finals: set[str], kind: Kind | None) -> Kind:
+def acceptor_or_transducer(
+    arcs: list[Transition], finals: set[str], kind: MachineKind | None
+) -> MachineKind:
     if kind == "moore":
         raise ProbeError("AT&T's format gives states no outputs. Give --kind dfa or --kind mealy.")
     if kind == "mealy":
@@ -71,9 +73,10 @@ def acceptor_or_transducer(arcs: list[Transition], finals: set[str], kind: Kind 
 
 
 def _warn_of_zero(arcs: list[Transition]) -> None:
+    tails = {arc.tail for arc in arcs}
     with_zero = {arc.tail for arc in arcs if arc.input == "0"}
     numbered = all(arc.input.isdecimal() for arc in arcs)
-    if numbered and with_zero and with_zero != {arc.tail for arc in arcs}:
+    if numbered and with_zero and with_zero != tails:
         log.warning(
             "`0` is read as an input. If it is OpenFst's number for the empty string, remove "
             "those edges first, with fstrmepsilon and fstdeterminize."

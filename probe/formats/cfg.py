@@ -26,7 +26,7 @@ USUAL_HINT = "A rule looks like: S -> 'a' S 'b' | 'a' 'b'"
 
 
 @dataclass(frozen=True)
-class Rule:
+class Production:
     """On the right, a word has a quote before it and a category has none."""
 
     left: str
@@ -37,34 +37,32 @@ def is_word(symbol: str) -> bool:
     return symbol.startswith(QUOTE)
 
 
-def words_of(rules: Sequence[Rule]) -> list[str]:
+def words_of(rules: Sequence[Production]) -> list[str]:
     """In the order of the file."""
     words = (symbol[1:] for rule in rules for symbol in rule.right if is_word(symbol))
     return list(dict.fromkeys(words))
 
 
-def read_grammar(path: Path) -> list[Rule]:
+def read_grammar(path: Path) -> list[Production]:
     """The first rule is one for the start symbol."""
     start, rules = _parsed(read_text(path, MAX_BYTES), path)
     if (size := sum(1 + len(rule.right) for rule in rules)) > MAX_SYMBOLS:
         raise ProbeError(f"{path} has {size:,} symbols in its rules; the limit is {MAX_SYMBOLS:,}.")
     _refuse_undefined(start, rules, path)
     _check_each_is_used(start, rules, path)
-    return rules if rules[0].left == start else [Rule(f"<{start}>", [start]), *rules]
+    if rules[0].left == start:
+        return rules
+    return [Production(f"<{start}>", [start]), *rules]
 
 
-def _parsed(text: str, path: Path) -> tuple[str, list[Rule]]:
+def _parsed(text: str, path: Path) -> tuple[str, list[Production]]:
     from nltk import grammar
 
     try:
         # Without the line end, NLTK would drop a last rule that ends in a backslash.
         start, productions = grammar.read_grammar(text + "\n", grammar.standard_nonterm_parser)
     except ValueError as error:
-        if not (fault := re.match(r"Unable to parse line (\d+): (.*)", str(error))):
-            raise ProbeError(f"{path} has no rules. {USUAL_HINT}") from error
-        number, line = fault.groups()
-        hint = next((hint for sign, hint in HINTS.items() if re.search(sign, line)), USUAL_HINT)
-        raise ProbeError(f"Cannot read line {number} of {path}, “{line:.80}”. {hint}") from error
+        raise _unreadable(path, error) from error
     spellings: dict[str, str] = {}
 
     def symbol(item: object) -> str:
@@ -78,12 +76,20 @@ def _parsed(text: str, path: Path) -> tuple[str, list[Rule]]:
         return QUOTE + word
 
     return str(start), [
-        Rule(str(each.lhs()), [symbol(item) for item in each.rhs() if item != ""])
+        Production(str(each.lhs()), [symbol(item) for item in each.rhs() if item != ""])
         for each in productions
     ]
 
 
-def _refuse_undefined(start: str, rules: Sequence[Rule], path: Path) -> None:
+def _unreadable(path: Path, error: ValueError) -> ProbeError:
+    if not (fault := re.match(r"Unable to parse line (\d+): (.*)", str(error))):
+        return ProbeError(f"{path} has no rules. {USUAL_HINT}")
+    number, line = fault.groups()
+    hint = next((hint for sign, hint in HINTS.items() if re.search(sign, line)), USUAL_HINT)
+    return ProbeError(f"Cannot read line {number} of {path}, “{line:.80}”. {hint}")
+
+
+def _refuse_undefined(start: str, rules: Sequence[Production], path: Path) -> None:
     defined = {rule.left for rule in rules}
     for symbol in [start, *(symbol for rule in rules for symbol in rule.right)]:
         if is_word(symbol) or symbol in defined:
@@ -94,7 +100,7 @@ def _refuse_undefined(start: str, rules: Sequence[Rule], path: Path) -> None:
         raise ProbeError(f"{path} uses {symbol}, but has no rule for it.{hint}")
 
 
-def _check_each_is_used(start: str, rules: Sequence[Rule], path: Path) -> None:
+def _check_each_is_used(start: str, rules: Sequence[Production], path: Path) -> None:
     """A category that no derivation passes through is most often a slip of the pen."""
     ending = grounded([(rule.left, filterfalse(is_word, rule.right)) for rule in rules])
     endless = list(dict.fromkeys(rule.left for rule in rules if rule.left not in ending))

@@ -1,13 +1,13 @@
-"""What follows from a grammar's rules, in time linear in their size."""
+"""What follows from a graph's edges or a grammar's rules, in time linear in their size."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
-Symbol = TypeVar("Symbol", bound=Hashable)
+Name = TypeVar("Name", bound=Hashable)
 
 
-def reached(start: Symbol, steps: Mapping[Symbol, Iterable[Symbol]]) -> set[Symbol]:
+def reached(start: Name, steps: Mapping[Name, Iterable[Name]]) -> set[Name]:
     seen, waiting = {start}, [start]
     while waiting:
         new = set(steps.get(waiting.pop(), ())) - seen
@@ -16,7 +16,7 @@ def reached(start: Symbol, steps: Mapping[Symbol, Iterable[Symbol]]) -> set[Symb
     return seen
 
 
-def grounded(rules: Sequence[tuple[Symbol, Iterable[Symbol]]]) -> set[Symbol]:
+def grounded(rules: Sequence[tuple[Name, Iterable[Name]]]) -> set[Name]:
     """The symbols that can be rewritten until nothing is left."""
     lacking = [set(needed) for _, needed in rules]
     users = defaultdict(list)

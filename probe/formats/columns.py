@@ -2,11 +2,15 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Literal
 
 from probe.errors import ProbeError, listing, log, unknown
 from probe.formats.rows.base import Sheet
 
-NAMES = {
+Role = Literal["input", "target"]
+
+NEARLY_ALL = 0.99
+NAMES: dict[Role, tuple[set[str], ...]] = {
     "input": (
         {"input"},
         {
@@ -74,17 +78,14 @@ def find_roles(sheet: Sheet, columns: Columns) -> Roles:
     return Roles(source, target, variable_names(sheet, [at for at in others if at != target]))
 
 
-def _named(sheet: Sheet, role: str, given: str | None) -> int | None:
-    header, width = sheet.header or [], len(sheet.rows[0].cells)
-    if not given:
-        spelled = [cell.casefold().replace("_", " ") for cell in header]
-        by_rank = ([at for at, name in enumerate(spelled) if name in rank] for rank in NAMES[role])
-        found = next(filter(None, by_rank), [])
-    elif not (found := [at for at, name in enumerate(header) if _same(name, given)]):
-        if given.isdecimal() and 1 <= int(given) <= width:
-            return int(given) - 1
-        choices = header or map(str, range(1, width + 1))
-        raise unknown("column", given, choices, f" in {sheet.origin}")
+def _named(sheet: Sheet, role: Role, given: str | None) -> int | None:
+    header = sheet.header or []
+    if given:
+        found = [at for at, name in enumerate(header) if name.casefold() == given.casefold()]
+        if not found:
+            return _numbered(sheet, given)
+    else:
+        found = _with_surest_name(header, role)
     if len(found) > 1:
         raise ProbeError(
             f"In {sheet.origin}, the {role} could be column {_either(found)} "
@@ -93,14 +94,30 @@ def _named(sheet: Sheet, role: str, given: str | None) -> int | None:
     return found[0] if found else None
 
 
+def _with_surest_name(header: list[str], role: Role) -> list[int]:
+    spelled = [cell.casefold().replace("_", " ") for cell in header]
+    for rank in NAMES[role]:
+        if found := [at for at, name in enumerate(spelled) if name in rank]:
+            return found
+    return []
+
+
+def _numbered(sheet: Sheet, given: str) -> int:
+    if given.isdecimal() and 1 <= int(given) <= sheet.width:
+        return int(given) - 1
+    choices = sheet.header or map(str, range(1, sheet.width + 1))
+    raise unknown("column", given, choices, f" in {sheet.origin}")
+
+
 def _only_possible_target(sheet: Sheet, candidates: list[int]) -> int:
     """A column of sequences, when every other is a tag that nearly all rows share."""
     rows = sheet.rows
-    varied = [
-        at
-        for at in candidates
-        if Counter(row.cells[at] for row in rows).most_common(1)[0][1] < 0.99 * len(rows)
-    ]
+
+    def varies(at: int) -> bool:
+        commonest = max(Counter(row.cells[at] for row in rows).values())
+        return commonest < NEARLY_ALL * len(rows)
+
+    varied = list(filter(varies, candidates))
     if len(varied) == 1 and sum(" " in row.cells[varied[0]] for row in rows) > len(rows) / 2:
         log.info(f"{sheet.origin}: the target is column {varied[0] + 1}; the others hardly vary.")
         return varied[0]
@@ -120,10 +137,6 @@ def variable_names(sheet: Sheet, places: list[int]) -> dict[int, str]:
             f"{sheet.origin} has two columns of the same name ({listing(names.values())})."
         )
     return names
-
-
-def _same(name: str, other: str) -> bool:
-    return name.casefold() == other.casefold()
 
 
 def _either(places: list[int]) -> str:

@@ -7,13 +7,13 @@ from probe.errors import ProbeError, log
 from probe.formats.att import is_att, parse_att
 from probe.formats.dot import is_dot, parse_dot
 from probe.formats.text import read_text
-from probe.formats.transitions import Kind, MachineFile
+from probe.formats.transitions import MachineFile, MachineKind
 
 MAX_BYTES = 5_000_000
 SUFFIXES = (".dot", ".gv", ".att")
 
 
-def read_machine(path: Path, kind: Kind | None = None) -> MachineFile:
+def read_machine(path: Path, kind: MachineKind | None = None) -> MachineFile:
     """`kind` settles a file that could be read in two ways."""
     text = read_text(path, MAX_BYTES)
     in_att = not is_dot(text) and (path.suffix.lower() == ".att" or re.match(r"\s*\d", text))

@@ -5,15 +5,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
 
-from probe.errors import ProbeError, listing, log, unknown
+from probe.errors import ProbeError, listing, log
 from probe.formats.columns import variable_names
 from probe.formats.rows.base import Sheet
 from probe.formats.rows.header import could_be_names
 from probe.formats.rows.memory import memory_sheet
 from probe.formats.sheet import Source, read_sheet
-from probe.formats.table import TOKENS
+from probe.formats.tokens import cutter_for
 
-VERDICTS = (
+OPPOSITES = (
     ("good", "bad"),
     ("grammatical", "ungrammatical"),
     ("acceptable", "unacceptable"),
@@ -21,7 +21,7 @@ VERDICTS = (
 )
 OF_SENTENCES = [
     (form.format(good), form.format(bad))
-    for (good, bad), word, gap in product(VERDICTS, ("sentence", "sent"), "_ -.")
+    for (good, bad), word, gap in product(OPPOSITES, ("sentence", "sent"), "_ -.")
     for form in (f"{word}{gap}{{}}", f"{{}}{gap}{word}")
 ]
 """Such as `sentence_good`. Beside these, `good` and `bad` hold the words that differ."""
@@ -29,32 +29,32 @@ NAME_THEM = "Add a header that names the columns `good` and `bad`."
 
 
 @dataclass(frozen=True)
-class Pair:
+class MinimalPair:
     good: str
     bad: str
     columns: Mapping[str, str]
     place: str
 
 
-def read_pairs(source: Source, tokens: str | None = None) -> list[Pair]:
-    if tokens not in (None, *TOKENS):
-        raise unknown("tokens", tokens, TOKENS)
+def read_pairs(source: Source, tokens: str | None = None) -> list[MinimalPair]:
+    cut = cutter_for(tokens)
     if not isinstance(source, str | os.PathLike | Sheet):
-        source = memory_sheet(source, pairs=True, parts=VERDICTS[0])
-    sheet = read_sheet(source, [name for names in (*VERDICTS, *OF_SENTENCES) for name in names])
+        source = memory_sheet(source, pairs=True, parts=OPPOSITES[0])
+    sheet = read_sheet(source, [name for names in (*OPPOSITES, *OF_SENTENCES) for name in names])
     good, bad = _columns(sheet)
     others = variable_names(sheet, [at for at in sheet.filled() if at not in (good, bad)])
-
-    def cut(text: str) -> str:
-        return " ".join("".join(text.split())) if tokens == "characters" else text
-
     pairs = []
     for line, cells in sheet.rows:
         if not (cells[good] and cells[bad]):
             empty = "bad" if cells[good] else "good"
             raise sheet.origin.error(line, f"the {empty} sentence is empty.")
-        columns = {name: cells[at] for at, name in others.items()}
-        pairs.append(Pair(cut(cells[good]), cut(cells[bad]), columns, sheet.origin.at(line)))
+        pair = MinimalPair(
+            good=" ".join(cut(cells[good])),
+            bad=" ".join(cut(cells[bad])),
+            columns={name: cells[at] for at, name in others.items()},
+            place=sheet.origin.at(line),
+        )
+        pairs.append(pair)
     if not sheet.header:
         _check_nameless(sheet, pairs)
     _say_what_was_read(sheet, pairs)
@@ -64,7 +64,7 @@ def read_pairs(source: Source, tokens: str | None = None) -> list[Pair]:
 def _columns(sheet: Sheet) -> tuple[int, int]:
     """By name; or, of two without names, the good one first."""
     header = [name.casefold() for name in sheet.header or []]
-    for names in (OF_SENTENCES, VERDICTS):
+    for names in (OF_SENTENCES, OPPOSITES):
         places = [
             (good, bad)
             for good, bad in product(range(len(header)), repeat=2)
@@ -78,17 +78,17 @@ def _columns(sheet: Sheet) -> tuple[int, int]:
             )
         if places:
             return places[0]
-    width = len(sheet.rows[0].cells)
-    if not header and width == 2:
+    if not header and sheet.width == 2:
         return 0, 1
+    columns = listing(sheet.header) if sheet.header else f"{sheet.width} without a header"
     raise ProbeError(
         "Minimal pairs need two columns named as a pair (good and bad, sentence_good and "
         f"sentence_bad), or just two without a header, the good sentence first. {sheet.origin} has "
-        f"{listing(sheet.header or []) or f'{width} without a header'}."
+        f"{columns}."
     )
 
 
-def _check_nameless(sheet: Sheet, pairs: list[Pair]) -> None:
+def _check_nameless(sheet: Sheet, pairs: list[MinimalPair]) -> None:
     """Two columns may as well be sentences and their labels, or stand under unknown names."""
     good_has_phrases = any(" " in pair.good for pair in pairs)
     bad_has_phrases = any(" " in pair.bad for pair in pairs)
@@ -104,7 +104,7 @@ def _check_nameless(sheet: Sheet, pairs: list[Pair]) -> None:
         log.warning(f"{pairs[0].place}: {doubt}, but are read as a pair. {NAME_THEM}")
 
 
-def _say_what_was_read(sheet: Sheet, pairs: list[Pair]) -> None:
+def _say_what_was_read(sheet: Sheet, pairs: list[MinimalPair]) -> None:
     size = "1 minimal pair" if len(pairs) == 1 else f"{len(pairs):,} minimal pairs"
     log.info(
         f"Took {sheet.origin} for {size}; in the first, “{pairs[0].good}” is good and "

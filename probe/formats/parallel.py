@@ -6,9 +6,8 @@ from pathlib import Path
 
 from probe.errors import ProbeError
 from probe.files import user_path
-from probe.formats.limits import MAX_EXAMPLES
 from probe.formats.origin import Origin
-from probe.formats.rows.base import INPUT_AND_TARGET, Row, Sheet, too_many_rows
+from probe.formats.rows.base import INPUT_AND_TARGET, Row, Sheet, check_line_count
 from probe.formats.rows.memory import memory_sheet
 from probe.formats.sheet import Source
 from probe.formats.text import read_text
@@ -36,7 +35,7 @@ def parallel_sheet(inputs: Source, targets: Source) -> Sheet:
     return Sheet(
         input_origin,
         rows,
-        list(INPUT_AND_TARGET),
+        header=list(INPUT_AND_TARGET),
         format=f"parallel to their targets in {target_origin}",
         target_origin=target_origin,
     )
@@ -45,15 +44,17 @@ def parallel_sheet(inputs: Source, targets: Source) -> Sheet:
 def targets_beside(file: Path, inputs: Path, targets: Path) -> Path | None:
     """The file that is to `file` as `targets` is to `inputs`, if there is one."""
     file, inputs, targets = (user_path(path).absolute() for path in (file, inputs, targets))
+    if file == inputs:
+        return targets
     candidates = [_renamed(file, inputs, targets), _renamed(targets, inputs, file)]
     others = (path for path in candidates if path and path not in (file, targets))
-    return targets if file == inputs else next(filter(Path.is_file, others), None)
+    return next(filter(Path.is_file, others), None)
 
 
 def _renamed(path: Path, before: Path, after: Path) -> Path | None:
     """`path` with the change of words that turns `before` into `after`."""
     old, new = WORD.split(str(before)), WORD.split(str(after))
-    for end in (0, -1):
+    for end in (0, -1):  # what the two share at either end is no part of the change
         while old and new and old[end] == new[end]:
             del old[end], new[end]
     if not old:
@@ -65,10 +66,10 @@ def _renamed(path: Path, before: Path, after: Path) -> Path | None:
 def _lines(source: Source) -> tuple[Origin, list[str]]:
     if isinstance(source, str | os.PathLike):
         path = user_path(source)
-        lines = text.split("\n") if (text := read_text(path).rstrip()) else []
-        if len(lines) > 2 * MAX_EXAMPLES:
-            raise too_many_rows(Origin(str(path)))
-        return Origin(str(path)), [" ".join(line.split()) for line in lines]
+        origin, text = Origin(str(path)), read_text(path).rstrip()
+        check_line_count(text, origin)
+        lines = text.split("\n") if text else []
+        return origin, [" ".join(line.split()) for line in lines]
     sheet = source if isinstance(source, Sheet) else memory_sheet(source, pairs=False)
     if any(len(row.cells) > 1 for row in sheet.rows):
         raise ProbeError(f"With `targets`, {sheet.origin} must have one column.")

@@ -12,7 +12,15 @@ from probe.files import StrPath, user_path
 from probe.formats.limits import MAX_EXAMPLES
 from probe.formats.origin import Origin
 from probe.formats.rows.abbadingo import abbadingo_sheet, is_abbadingo
-from probe.formats.rows.base import INPUT_AND_TARGET, IsHeader, Row, Sheet, too_many_rows, width_of
+from probe.formats.rows.base import (
+    INPUT_AND_TARGET,
+    IsHeader,
+    Row,
+    Sheet,
+    check_line_count,
+    too_many_rows,
+    width_of,
+)
 from probe.formats.rows.delimited import delimited_sheet
 from probe.formats.rows.header import with_header
 from probe.formats.rows.json import json_sheet
@@ -44,13 +52,14 @@ def read_sheet(source: Source, names: Collection[str]) -> Sheet:
         sheet = workbook_sheet(path, known) if is_workbook else _text_sheet(path, is_header)
     else:
         sheet = source if isinstance(source, Sheet) else memory_sheet(source)
-    return _rectangular(with_header(sheet, known) if sheet.header is None else sheet)
+    if sheet.header is None:
+        sheet = with_header(sheet, known)
+    return _rectangular(sheet)
 
 
 def _text_sheet(path: Path, is_header: IsHeader) -> Sheet:
     origin, text = Origin(str(path)), read_text(path)
-    if text.count("\n") > 2 * MAX_EXAMPLES:
-        raise too_many_rows(origin)
+    check_line_count(text, origin)
     lines = numbered_lines(text)
     first_lines = list(lines.values())[:LINES_TO_JUDGE_BY]
     if sheet := json_sheet(origin, text, lines, is_header):

@@ -4,17 +4,17 @@ import textwrap
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from probe.errors import ProbeError, listing, log, unknown
+from probe.errors import ProbeError, listing, log
 from probe.formats.columns import Columns as Columns
 from probe.formats.columns import Roles, find_roles
 from probe.formats.exports import warn_if_changed_by_export
 from probe.formats.limits import MAX_TOKENS
+from probe.formats.origin import Origin
 from probe.formats.parallel import parallel_sheet
-from probe.formats.rows.base import Sheet
+from probe.formats.rows.base import Row, Sheet
 from probe.formats.rows.header import could_be_names
 from probe.formats.sheet import Source, read_sheet
-
-TOKENS = ("words", "characters")
+from probe.formats.tokens import Cutter, cutter_for, into_words
 
 
 class Entry(NamedTuple):
@@ -73,8 +73,7 @@ def read_table(
     `tokens` says how inputs are cut; targets are always cut into words. With `targets`, `source`
     holds nothing but inputs, and the two are matched line for line.
     """
-    if tokens not in (None, *TOKENS):
-        raise unknown("tokens", tokens, TOKENS)
+    cut = cutter_for(tokens)
     if targets is not None:
         if columns != Columns():
             raise ProbeError("With --targets, a whole line is an input, so no column can be named.")
@@ -92,20 +91,7 @@ def read_table(
             "semicolons, and call the target's `target`, or give --target-column. If the targets "
             "are in a file of their own, give --targets."
         )
-    entries = []
-    for line, cells in sheet.rows:
-        words = cells[roles.input].split()
-        entry = Entry(
-            line,
-            input=tuple("".join(words) if tokens == "characters" else words),
-            target=() if roles.target is None else tuple(cells[roles.target].split()),
-            columns={name: cells[at] for at, name in roles.variables.items()},
-        )
-        if not entry.input or (targets_needed and not entry.target):
-            raise origin.error(line, f"the {'target' if entry.input else 'input'} is empty.")
-        if (size := max(len(entry.input), len(entry.target))) > MAX_TOKENS:
-            raise origin.error(line, f"it has {size:,} tokens; the limit is {MAX_TOKENS:,}.")
-        entries.append(entry)
+    entries = [_checked(_entry(row, roles, cut), origin, targets_needed) for row in sheet.rows]
     warn_if_changed_by_export(sheet, roles.input)
     if not sheet.header and could_be_names(sheet.rows):
         log.warning(
@@ -114,6 +100,25 @@ def read_table(
             "--target-column."
         )
     return UserTable(sheet, roles, entries)
+
+
+def _entry(row: Row, roles: Roles, cut: Cutter) -> Entry:
+    return Entry(
+        line=row.line,
+        input=cut(row.cells[roles.input]),
+        target=() if roles.target is None else into_words(row.cells[roles.target]),
+        columns={name: row.cells[at] for at, name in roles.variables.items()},
+    )
+
+
+def _checked(entry: Entry, origin: Origin, targets_needed: bool) -> Entry:
+    if not entry.input:
+        raise origin.error(entry.line, "the input is empty.")
+    if targets_needed and not entry.target:
+        raise origin.error(entry.line, "the target is empty.")
+    if (size := max(len(entry.input), len(entry.target))) > MAX_TOKENS:
+        raise origin.error(entry.line, f"it has {size:,} tokens; the limit is {MAX_TOKENS:,}.")
+    return entry
 
 
 def _shortened(tokens: tuple[str, ...]) -> str:

@@ -6,20 +6,36 @@ from typing import Literal, NamedTuple
 
 from probe.automata.moore import Moore, TooManyStates
 from probe.errors import ProbeError, listing, log
+from probe.formats.closures import reached
 
 MAX_STATES = 2_000
 MAX_INPUTS = 200
 REJECT, ACCEPT = "False", "True"
 
-Kind = Literal["dfa", "moore", "mealy"]
-KINDS: dict[Kind, str] = {"dfa": "a DFA", "moore": "a Moore machine", "mealy": "a Mealy machine"}
+MachineKind = Literal["dfa", "moore", "mealy"]
+KINDS: dict[MachineKind, str] = {
+    "dfa": "a DFA",
+    "moore": "a Moore machine",
+    "mealy": "a Mealy machine",
+}
 
 EMPTY_INPUTS = ("", "ε", "ɛ", "ϵ", "𝜀", "<eps>", "<epsilon>", "@0@", "@_epsilon_symbol_@")
 PERHAPS_EMPTY_INPUTS = ("λ", "eps", "epsilon", "\\epsilon", "\\varepsilon", "\\lambda")
 """These are inputs like any other where every state has them."""
 
-Row = dict[str, tuple[str, str | None]]
-"""For each input of a state, the next state and the answer there."""
+
+def acceptance(is_accepted: bool) -> str:
+    """The class of a string that is in a language, or is not."""
+    return ACCEPT if is_accepted else REJECT
+
+
+class Arrival(NamedTuple):
+    state: str
+    answer: str | None
+
+
+Exits = dict[str, Arrival]
+"""Where each input of a state leads."""
 
 
 class Transition(NamedTuple):
@@ -35,7 +51,7 @@ class MachineFile(NamedTuple):
     """In the order in which the file has them."""
     outputs: list[str]
     """All that the file names, even those that no input reaches."""
-    kind: Kind
+    kind: MachineKind
     states: int
     """As many as the file has, which `machine` need not."""
 
@@ -48,8 +64,8 @@ class MachineFile(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Listed:
-    kind: Kind
+class ListedMachine:
+    kind: MachineKind
     start: str
     transitions: Sequence[Transition]
     accepting: Collection[str] = ()
@@ -68,12 +84,27 @@ class Listed:
         self._refuse_empty_inputs(rows)
         self._warn_of_unreached(rows)
         if self.kind == "dfa":  # by convention, it rejects where it has no transition
-            rejecting: Row = dict.fromkeys(inputs, ("", REJECT))
+            rejecting: Exits = dict.fromkeys(inputs, Arrival("", REJECT))
             rows = {name: rejecting | row for name, row in rows.items()} | {"": rejecting}
-        first = self._output_of(self.start)
+        machine = self._as_moore(rows)
+        named = {self._output_of(self.start), *self.state_outputs.values()}
+        named |= {output for row in rows.values() for _, output in row.values()}
+        return MachineFile(
+            machine=machine,
+            inputs=inputs,
+            outputs=sorted(filter(None, named)),
+            kind=self.kind,
+            states=states,
+        )
+
+    def _as_moore(self, rows: Mapping[str, Exits]) -> Moore:
+        """A state of a Mealy machine becomes one for each answer with which it is entered."""
         try:
             machine = Moore.explore(
-                (self.start, first), lambda pair: rows[pair[0]], lambda pair: pair[1], MAX_STATES
+                start=Arrival(self.start, self._output_of(self.start)),
+                successors=lambda arrival: rows[arrival.state],
+                output=lambda arrival: arrival.answer,
+                limit=MAX_STATES,
             )
         except TooManyStates:
             raise ProbeError(
@@ -81,16 +112,14 @@ class Listed:
             ) from None
         if not machine.answers:
             raise ProbeError(f"no input leads from the start state, {self.start}, to an output.")
-        named = {first, *self.state_outputs.values()}
-        named |= {output for row in rows.values() for _, output in row.values()}
-        return MachineFile(machine, inputs, sorted(filter(None, named)), self.kind, states)
+        return machine
 
-    def _rows(self) -> dict[str, Row]:
-        rows: dict[str, Row] = {self.start: {}}
+    def _rows(self) -> dict[str, Exits]:
+        rows: dict[str, Exits] = {self.start: {}}
         for tail, head, move, output in self.transitions:
             rows.setdefault(head, {})
-            result = head, output if self.kind == "mealy" else self._output_of(head)
-            if rows.setdefault(tail, {}).setdefault(move, result) != result:
+            arrival = Arrival(head, output if self.kind == "mealy" else self._output_of(head))
+            if rows.setdefault(tail, {}).setdefault(move, arrival) != arrival:
                 raise ProbeError(
                     f"the machine is nondeterministic: state {tail} has two transitions on "
                     f"{move!r}. Determinise it first."
@@ -99,27 +128,26 @@ class Listed:
 
     def _output_of(self, state: str) -> str | None:
         if self.kind == "dfa":
-            return ACCEPT if state in self.accepting else REJECT
+            return acceptance(state in self.accepting)
         return self.state_outputs.get(state)
 
-    def _warn_of_unreached(self, rows: Mapping[str, Row]) -> None:
+    def _warn_of_unreached(self, rows: Mapping[str, Exits]) -> None:
         """They may be a legend, whose labels would be inputs, or show a misspelt name."""
-        reached, waiting = {self.start}, [self.start]
-        while waiting:
-            new = {head for head, _ in rows[waiting.pop()].values()} - reached
-            reached |= new
-            waiting += new
-        if unreached := sorted({*rows, *self.accepting} - reached):
+        heads = {tail: [arrival.state for arrival in row.values()] for tail, row in rows.items()}
+        if unreached := sorted({*rows, *self.accepting} - reached(self.start, heads)):
             log.warning(f"No input leads from the start, {self.start}, to {listing(unreached)}.")
 
-    def _refuse_empty_inputs(self, rows: Mapping[str, Collection[str]]) -> None:
+    def _refuse_empty_inputs(self, rows: Mapping[str, Exits]) -> None:
         for tail, head, move, _ in self.transitions:
-            if move.lower() in EMPTY_INPUTS or (
-                move.strip("$").lower() in PERHAPS_EMPTY_INPUTS
-                and not all(move in row for row in rows.values())
-            ):
+            if _stands_for_nothing(move, rows):
                 reason = f", as `{move}` stands for the empty string" if move else ""
                 raise ProbeError(
                     f"the edge from {tail} to {head} has no input{reason}. Determinise the machine "
                     "first, or give the input another name."
                 )
+
+
+def _stands_for_nothing(move: str, rows: Mapping[str, Exits]) -> bool:
+    if move.strip("$").lower() in PERHAPS_EMPTY_INPUTS:
+        return not all(move in row for row in rows.values())
+    return move.lower() in EMPTY_INPUTS

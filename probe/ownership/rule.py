@@ -63,7 +63,10 @@ def write_outputs(
 
     Commands that write to one folder take turns, and `outdated` is asked within the turn.
     """
-    files = {k: v.encode() if isinstance(v, str) else v for k, v in contents.items()}
+    files = {
+        name: content.encode() if isinstance(content, str) else content
+        for name, content in contents.items()
+    }
     check_outputs(folder, files, signature)
     with locked(folder / RECEIPT):
         removed = set(outdated()) - files.keys()

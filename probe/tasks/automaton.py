@@ -16,7 +16,7 @@ from probe.errors import ProbeError, unknown
 from probe.files import StrPath, user_path
 from probe.formats.limits import MAX_LENGTH
 from probe.formats.machine import holds_a_machine, read_machine
-from probe.formats.transitions import ACCEPT, KINDS, REJECT, Kind
+from probe.formats.transitions import ACCEPT, KINDS, REJECT, MachineKind
 from probe.hashes import digest
 from probe.settings import option
 from probe.tasks.base import MAX_EXAMPLES, Example, Splits, Task, Tokens, Variables
@@ -56,7 +56,7 @@ class Automaton(Task):
             return self
         path = user_path(self.file)
         if path.is_file():
-            machine, inputs, outputs, *_ = read_machine(path, cast(Kind | None, self.kind))
+            machine, inputs, outputs, *_ = read_machine(path, cast(MachineKind | None, self.kind))
             definition = Moore(  # an input or output is one token, even if the file has two words
                 [{_token(move): to for move, to in row.items()} for row in machine.transitions],
                 [output and _token(output) for output in machine.outputs],

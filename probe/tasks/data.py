@@ -16,7 +16,8 @@ from probe.formats.characters import (
     with_targets_cut,
 )
 from probe.formats.parallel import targets_beside
-from probe.formats.table import TOKENS, Columns, UserTable, read_table
+from probe.formats.table import Columns, UserTable, read_table
+from probe.formats.tokens import TOKENS
 from probe.hashes import digest
 from probe.settings import option, options_of
 from probe.tasks.base import MAX_VOCABULARY, Example, Splits, Task, Tokens

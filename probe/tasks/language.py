@@ -12,7 +12,7 @@ import numpy as np
 from probe.automata.moore import Moore
 from probe.errors import ProbeError, unknown
 from probe.files import user_path
-from probe.formats.cfg import Rule
+from probe.formats.cfg import Production
 from probe.formats.limits import MAX_LENGTH
 from probe.hashes import digest
 from probe.settings import option
@@ -57,7 +57,7 @@ class Language(Task):
     examples: int = option(4000, "About how many inputs to draw.", minimum=20, maximum=MAX_EXAMPLES)
     tokens: Sequence[str] = field(default=(), repr=False)
     """The alphabet of a grammar or a function."""
-    rules: Sequence[Rule] = field(default=(), repr=False)
+    rules: Sequence[Production] = field(default=(), repr=False)
     """A grammar's, beginning with one for its start symbol."""
     compiled: Moore | None = field(default=None, repr=False)
     """An expression's machine."""

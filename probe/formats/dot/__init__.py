@@ -8,12 +8,12 @@ from probe.formats.dot.kind import kind_of
 from probe.formats.dot.shorthands import check_labels
 from probe.formats.dot.start import diagram_of
 from probe.formats.dot.states import state_outputs
-from probe.formats.transitions import Kind, Listed, MachineFile
+from probe.formats.transitions import ListedMachine, MachineFile, MachineKind
 
 __all__ = ["is_dot", "parse_dot"]
 
 
-def parse_dot(text: str, kind: Kind | None = None) -> MachineFile:
+def parse_dot(text: str, kind: MachineKind | None = None) -> MachineFile:
     diagram = diagram_of(*parse_graph(text))
     if kind in (None, "moore") and flexfringe.wrote(diagram):
         return flexfringe.listed(diagram).built()
@@ -27,4 +27,4 @@ def parse_dot(text: str, kind: Kind | None = None) -> MachineFile:
         raise ProbeError("no state accepts. Mark those that do with shape=doublecircle.")
     transitions = transitions_of(diagram, kind)
     check_labels(transitions)
-    return Listed(kind, diagram.start, transitions, diagram.accepting, outputs).built()
+    return ListedMachine(kind, diagram.start, transitions, diagram.accepting, outputs).built()

@@ -2,12 +2,12 @@
 
 from probe.errors import ProbeError
 from probe.formats.dot.graph import HTML_BREAK, Edge
-from probe.formats.dot.labels import items, lines_of, parts, plain
+from probe.formats.dot.labels import cut_at, items, lines_of, unescaped
 from probe.formats.dot.start import Diagram
-from probe.formats.transitions import Kind, Transition
+from probe.formats.transitions import MachineKind, Transition
 
 
-def transitions_of(diagram: Diagram, kind: Kind) -> list[Transition]:
+def transitions_of(diagram: Diagram, kind: MachineKind) -> list[Transition]:
     if kind == "mealy":
         found = _with_outputs(diagram.edges)
         if bare := next((each for each in found if each.input and not each.output), None):
@@ -19,7 +19,7 @@ def transitions_of(diagram: Diagram, kind: Kind) -> list[Transition]:
         found = _with_outputs(diagram.edges)  # the outputs, or weights, are passed over
     else:
         found = transitions_without_outputs(diagram.edges)
-    return [each._replace(input=plain(each.input)) for each in _cut_at_bars(found)]
+    return [each._replace(input=unescaped(each.input)) for each in _cut_at_bars(found)]
 
 
 def share_with_outputs(diagram: Diagram) -> float:
@@ -46,7 +46,7 @@ def transitions_without_outputs(edges: list[Edge]) -> list[Transition]:
 def _with_outputs(edges: list[Edge]) -> list[Transition]:
     slash = _slash_before_outputs(edges)
     return [
-        Transition(edge.tail, edge.head, move.strip(), plain(output) or None)
+        Transition(edge.tail, edge.head, move.strip(), unescaped(output) or None)
         for edge in edges
         for line in lines_of(edge.label.replace(HTML_BREAK, "/")) or [""]
         for moves, output in _pairs(line, slash)
@@ -58,16 +58,16 @@ def _slash_before_outputs(edges: list[Edge]) -> str:
     """Where all are like `GET /a / 200`, a slash without its spaces is part of a name."""
     pieces = [item for edge in edges for line in lines_of(edge.label) for item in items(line)]
     is_spaced = all(" / " in edge.label for edge in edges) and all(
-        len(parts(piece, " / ")) > 1 for piece in pieces if "/" in piece
+        len(cut_at(piece, " / ")) > 1 for piece in pieces if "/" in piece
     )
     return " / " if is_spaced else "/"
 
 
 def _pairs(line: str, slash: str) -> list[tuple[str, str]]:
     """`a/x, b/y` is two pairs, and `a, b / x, y` is one."""
-    cut = [parts(item, slash) for item in items(line)]
+    cut = [cut_at(item, slash) for item in items(line)]
     if any(len(each) < 2 for each in cut):
-        cut = [parts(line, slash)]
+        cut = [cut_at(line, slash)]
     return [(moves, slash.join(output)) for moves, *output in cut]
 
 

@@ -23,11 +23,14 @@ OPENING = re.compile(
 )
 PORT = re.compile(r"(^|(?<!\\)[{|])\s*<\w+>(?=\s*[^\s|}])")
 """The name of a record's field, which is not drawn."""
+END_OF_ROW = re.compile("</tr>", re.IGNORECASE)
+BREAK_TAG = re.compile(r"<br\b[^<>]*>", re.IGNORECASE)
+ANY_TAG = re.compile("<[^<>]*>")
 HTML_BREAK = "\ue000"
 """Stands for `<br/>`, which parts an input from its output, or one line from the next."""
 
 
-class Node(NamedTuple):
+class DotNode(NamedTuple):
     label: str
     shape: str
     peripheries: str
@@ -48,7 +51,7 @@ def is_dot(text: str) -> bool:
     return bool(OPENING.match(text))
 
 
-def parse_graph(text: str) -> tuple[dict[str, Node], list[Edge]]:
+def parse_graph(text: str) -> tuple[dict[str, DotNode], list[Edge]]:
     """The nodes by name, and the edges in the file's order."""
     pygraphviz = bindings()
     text = PIECE.sub(_rewritten, text)
@@ -86,8 +89,8 @@ def _rewritten(piece: re.Match[str]) -> str:
 def _html_as_text(label: str) -> str:
     """LearnLib puts inputs, separated by bars, above the output."""
     label = " ".join(label.split()).replace("\\", "&#92;")
-    label = re.sub(r"(?i)</tr>", r"\\n", label)
-    lines = [re.sub("<[^<>]*>", "", line) for line in re.split(r"(?i)<br\b[^<>]*>", label)]
+    label = END_OF_ROW.sub(r"\\n", label)
+    lines = [ANY_TAG.sub("", line) for line in BREAK_TAG.split(label)]
     if len(lines) > 1:
         lines[0] = lines[0].replace("|", ",")
     return HTML_BREAK.join(lines).strip().removesuffix("\\n").replace('"', "&quot;")
@@ -102,25 +105,37 @@ def _check_outline(unquoted: str) -> None:
         raise ProbeError("the file holds more than one graph. Keep one.")
 
 
-def _node(node: Any) -> Node:
-    label, *others = ((node.attr.get(key) or "").strip() for key in Node._fields)
-    # A layout gives every node the label `\N`, which stands for its name.
-    label = "" if label == "\\N" else label.replace(HTML_BREAK, "\n")
-    if "record" in (node.attr.get("shape") or ""):
+def _attribute(node_or_edge: Any, key: str) -> str:
+    return (node_or_edge.attr.get(key) or "").strip()
+
+
+def _node(node: Any) -> DotNode:
+    label = _attribute(node, "label").replace(HTML_BREAK, "\n")
+    if label == "\\N":  # a layout gives every node this label, which stands for its name
+        label = ""
+    if "record" in _attribute(node, "shape"):
         label = PORT.sub(r"\1", label)
-    return Node(label, *(value.lower() for value in others))
+    return DotNode(
+        label=label,
+        shape=_attribute(node, "shape").lower(),
+        peripheries=_attribute(node, "peripheries").lower(),
+        style=_attribute(node, "style").lower(),
+        initial=_attribute(node, "initial").lower(),
+    )
 
 
 def _arrows(edge: Any) -> list[Edge]:
-    label, direction, style, at_head, at_tail = (
-        (edge.attr.get(key) or "").strip()
-        for key in ("label", "dir", "style", "arrowhead", "arrowtail")
+    label = _attribute(edge, "label")
+    direction = _attribute(edge, "dir")
+    at_head = _attribute(edge, "arrowhead") or "normal"
+    at_tail = _attribute(edge, "arrowtail") or "normal"
+    forward = Edge(
+        str(edge[0]), str(edge[1]), label, invisible="invis" in _attribute(edge, "style")
     )
-    forward = Edge(str(edge[0]), str(edge[1]), label, invisible="invis" in style)
     back = forward._replace(tail=forward.head, head=forward.tail)
     if direction == "back" or (direction == "both" and at_head == "none"):
         return [back]
     # Any other tail than the head's, such as a dot, is an ornament.
-    if direction == "both" and label and (at_tail or "normal") == (at_head or "normal"):
+    if direction == "both" and label and at_tail == at_head:
         return [forward, back]
     return [forward]

@@ -4,19 +4,18 @@ from probe.errors import ProbeError
 from probe.formats.dot import states
 from probe.formats.dot.edges import is_mealy_machine, share_with_outputs
 from probe.formats.dot.start import Diagram
-from probe.formats.transitions import KINDS, Kind
+from probe.formats.transitions import KINDS, MachineKind
 
-VERDICTS = dict.fromkeys(("true", "1", "yes", "accept", "+"), True) | dict.fromkeys(
-    ("false", "0", "no", "reject", "-"), False
-)
-SIGNS: dict[Kind, str] = {
+ACCEPTING_OUTPUTS = ("true", "1", "yes", "accept", "+")
+REJECTING_OUTPUTS = ("false", "0", "no", "reject", "-")
+SIGNS: dict[MachineKind, str] = {
     "dfa": "some states are marked as accepting",
     "moore": "the labels of states have outputs",
     "mealy": "the labels of edges have outputs",
 }
 
 
-def kind_of(diagram: Diagram) -> Kind:
+def kind_of(diagram: Diagram) -> MachineKind:
     fitting = _by_states(diagram)
     if is_mealy_machine(diagram):
         fitting.append("mealy")
@@ -27,7 +26,7 @@ def kind_of(diagram: Diagram) -> Kind:
     return fitting[0] if fitting else _by_weaker_signs(diagram)
 
 
-def _by_states(diagram: Diagram) -> list[Kind]:
+def _by_states(diagram: Diagram) -> list[MachineKind]:
     """The kinds that the states' marks and labels clearly fit."""
     by_bar = _outputs_throughout(diagram, states.BAR)
     if states.labels_are_sets_of_states(diagram):
@@ -45,7 +44,7 @@ def _by_states(diagram: Diagram) -> list[Kind]:
     return ["dfa", "moore"]
 
 
-def _by_weaker_signs(diagram: Diagram) -> Kind:
+def _by_weaker_signs(diagram: Diagram) -> MachineKind:
     """A second line, or a label on some states only, may as well be a remark."""
     share = share_with_outputs(diagram)
     has_outputs = any(states.after_names(diagram).values()) or states.labels_are_outputs(diagram)
@@ -72,7 +71,10 @@ def _outputs_throughout(diagram: Diagram, separator: str) -> dict[str, str]:
 
 def _outputs_repeat_the_marks(diagram: Diagram, outputs: dict[str, str]) -> bool:
     accepting = diagram.accepting
-    return all(VERDICTS.get(text.lower()) == (name in accepting) for name, text in outputs.items())
+    return all(
+        output.lower() in (ACCEPTING_OUTPUTS if name in accepting else REJECTING_OUTPUTS)
+        for name, output in outputs.items()
+    )
 
 
 def _only_weights_of_final_states(diagram: Diagram, outputs: dict[str, str]) -> bool:

@@ -1,9 +1,11 @@
-"""Cut a label into its parts, leaving whole what stands in brackets."""
+"""Cut a label into its cut_at, leaving whole what stands in brackets."""
 
 import html
 import re
 
 LINE_BREAK = r"\\(?!lambda)[nlr]|\n"
+ESCAPE = re.compile(r"\\([\\|{}<> ])")
+ENTITY = re.compile(r"&#?\w+;")
 BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|⟨[^⟨⟩]*⟩|(?<![^\s,])<\w[^<>]*\w>")
 BRACKETS_AS_INPUTS = re.compile(r".\s*[,/|].*|.*[,|]\s+.", re.DOTALL)
 """As in `(, )` or `(/push, )/pop`, where nothing is enclosed."""
@@ -13,7 +15,7 @@ def lines_of(label: str) -> list[str]:
     return [line for line in re.split(LINE_BREAK, label) if line.strip()]
 
 
-def parts(text: str, separator: str) -> list[str]:
+def cut_at(text: str, separator: str) -> list[str]:
     """`text` cut at each `separator` that is neither in brackets nor escaped."""
     places = [found.start() for found in re.finditer(re.escape(separator), _masked(text))]
     starts = [0, *(place + len(separator) for place in places)]
@@ -22,14 +24,15 @@ def parts(text: str, separator: str) -> list[str]:
 
 def items(text: str, separator: str = ",") -> list[str]:
     """The members of a list. Where one would be empty, the separator is itself part of a name."""
-    found = parts(text, separator)
+    found = cut_at(text, separator)
     return found if all(item.strip() for item in found) else [text]
 
 
-def plain(text: str) -> str:
+def unescaped(text: str) -> str:
     """Without DOT's escapes, HTML's entities and stray spaces."""
-    unescaped = re.sub(r"\\([\\|{}<> ])", r"\1", text)
-    return " ".join(re.sub(r"&#?\w+;", lambda found: html.unescape(found[0]), unescaped).split())
+    text = ESCAPE.sub(r"\1", text)
+    text = ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    return " ".join(text.split())
 
 
 def _masked(text: str) -> str:

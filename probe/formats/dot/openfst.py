@@ -4,9 +4,9 @@ import re
 
 from probe.formats.att import WEIGHT, acceptor_or_transducer
 from probe.formats.dot.edges import transitions_without_outputs
-from probe.formats.dot.labels import plain
+from probe.formats.dot.labels import unescaped
 from probe.formats.dot.start import Diagram
-from probe.formats.transitions import Kind, Listed, Transition
+from probe.formats.transitions import ListedMachine, MachineKind, Transition
 
 WEIGHTED = re.compile(rf"(?<=.)/{WEIGHT}$", re.IGNORECASE)
 BOTH_SIDES = re.compile(r"(.+?):(.+)")
@@ -21,13 +21,13 @@ def wrote(diagram: Diagram) -> bool:
     return all(map(BOTH_SIDES.fullmatch, labels)) or 0 < weighted < len(labels)
 
 
-def listed(diagram: Diagram, kind: Kind | None) -> Listed:
+def listed(diagram: Diagram, kind: MachineKind | None) -> ListedMachine:
     found = transitions_without_outputs(diagram.edges)
-    arcs = [each._replace(input=plain(WEIGHTED.sub("", each.input))) for each in found]
+    arcs = [each._replace(input=unescaped(WEIGHTED.sub("", each.input))) for each in found]
     if all(BOTH_SIDES.fullmatch(arc.input) for arc in arcs):
         arcs = [Transition(arc.tail, arc.head, *_sides(arc.input)) for arc in arcs]
     kind = acceptor_or_transducer(arcs, diagram.accepting, kind)
-    return Listed(kind, diagram.start, arcs, diagram.accepting)
+    return ListedMachine(kind, diagram.start, arcs, diagram.accepting)
 
 
 def _sides(label: str) -> tuple[str, str]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from probe.errors import ProbeError, listing
-from probe.formats.dot.graph import Edge, Node
+from probe.formats.dot.graph import DotNode, Edge
 
 MARKER_SHAPES = ("none", "point")
 
@@ -12,7 +12,7 @@ MARKER_SHAPES = ("none", "point")
 @dataclass(frozen=True)
 class Diagram:
     start: str
-    states: dict[str, Node]
+    states: dict[str, DotNode]
     edges: list[Edge]
     starts_by_boldness: bool
     """Nothing else marks the start in OpenFst's drawings."""
@@ -26,25 +26,29 @@ class Diagram:
         }
 
 
-def diagram_of(nodes: Mapping[str, Node], edges: list[Edge]) -> Diagram:
-    states = {edge.head for edge in edges} | {
-        edge.tail
-        for edge in edges
-        if edge.label
-        and not edge.tail.startswith("__start")
-        and nodes[edge.tail].shape not in MARKER_SHAPES
-    }
+def diagram_of(nodes: Mapping[str, DotNode], edges: list[Edge]) -> Diagram:
+    states = {edge.head for edge in edges}
+    states |= {edge.tail for edge in edges if not _only_points(edge, nodes[edge.tail])}
     marked = {edge.head for edge in edges if edge.tail not in states}
     marked |= {name for name, node in nodes.items() if node.initial == "true"}
-    start = _only_start(marked or {name for name, node in nodes.items() if "bold" in node.style})
+    bold = {name for name, node in nodes.items() if "bold" in node.style}
+    start = _only_start(marked or bold)
     # An invisible edge with no label only steers the layout.
     edges = [edge for edge in edges if edge.tail in states and (edge.label or not edge.invisible)]
     if not edges:
         raise ProbeError("the machine has no transitions.")
     names = [start, *(name for edge in edges for name in (edge.tail, edge.head))]
     return Diagram(
-        start, {name: nodes[name] for name in names}, edges, starts_by_boldness=not marked
+        start=start,
+        states={name: nodes[name] for name in names},
+        edges=edges,
+        starts_by_boldness=not marked,
     )
+
+
+def _only_points(edge: Edge, tail: DotNode) -> bool:
+    """Whether the edge is drawn as one that shows the start, and is no transition."""
+    return not edge.label or edge.tail.startswith("__start") or tail.shape in MARKER_SHAPES
 
 
 def _only_start(starts: set[str]) -> str:

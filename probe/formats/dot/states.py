@@ -2,7 +2,7 @@
 
 import re
 
-from probe.formats.dot.labels import LINE_BREAK, plain
+from probe.formats.dot.labels import LINE_BREAK, unescaped
 from probe.formats.dot.start import Diagram
 
 BAR, SLASH = r"(?<!\\)\|", "/"
@@ -14,7 +14,7 @@ def state_outputs(diagram: Diagram) -> Outputs:
     outputs = after_names(diagram)
     if any(outputs.values()):
         return outputs
-    return {name: plain(node.label) or None for name, node in diagram.states.items()}
+    return {name: unescaped(node.label) or None for name, node in diagram.states.items()}
 
 
 def after_names(diagram: Diagram) -> Outputs:
@@ -28,7 +28,7 @@ def after(separator: str, label: str) -> str | None:
     if label.startswith("{") and label.endswith("}"):  # a record's fields, laid out in a column
         label = label.strip("{}")
     _, *rest = re.split(separator, label, maxsplit=1)
-    return plain("".join(rest)) or None
+    return unescaped("".join(rest)) or None
 
 
 def labels_are_sets_of_states(diagram: Diagram) -> bool:

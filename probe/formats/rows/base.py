@@ -30,10 +30,14 @@ class Sheet:
     target_origin: Origin | None = None
     """Where the targets came from, if not from `origin`."""
 
+    @property
+    def width(self) -> int:
+        """Once all rows are as wide, as `read_sheet` leaves them."""
+        return len(self.rows[0].cells)
+
     def filled(self) -> list[int]:
-        """The places of the columns that hold anything, once all rows are as wide."""
-        width = len(self.rows[0].cells)
-        return [at for at in range(width) if any(row.cells[at] for row in self.rows)]
+        """The places of the columns that hold anything."""
+        return [at for at in range(self.width) if any(row.cells[at] for row in self.rows)]
 
 
 def tidy(rows: Iterable[Row], origin: Origin) -> list[Row]:
@@ -45,6 +49,12 @@ def tidy(rows: Iterable[Row], origin: Origin) -> list[Row]:
         if len(kept) > MAX_EXAMPLES + TITLE_ROWS:
             raise too_many_rows(origin)
     return kept
+
+
+def check_line_count(text: str, origin: Origin) -> None:
+    """Before a file is cut into rows. There may be a blank line after each."""
+    if text.count("\n") > 2 * MAX_EXAMPLES:
+        raise too_many_rows(origin)
 
 
 def too_many_rows(origin: Origin) -> ProbeError:

@@ -69,9 +69,9 @@ def _by_regularity(origin: Origin, lines: list[str]) -> str:
         width, count = Counter(len(_cells(line, delimiter)) for line in lines).most_common(1)[0]
         if width > 1 and count > len(lines) / 2:
             regular_lines[delimiter] = count
-    best = [each for each, count in regular_lines.items() if count == max(regular_lines.values())]
-    if not best:
+    if not regular_lines:
         return "\t"
+    best = [each for each, count in regular_lines.items() if count == max(regular_lines.values())]
     if len(best) > 1:
         raise ProbeError(
             f"In {origin}, columns could be separated by {' or '.join(map(repr, best))}. Add a "

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from probe.errors import listing, log
-from probe.formats.rows.base import TITLE_ROWS, Row, Sheet, width_of
+from probe.formats.rows.base import INPUT_AND_TARGET, TITLE_ROWS, Row, Sheet, width_of
 
 ROWS_TO_JUDGE_BY = 5000
 
@@ -50,7 +50,7 @@ def _follows_titles(rows: list[Row], place: int) -> bool:
     """A title fills fewer cells than the header, or has a blank line below it."""
     if place == 0 or rows[place].line > rows[place - 1].line + 1:
         return True
-    if {"input", "target"} & {cell.casefold() for cell in rows[place].cells}:
+    if any(cell.casefold() in INPUT_AND_TARGET for cell in rows[place].cells):
         return not _is_among_examples(rows, place)
     return all(_filled(row) < _filled(rows[place]) for row in rows[:place])
 
@@ -82,25 +82,23 @@ def _stands_out(rows: list[Row]) -> bool:
         return False
     words = [set(" ".join(row.cells).split()) for row in rows]
     uses = Counter(word for row in words for word in row)
-    first, *others = (all(uses[word] == 1 for word in row) for row in words)
-    return first and not any(others) and all(cell[:1].isalpha() for cell in rows[0].cells)
+    stands_alone = [all(uses[word] == 1 for word in row) for row in words]
+    looks_like_names = all(cell[:1].isalpha() for cell in rows[0].cells)
+    return looks_like_names and stands_alone[0] and not any(stands_alone[1:])
 
 
 def _has_row_names(header: list[str], rows: list[Row], names: Collection[str]) -> bool:
     """R numbers each row in a column that the header leaves out."""
     numbers = [row.cells[0] for row in rows]
     counts_rows = numbers == [str(number) for number in range(1, len(rows) + 1)]
+    have_one_more = all(len(row.cells) == len(header) + 1 for row in rows)
     if not any(width_of(row.cells) > width_of(header) for row in rows):
         # The last column may be empty throughout, but inputs would not be 1, 2, 3 and so on.
-        one_more = all(len(row.cells) == len(header) + 1 for row in rows)
-        return one_more and counts_rows and header[0].casefold() in names
+        return have_one_more and counts_rows and header[0].casefold() in names
     if not header[-1]:  # padded by a spreadsheet, unless the last column just has no name
         return counts_rows
-    return (
-        len(set(numbers)) == len(rows)
-        and all(number.isdecimal() and not number.startswith("0") for number in numbers)
-        and all(len(row.cells) == len(header) + 1 for row in rows)
-    )
+    are_numbers = all(number.isdecimal() and not number.startswith("0") for number in numbers)
+    return have_one_more and are_numbers and len(set(numbers)) == len(rows)
 
 
 def _filled(row: Row) -> int:

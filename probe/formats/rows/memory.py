@@ -43,9 +43,8 @@ def without_false_pairs(given: Any, words: Collection[str], classes: Collection[
     if not isinstance(items, Collection) or isinstance(items, str | Mapping) or not len(items):
         return given
     known = set(words)
-    for item in items:
-        if not (isinstance(item, tuple) and len(item) == 2 and {*map(str, item)} <= known):
-            return given
+    if not all(_is_two_words(item, known) for item in items):
+        return given
     if {str(second) for _, second in items} <= set(classes):
         first, second = map(str, next(iter(items)))
         raise ProbeError(
@@ -53,6 +52,10 @@ def without_false_pairs(given: Any, words: Collection[str], classes: Collection[
             f"Give each as a list, {[first, second]}, or as {([first], second)}."
         )
     return [list(item) for item in items]
+
+
+def _is_two_words(item: object, words: set[str]) -> bool:
+    return isinstance(item, tuple) and len(item) == 2 and words.issuperset(map(str, item))
 
 
 def _items(origin: Origin, given: object) -> list[Any]:
@@ -74,7 +77,9 @@ def _plain_item(item: Any) -> Any:
 def _is_pair(item: object, pairs: bool | None) -> bool:
     if not isinstance(item, list | tuple) or len(item) != 2:
         return False
-    return (isinstance(item, tuple) or _is_nested(item)) if pairs is None else pairs
+    if pairs is not None:
+        return pairs
+    return isinstance(item, tuple) or _is_nested(item)
 
 
 def _is_nested(item: Iterable[object]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from probe.errors import ProbeError
-from probe.formats.cfg import Rule
+from probe.formats.cfg import Production
 from probe.formats.limits import MAX_LENGTH
 from probe.tasks.base import Tokens, Variables
 from probe.tasks.formal.chart import Recogniser
@@ -19,7 +19,7 @@ from probe.tasks.formal.regular import label
 class ContextFree(Sparse):
     state_variable = "to_finish"
 
-    def __init__(self, rules: Sequence[Rule], alphabet: Sequence[str]) -> None:
+    def __init__(self, rules: Sequence[Production], alphabet: Sequence[str]) -> None:
         form = normal_form(rules)
         if START not in form.shortest:
             raise ProbeError("The grammar derives only the empty string, which is never an input.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from probe.errors import ProbeError
-from probe.formats.cfg import Rule, is_word
+from probe.formats.cfg import Production, is_word
 from probe.formats.closures import grounded, reached
 
 START = 0
@@ -45,7 +45,7 @@ class NormalForm:
         return lengths
 
 
-def normal_form(rules: Sequence[Rule]) -> NormalForm:
+def normal_form(rules: Sequence[Production]) -> NormalForm:
     numbers, short = _in_pairs(rules)
     same_as = _single_steps(short)
     pairs = defaultdict(list)
@@ -71,7 +71,7 @@ def normal_form(rules: Sequence[Rule]) -> NormalForm:
 ShortRule = tuple[int, tuple[int, ...]]
 
 
-def _in_pairs(rules: Sequence[Rule]) -> tuple[dict[str, int], list[ShortRule]]:
+def _in_pairs(rules: Sequence[Production]) -> tuple[dict[str, int], list[ShortRule]]:
     """A number for each symbol, and rules with at most two on the right."""
     numbers = {rules[0].left: START}
 

@@ -7,7 +7,7 @@ from typing import Any
 from probe.automata.moore import Moore
 from probe.errors import ProbeError, listing, log
 from probe.files import user_path
-from probe.formats.cfg import Rule, read_grammar, words_of
+from probe.formats.cfg import Production, read_grammar, words_of
 from probe.formats.machine import holds_a_machine
 from probe.tasks.formal.alphabet import checked_tokens
 from probe.tasks.formal.catalogue import spelling_of
@@ -35,7 +35,7 @@ def compiled(pattern: str, alphabet: Alphabet) -> Moore:
     return machine
 
 
-def rules_and_tokens(file: str, alphabet: Alphabet) -> tuple[list[Rule], Sequence[str]]:
+def rules_and_tokens(file: str, alphabet: Alphabet) -> tuple[list[Production], Sequence[str]]:
     path = user_path(file)
     if not names_a_grammar(file) and holds_a_machine(path):
         raise ProbeError(f"{path} holds a machine: use `probe train automaton`.")
