@@ -116,11 +116,13 @@ def test_the_variable_answer_is_the_answer_to_each_prefix(name):
         ("marked-copy", "01#00", "due", ["0", "0", "0", "1", ""]),
         ("anbncn", "aabbca", "count", ["1", "2", "1", "0", "0", ""]),
         ("anbncn", "aabbca", "second_count", ["0", "0", "1", "2", "1", ""]),
+        ("anbn", "aabba", "count", ["1", "2", "1", "0", ""]),
+        ("dyck-1", "((x)", "count", ["1", "2", "", ""]),
         ("majority", "001x1", "count", ["-1", "-2", "-1", "", ""]),
     ],
 )
 def test_variables(name, text, variable, values):
-    assert probe.Language(name).variables(tuple(text))[variable] == values
+    assert probe.Language(name).loaded().variables(tuple(text))[variable] == values
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import probe
 from probe import ProbeError
 from probe.models.architecture import Vocabulary
 from probe.runs.manifest import Manifest
@@ -129,3 +130,11 @@ def test_a_score_that_counts_stays_a_whole_number():
     assert list(map(type, scores.values())) == [int, float]
     with pytest.raises(ProbeError, match=r"scores\.epochs should be"):
         read(stored("reflexive") | {"scores": {"epochs": "2"}})
+
+
+def test_a_language_model_at_an_epoch_has_that_epochs_surprisals_and_no_accuracy():
+    settings = {"objective": "next-token", "examples": 50, "hidden": 4, "keep": "last"}
+    run = probe.train("parity", epochs=2, record_every=1, **settings)
+    assert run.at(1).accuracy == run.accuracy == {}
+    assert run.at(2).scores == pytest.approx(run.scores)
+    assert run.at(1).scores["train_surprisal"] > run.scores["train_surprisal"]

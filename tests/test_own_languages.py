@@ -146,6 +146,17 @@ def test_alphabets(text, tokens):
     assert read_alphabet(text) == tokens
 
 
+@pytest.mark.parametrize("tokens", [["tick"], ["a"], ["ab", ","], ["if", "then"]])
+def test_an_alphabet_that_is_given_as_a_list_is_those_tokens(tokens):
+    task = probe.Language(lambda given: len(given) % 2 == 0, alphabet=tokens, max_length=3)
+    assert task.loaded().inputs == tokens
+
+
+def test_a_list_of_tokens_is_never_cut_at_its_commas():
+    with pytest.raises(probe.ProbeError, match="cut at its commas"):
+        probe.Language(len, alphabet=["a,", "b"])
+
+
 def derived(rules, longest):
     """Every string up to a length, by applying the rules until nothing is new."""
     found = {"'a": {"a"}, "'b": {"b"}, **{name: set() for name in "SAB"}}

@@ -8,15 +8,15 @@ from pathlib import Path, PurePosixPath
 from probe.errors import ProbeError
 from probe.ownership.rule import NotOurs
 from probe.ownership.signatures import is_plan, is_stamped, json_object
-from probe.runs.contents import HISTORY, STATES, WEIGHTS
+from probe.runs.contents import HISTORY, STATES, WEIGHTS, split_file
 from probe.runs.manifest import MANIFEST, Manifest
+from probe.tasks.base import USUAL_SPLITS
 
 PROGRESS, PLAN = "progress.pt", "plan.json"
 MARK = ".probe-at-work.json"
 """In a folder that probe has set aside to work in. It names the splits that will be written."""
 
 RUN_FILES = (MANIFEST, WEIGHTS, STATES, HISTORY)
-USUAL_SPLITS = ("train", "dev", "test")
 OUR_FOLDERS = re.compile(r"data|epochs(/\d+)?")
 SNAPSHOT = re.compile(rf"epochs/(\d+)/({re.escape(WEIGHTS)}|{re.escape(STATES)})")
 DRAFT = re.compile(r"(.*/)?\..+\.[0-9a-f]{8}\.draft")
@@ -33,7 +33,7 @@ def entries(folder: Path, below: str = "") -> Iterator[str]:
 
 
 def run_files(splits: Iterable[str]) -> list[str]:
-    return [*RUN_FILES, *(f"data/{split}.tsv" for split in splits)]
+    return [*RUN_FILES, *map(split_file, splits)]
 
 
 def mark(folder: Path, splits: Iterable[str] = ()) -> None:
@@ -54,7 +54,8 @@ def strays_in_run(folder: Path) -> list[str]:
         manifest = Manifest.read(folder)
     except ProbeError:  # it cannot say what it has, so only what is usual counts as its own
         return _strays(folder, run_files(USUAL_SPLITS), epochs=None)
-    every, last = manifest.training.get("record_every"), manifest.training.get("epochs", 0)
+    every = manifest.training.get("record_every")
+    last = manifest.training.get("epochs", 0)
     epochs = range(every, last + 1, every) if every else ()
     return _strays(folder, run_files(manifest.splits), epochs)
 

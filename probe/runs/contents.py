@@ -3,7 +3,8 @@
 import csv
 import io
 import pickle
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,7 +34,8 @@ def write_weights(folder: Path, weights: Mapping[str, Any]) -> str:
 
 def weights_as_bytes(weights: Mapping[str, Any]) -> bytes:
     """A module's other state is left out, as only tensors are sure to load without code."""
-    return _as_bytes({k: v.cpu().clone() for k, v in weights.items() if hasattr(v, "cpu")})
+    tensors = {name: value for name, value in weights.items() if hasattr(value, "cpu")}
+    return _as_bytes({name: tensor.cpu().clone() for name, tensor in tensors.items()})
 
 
 def _as_bytes(tensors: Mapping[str, Any]) -> bytes:
@@ -44,33 +46,36 @@ def _as_bytes(tensors: Mapping[str, Any]) -> bytes:
     return buffer.getvalue()
 
 
+def split_file(name: str) -> str:
+    """Its path from the run's folder."""
+    return f"data/{name}.tsv"
+
+
 def write_splits(folder: Path, splits: Splits) -> None:
     """Nothing is quoted: no token or column holds a tab or a line end."""
     for name, examples in splits.items():
         columns = list(examples[0].columns) if examples else []
         rows = [["input", "target", *columns]]
-        rows += [[e.text, " ".join(e.target), *(e.columns[c] for c in columns)] for e in examples]
-        write_whole(folder / "data" / f"{name}.tsv", "".join("\t".join(r) + "\n" for r in rows))
+        for example in examples:
+            values = [example.columns[column] for column in columns]
+            rows.append([example.text, " ".join(example.target), *values])
+        write_whole(folder / split_file(name), "".join("\t".join(row) + "\n" for row in rows))
 
 
 def read_split(folder: Path, name: str) -> list[Example]:
-    path = folder / "data" / f"{name}.tsv"
-    try:
+    path = folder / split_file(name)
+    with _reading(path):
         lines = path.read_text(encoding="utf-8-sig").removesuffix("\n").split("\n")
         header, *rows = (line.split("\t") for line in lines)
         return [
             Example(
-                tuple(text.split()),
-                tuple(target.split()),
-                name,
-                dict(zip(header[2:], columns, strict=True)),
+                input=tuple(text.split()),
+                target=tuple(target.split()),
+                split=name,
+                columns=dict(zip(header[2:], values, strict=True)),
             )
-            for text, target, *columns in rows
+            for text, target, *values in rows
         ]
-    except (OSError, ValueError) as error:
-        raise ProbeError(
-            f"{path} is missing or damaged ({error}). Restore it, or train the run again."
-        ) from error
 
 
 def write_history(folder: Path, history: Sequence[Mapping[str, float]]) -> str:
@@ -88,15 +93,21 @@ def read_history(folder: Path, sha256: str, epochs: int | None) -> "pd.DataFrame
     import pandas as pd
 
     path = folder / HISTORY
-    try:
+    with _reading(path):
         text = path.read_text(encoding="utf-8-sig")  # with any line ends as they were written
         history = pd.read_csv(io.StringIO(text))
         if sha256 and sha256_of(text) != sha256:
             raise ValueError("it has changed since the run was made")
         if not text.endswith("\n") or epochs not in (None, len(history)):
             raise ValueError("it is cut short")
+    return history
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
     except (OSError, ValueError) as error:
         raise ProbeError(
             f"{path} is missing or damaged ({error}). Restore it, or train the run again."
         ) from error
-    return history

@@ -45,11 +45,11 @@ class Fingerprint:
             logits = _few_logits(model, splits)
         is_coarse = any(weight.element_size() < 4 for weight in model.module.parameters())
         tolerance = 0.1 if is_coarse else 0.01  # another device rounds otherwise
-        if np.isclose(logits, self.logits, tolerance, tolerance).mean() < SHARE_TO_AGREE:
+        agree = np.isclose(logits, self.logits, rtol=tolerance, atol=tolerance)
+        if agree.mean() < SHARE_TO_AGREE:
             raise ProbeError(
-                f"With the code that was given, the model of {run} computes something other than "
-                f"when the run was made. {REMEDY} If the code is the same, the model keeps "
-                "something outside its state_dict: make that a buffer."
+                f"{computes_otherwise(run)} If the code is the same, the model keeps something "
+                "outside its state_dict: make that a buffer."
             )
 
     def check_task(self, task: Task, splits: Splits, run: str) -> None:
@@ -63,6 +63,13 @@ class Fingerprint:
                 f"made: it answers {task.answer(wrong[0].input)} to “{wrong[0].text}”, whose "
                 f"target is {wrong[0].target}. {REMEDY}"
             )
+
+
+def computes_otherwise(run: str) -> str:
+    return (
+        f"With the code that was given, the model of {run} computes something other than when the "
+        f"run was made. {REMEDY}"
+    )
 
 
 def _few_logits(model: Model, splits: Splits) -> list[float]:

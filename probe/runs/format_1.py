@@ -4,8 +4,10 @@ Readers of format 1 refuse a key that they do not know inside `task`, `model` or
 a later field is left out while it has its default, and otherwise makes the run format 2.
 """
 
-from dataclasses import MISSING, fields
+from dataclasses import fields
 from typing import Any
+
+from probe.settings import default_of
 
 KEYS = {
     "run": "task model vocabulary seed splits recipe overrides accuracy counts scores training "
@@ -44,10 +46,7 @@ def in_oldest_format(manifest: Any, data: dict[str, Any]) -> dict[str, Any]:
 
 def _reduced(instance: Any, data: dict[str, Any], keys: str) -> dict[str, Any] | None:
     """`data` with only these keys, or None if another of them does not have its default."""
-    defaults = {
-        each.name: each.default if each.default_factory is MISSING else each.default_factory()
-        for each in fields(instance)
-    }
+    defaults = {each.name: default_of(each) for each in fields(instance)}
     known = keys.split()
     later = [key for key in data if key not in known]
     if any(key not in defaults or getattr(instance, key) != defaults[key] for key in later):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
@@ -11,8 +10,9 @@ from typing import TYPE_CHECKING
 from probe.errors import ProbeError
 from probe.files import slug
 from probe.runs.manifest import Manifest
-from probe.runs.run import Run
+from probe.runs.run import Loaded, Run
 from probe.tasks.base import History, Splits
+from probe.tasks.splitting import with_split_names
 from probe.usercode import Supplied
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class MemoryRun(Run):
         self.manifest, self.supplied = manifest, supplied or Supplied()
         self.epoch, self.device = None, str(model.device)
         self._model, self._history = model, history
-        self._splits = {k: [replace(each, split=k) for each in v] for k, v in splits.items()}
+        self._splits = with_split_names(splits)
 
     @property
     def epochs(self) -> list[int]:
@@ -63,10 +63,10 @@ class MemoryRun(Run):
         return None
 
     @cached_property
-    def _loaded(self) -> tuple[Model, str]:
+    def _loaded(self) -> Loaded:
         from probe.runs.opening import check_wrapped
 
         check_wrapped(self._model, self.name)
         if self.manifest.fingerprint.logits:
             self.manifest.fingerprint.check_model(self._model, self.splits, self.name)
-        return self._model, self.manifest.weights_sha256
+        return Loaded(self._model, self.manifest.weights_sha256)

@@ -16,13 +16,13 @@ from probe.models.build import build_model
 from probe.models.designs import as_design
 from probe.models.interface import Model
 from probe.runs.contents import LOAD_ERRORS
-from probe.runs.fingerprint import REMEDY
+from probe.runs.fingerprint import computes_otherwise
 from probe.runs.manifest import Manifest
 from probe.usercode import Supplied
 
 
-def unloaded(manifest: Manifest, supplied: Supplied, name: str) -> Model:
-    """Without the run's weights. If probe trained it, it has those that it began with."""
+def newly_built(manifest: Manifest, supplied: Supplied, name: str) -> Model:
+    """If probe trained the run, this has the weights that it began with."""
     if not isinstance(manifest.model, Wrapping):
         design = None
         if "cell" in manifest.code:
@@ -38,7 +38,7 @@ def untrained_twin(model: Model, manifest: Manifest, supplied: Supplied, name: s
     if isinstance(manifest.model, Wrapping):
         assert isinstance(model, Wrapped)
         return model.untrained(manifest.seed)
-    twin = unloaded(manifest, supplied, name)
+    twin = newly_built(manifest, supplied, name)
     twin.module.to(model.device)
     return twin
 
@@ -68,10 +68,7 @@ def load_weights(model: Model, path: Path, manifest: Manifest, is_final: bool) -
 
 def check_wrapped(model: Model, name: str) -> None:
     if isinstance(model, Wrapped) and not model.has_its_fingerprint():
-        raise ProbeError(
-            f"With the code that was given, the model of {name} computes something other than "
-            f"when the run was made. {REMEDY}"
-        )
+        raise ProbeError(computes_otherwise(name))
 
 
 def fit_weights(module: nn.Module, weights: dict[str, Any], source: Path) -> None:

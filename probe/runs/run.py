@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from probe.errors import ProbeError, listing
 from probe.files import StrPath
@@ -15,7 +15,7 @@ from probe.formats.sheet import Source
 from probe.formats.table import Columns, read_table
 from probe.models.adapter.wrapping import Wrapping
 from probe.models.architecture import END
-from probe.runs.contents import STATES, WEIGHTS, read_history, read_split
+from probe.runs.contents import STATES, WEIGHTS, read_history, read_split, split_file
 from probe.runs.manifest import Manifest
 from probe.tasks.base import Example, Splits, Task, Tokens
 from probe.tasks.own import StoredTask, with_grammar
@@ -31,8 +31,13 @@ if TYPE_CHECKING:
     from probe.models.sites import Edit, Site
     from probe.recording.trace import Trace
 
-Inputs = str | Source
+GivenInputs = str | Source
 """One phrase; or phrases, lists of tokens, a DataFrame, or a file as a `Path`."""
+
+
+class Loaded(NamedTuple):
+    model: Model
+    weights_sha256: str
 
 
 class Run:
@@ -55,7 +60,7 @@ class Run:
             raise ProbeError(f"{self.name} has no weights for epoch {epoch}. {kept}.")
 
     def __repr__(self) -> str:
-        shown = self.accuracy or self.manifest.scores  # a language model has only surprisals
+        shown = self.accuracy or self.scores  # a language model has only surprisals
         scores = ", ".join(f"{name} {score:.2f}" for name, score in shown.items())
         return f"<Run {self.name}: {self.label}, seed {self.seed}; {scores}>"
 
@@ -107,7 +112,7 @@ class Run:
         """What can be traced and edited, by name."""
         return dict(self.network.sites)
 
-    def predict(self, inputs: Inputs, edits: Sequence[Edit] = ()) -> list[str]:
+    def predict(self, inputs: GivenInputs, edits: Sequence[Edit] = ()) -> list[str]:
         """The model's answer to each input, with any `probe.Edit`s made as it runs.
 
         An input is a phrase as a person would type it, or a list of tokens. A file or a DataFrame
@@ -115,7 +120,9 @@ class Run:
         """
         return [" ".join(output) for output in self.network.outputs(self.read(inputs), edits)]
 
-    def logits(self, inputs: Inputs, edits: Sequence[Edit] = ()) -> np.ndarray | list[np.ndarray]:
+    def logits(
+        self, inputs: GivenInputs, edits: Sequence[Edit] = ()
+    ) -> np.ndarray | list[np.ndarray]:
         """[inputs, classes] for labels; otherwise a list with [steps, classes] for each input.
 
         Columns are in the order of `run.classes`. An encoder-decoder is fed its own output.
@@ -126,9 +133,11 @@ class Run:
     def classes(self) -> list[str]:
         """What the model can answer. An encoder-decoder's end of output comes last."""
         vocabulary = self.manifest.vocabulary
-        return [*vocabulary.outputs, *([] if vocabulary.longest_output is None else [END])]
+        if vocabulary.longest_output is None:
+            return list(vocabulary.outputs)
+        return [*vocabulary.outputs, END]
 
-    def trace(self, inputs: Inputs, untrained: bool = False) -> Trace:
+    def trace(self, inputs: GivenInputs, untrained: bool = False) -> Trace:
         """Hidden and cell states, every gate, and any attention weights, by name.
 
         `untrained` gives those of the same network before training, as a control.
@@ -143,7 +152,7 @@ class Run:
         for name, (_, size) in self.manifest.counts.items():
             if len(splits[name]) != size:
                 raise ProbeError(
-                    f"data/{name}.tsv in {self.path} has {len(splits[name])} examples, but the "
+                    f"{split_file(name)} in {self.path} has {len(splits[name])} examples, but the "
                     f"run was made with {size}. Restore it, or train the run again."
                 )
         self._check_words([example for split in splits.values() for example in split])
@@ -164,13 +173,26 @@ class Run:
     @cached_property
     def counts(self) -> dict[str, list[int]]:
         """Right answers and examples, by split."""
-        if self.epoch is None:
+        if self.epoch is None or self.manifest.output == "next-token":  # which has none
             return self.manifest.counts
         from probe.models.interface import count_right
 
         return {
-            name: [count_right(self.network, s), len(s)] for name, s in self.splits.items() if s
+            name: [count_right(self.network, split), len(split)]
+            for name, split in self.splits.items()
+            if split
         }
+
+    @cached_property
+    def scores(self) -> dict[str, float]:
+        """Other than accuracy. At an earlier epoch, only a language model has any."""
+        if self.epoch is None:
+            return self.manifest.scores
+        if self.manifest.output != "next-token":
+            return {}
+        from probe.runs.scoring import surprisals
+
+        return surprisals(self.network, self.splits)
 
     @cached_property
     def tokenize(self) -> Tokenizer:
@@ -194,7 +216,7 @@ class Run:
         used = {word for split in self.splits.values() for each in split for word in each.input}
         return [word for word in self.manifest.vocabulary.inputs if word in used]
 
-    def read(self, inputs: Inputs) -> list[Tokens]:
+    def read(self, inputs: GivenInputs) -> list[Tokens]:
         if isinstance(inputs, str):
             return [self.tokenize(inputs)]
         if isinstance(inputs, Sequence) and all(isinstance(text, str) for text in inputs):
@@ -210,11 +232,11 @@ class Run:
 
     @property
     def network(self) -> Model:
-        return self._loaded[0]
+        return self._loaded.model
 
     @property
     def weights_sha256(self) -> str:
-        return self._loaded[1]
+        return self._loaded.weights_sha256
 
     @cached_property
     def twin(self) -> Model:
@@ -240,16 +262,16 @@ class Run:
         if not examples:
             raise ProbeError("There are no inputs to record.")
         self.network.check_lengths([example.input for example in examples])
+        model = self.twin if untrained else self.network
         if like is not None and "decoder" in like.sides:
             written = [tuple(text.split()) for text in like["examples/prediction"]]
             fed = [replace(e, target=words) for e, words in zip(examples, written, strict=True)]
-            return traced(self.twin if untrained else self.network, self.task, fed, keep, True)
-        if untrained:
-            return traced(self.twin, self.task, examples, keep)
-        if self.states_path is None:
-            return traced(self.network, self.task, examples, keep)
-        stored = self.states_path, self.weights_sha256
-        return cached_states(*stored, self.network, self.task, examples, keep)
+            return traced(model, self.task, fed, keep, forced=True)
+        if untrained or self.states_path is None:
+            return traced(model, self.task, examples, keep)
+        return cached_states(
+            self.states_path, self.weights_sha256, model, self.task, examples, keep
+        )
 
     def code_for(self, role: str) -> object:
         return self.supplied.resolve(self.manifest.code, role, self.name)
@@ -279,16 +301,16 @@ class Run:
         return self.path if self.epoch is None else self.path / "epochs" / str(self.epoch)
 
     @cached_property
-    def _loaded(self) -> tuple[Model, str]:
+    def _loaded(self) -> Loaded:
         from probe.models.compute import find_device
-        from probe.runs.opening import load_weights, unloaded
+        from probe.runs.opening import load_weights, newly_built
 
-        model = unloaded(self.manifest, self.supplied, self.name)
+        model = newly_built(self.manifest, self.supplied, self.name)
         model.module.to(find_device(self.device))
         manifest = self.manifest
         if manifest.fingerprint.logits:  # they are the final weights', whichever epoch is wanted
             sha256 = load_weights(model, self.path / WEIGHTS, manifest, is_final=False)
             if sha256 == manifest.weights_sha256:
                 manifest.fingerprint.check_model(model, self.splits, self.name)
-        sha256 = load_weights(model, self._folder / WEIGHTS, manifest, self.epoch is None)
-        return model, sha256
+        sha256 = load_weights(model, self._folder / WEIGHTS, manifest, is_final=self.epoch is None)
+        return Loaded(model, sha256)

@@ -1,21 +1,21 @@
-"""Score a model and write it out as a run."""
+"""Write a model out as a run."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from probe.hashes import sha256_of
 from probe.models.architecture import Architecture
-from probe.models.interface import Model, is_right
-from probe.models.surprisal import mean_surprisal
+from probe.models.interface import Model
 from probe.recording.cache import record_states
 from probe.recording.sample import bounded_sample
 from probe.runs.contents import STATES, weights_as_bytes, write_history, write_splits, write_weights
 from probe.runs.fingerprint import Fingerprint
 from probe.runs.manifest import Manifest
+from probe.runs.scoring import scored
 from probe.tasks.base import History, Splits, Task
 from probe.tasks.own import StoredTask, code_of, is_own
+from probe.tasks.splitting import with_split_names
 from probe.usercode import Code
 
 
@@ -25,8 +25,8 @@ def save_snapshot(
     """Write the weights and, on a bounded sample, the states. Returns the weights' SHA-256."""
     sha256 = write_weights(folder, model.module.state_dict())
     if states:
-        named = {name: [replace(e, split=name) for e in split] for name, split in splits.items()}
-        record_states(folder / STATES, model, task, bounded_sample(named), sha256)
+        sample = bounded_sample(with_split_names(splits))
+        record_states(folder / STATES, model, task, sample, sha256)
     return sha256
 
 
@@ -63,7 +63,8 @@ def manifest_of(
     code = dict(code or {})
     if is_own(task) and "task" not in code:
         code["task"] = Code.defining(code_of(task))
-    counts, scores = _scored(model, task, splits, history)
+    weights_sha256 = weights_sha256 or sha256_of(weights_as_bytes(model.module.state_dict()))
+    counts, scores = scored(model, task, splits, history)
     return Manifest(
         task=StoredTask.of(task) if is_own(task) else task,
         model=description or model.description,
@@ -75,23 +76,6 @@ def manifest_of(
         accuracy={name: right / size for name, (right, size) in counts.items()},
         counts=counts,
         scores=scores,
-        weights_sha256=weights_sha256 or sha256_of(weights_as_bytes(model.module.state_dict())),
+        weights_sha256=weights_sha256,
         **details,
     )
-
-
-def _scored(
-    model: Model, task: Task, splits: Splits, history: History
-) -> tuple[dict[str, list[int]], dict[str, float]]:
-    """Right answers and examples by split, and other scores. A language model has only those."""
-    filled = {name: split for name, split in splits.items() if split}
-    if model.output == "next-token":
-        inputs = {name: [each.input for each in split] for name, split in filled.items()}
-        return {}, {f"{name}_surprisal": mean_surprisal(model, inputs[name]) for name in inputs}
-    every_input = [example.input for split in splits.values() for example in split]
-    outputs = dict(zip(every_input, model.outputs(every_input), strict=True))
-    counts = {
-        name: [sum(is_right(outputs[e.input], e.target, model.output) for e in split), len(split)]
-        for name, split in filled.items()
-    }
-    return counts, task.scores(splits, outputs, history)

@@ -18,7 +18,6 @@ from probe.runs.belongings import (
     MARK,
     PLAN,
     PROGRESS,
-    USUAL_SPLITS,
     check_room,
     entries,
     is_unfinished,
@@ -28,6 +27,7 @@ from probe.runs.belongings import (
     strays_in_unfinished,
 )
 from probe.runs.manifest import MANIFEST
+from probe.tasks.base import USUAL_SPLITS
 from probe.writing import locked
 
 CHECKPOINTS = Path("checkpoints")
@@ -47,11 +47,10 @@ def reserve(name: str) -> Path:
     CHECKPOINTS.mkdir(exist_ok=True)
     candidates = (each for each in numbered(CHECKPOINTS.absolute() / name) if not each.exists())
     while True:
-        try:
-            partial_of(folder := next(candidates)).mkdir()
-        except FileExistsError:
-            continue
-        return folder
+        folder = next(candidates)
+        with suppress(FileExistsError):
+            partial_of(folder).mkdir()
+            return folder
 
 
 def check_destination(folder: Path, force: bool, files: Collection[str]) -> None:

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from probe.errors import ProbeError, log, unknown
+from probe.formats.limits import MAX_EXAMPLES, MAX_TOKENS
 from probe.formats.rows.memory import without_false_pairs
 from probe.formats.sheet import Source
 from probe.formats.table import Columns, UserTable, read_table
 from probe.runs.run import Run
-from probe.tasks.base import MAX_EXAMPLES, MAX_TOKENS, Example, Tokens
+from probe.tasks.base import Example, Tokens
 
 MOST_COMPLEX = MAX_TOKENS // 3
 """A possessive has up to three tokens for each content word."""
@@ -35,7 +36,8 @@ def read_stimuli(
         source, columns or Columns(), targets_needed=False, tokens=tokens, targets=targets
     )
     log.info(table.summary())
-    examples, trained = [], {each.input for each in run.splits["train"]}
+    trained = {each.input for each in run.splits["train"]}
+    examples = []
     for entry in table.entries:
         where = f" in {table.sheet.origin.at(entry.line)}"
         words = run.tokenize(" ".join(entry.input), where)
@@ -43,7 +45,7 @@ def read_stimuli(
         if len(target) not in (0, 1, len(words)) and run.network.output == "tags":
             raise ProbeError(f"There are {len(target)} tags for {len(words)} words{where}.")
         split = "train" if words in trained else "new"
-        examples.append(Example(words, target, split, entry.columns))
+        examples.append(Example(words, target, split=split, columns=entry.columns))
     log.info(_source_of_targets(table, examples))
     return examples
 
@@ -79,14 +81,13 @@ def fresh_examples(
     run: Run, complexities: Sequence[int], count: int, seed: int = 0
 ) -> list[Example]:
     """Up to `count` at each complexity. Those that the run trained on are labelled `train`."""
-    if (
-        max(complexities[0], complexities[-1]) > MOST_COMPLEX
-        or len(complexities) * count > MAX_EXAMPLES
-    ):
+    highest = max(complexities[0], complexities[-1])  # they are in order, and may be a vast range
+    if highest > MOST_COMPLEX or len(complexities) * count > MAX_EXAMPLES:
         raise ProbeError(
             f"That is past the limits of complexity {MOST_COMPLEX} and {MAX_EXAMPLES:,} inputs."
         )
-    rng, trained = np.random.default_rng(seed), {each.input for each in run.splits["train"]}
+    rng = np.random.default_rng(seed)
+    trained = {each.input for each in run.splits["train"]}
     return [
         replace(example, split="train" if example.input in trained else "fresh")
         for complexity in complexities

@@ -1,4 +1,4 @@
-"""What is learned: one file for each language, and users' own files."""
+"""What is learned: a file for each task, and the checks on users' own."""
 
 from probe.tasks.automaton import Automaton
 from probe.tasks.base import Task

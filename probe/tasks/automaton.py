@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any, ClassVar, Self, cast
 
@@ -14,14 +13,17 @@ from probe.automata.moore import Moore
 from probe.automata.sampling import sample
 from probe.errors import ProbeError, unknown
 from probe.files import StrPath, user_path
-from probe.formats.limits import MAX_LENGTH
+from probe.formats.limits import MAX_EXAMPLES, MAX_LENGTH
 from probe.formats.machine import holds_a_machine, read_machine
 from probe.formats.transitions import ACCEPT, KINDS, REJECT, MachineKind
 from probe.hashes import digest
 from probe.settings import option
-from probe.tasks.base import MAX_EXAMPLES, Example, Splits, Task, Tokens, Variables
+from probe.tasks.base import Example, Splits, Task, Tokens, Variables, for_every_token
+from probe.tasks.chance import one_of, shuffled, split_generator
 from probe.tasks.formal.catalogue import spelling_of
-from probe.tasks.formal.classic import COUNTERS, TOMITA, built_in
+from probe.tasks.formal.classic import COUNTERS, TOMITA, classic_spelled
+from probe.tasks.formal.drawing import in_turn
+from probe.tasks.formal.regular import machine_variables
 from probe.tasks.grammar import Grammar
 from probe.tasks.splitting import evened, refuse_too_much, split_by_class
 
@@ -56,27 +58,19 @@ class Automaton(Task):
             return self
         path = user_path(self.file)
         if path.is_file():
-            machine, inputs, outputs, *_ = read_machine(path, cast(MachineKind | None, self.kind))
-            definition = Moore(  # an input or output is one token, even if the file has two words
-                [{_token(move): to for move, to in row.items()} for row in machine.transitions],
-                [output and _token(output) for output in machine.outputs],
-            )
-            tokens = list(dict.fromkeys(map(_token, inputs)))
-            if len(tokens) < len(inputs):
-                raise ProbeError(f"{path} has inputs that differ only by a space or an underscore.")
-            classes = sorted(set(map(_token, outputs)))
-            return replace(self, inputs=tokens, classes=classes, definition=definition.minimised())
-        if (name := built_in(self.file)) is None:
+            return self._with_machine_in(path)
+        if (name := classic_spelled(self.file)) is None:
             if spelling_of(self.file):
                 raise ProbeError(f"Use `probe train language {self.file}`.")
             raise unknown("file or language", self.file, [*TOMITA, *COUNTERS])
-        inputs = list((TOMITA.get(name) or COUNTERS[name].bounded(2)).moves)
+        definition = TOMITA.get(name)
+        inputs = list((definition or COUNTERS[name].bounded(2)).moves)
         return replace(
-            self, file=name, inputs=inputs, classes=[REJECT, ACCEPT], definition=TOMITA.get(name)
+            self, file=name, inputs=inputs, classes=[REJECT, ACCEPT], definition=definition
         )
 
     def build(self, seed: int) -> tuple[Self, Splits]:
-        task, rng = self.loaded(), np.random.default_rng([seed, 1])
+        task, rng = self.loaded(), split_generator(seed)
         longest = task._longest
         refuse_too_much(self.examples, longest)
         count = math.ceil(self.examples / longest)
@@ -120,22 +114,17 @@ class Automaton(Task):
         misses = [
             self._near_miss(tokens, rng) for inputs in drawn for tokens in inputs[: count // 4]
         ]
-        misses = [misses[index] for index in rng.permutation(len(misses))]
-        in_turn = [each for turn in zip_longest(*distinct, misses) for each in turn if each]
-        labelled = ((each, machine.answer(each)) for each in self._essential(complexity) + in_turn)
+        candidates = self._essential(complexity) + in_turn([*distinct, shuffled(misses, rng)])
+        labelled = ((tokens, machine.answer(tokens)) for tokens in candidates)
         examples = {tokens: Example(tokens, (answer,)) for tokens, answer in labelled if answer}
         return list(examples.values())[:count]
 
     def variables(self, tokens: Tokens) -> Variables:
-        machine = self._labeller(len(tokens))
-        path = machine.path(tokens)
-        own = {"answer": [machine.outputs[state] or "" for state in path]}
-        if self.definition:
-            own["state"] = [f"s{state}" for state in path]
-        else:
-            own["count"] = [str(c[0]) if c else "" for c in COUNTERS[self.file].counts(tokens)]
-        padded = {name: values + [""] * (len(tokens) - len(path)) for name, values in own.items()}
-        return padded | super().variables(tokens)
+        own = machine_variables(self._labeller(len(tokens)), tokens)
+        if self.definition is None:  # the labeller's states are none of the language's
+            depths = COUNTERS[self.file].depths(tokens)
+            own = {"answer": own["answer"], "count": list(map(str, depths))}
+        return for_every_token(own, tokens) | super().variables(tokens)
 
     @property
     def state_variable(self) -> str:
@@ -144,12 +133,20 @@ class Automaton(Task):
     def alternatives(self, tokens: Tokens, position: int) -> Sequence[str]:
         return [other for other in self.inputs if other != tokens[position]]
 
+    def _with_machine_in(self, path: Path) -> Self:
+        read = read_machine(path, cast(MachineKind | None, self.kind))
+        inputs = list(dict.fromkeys(map(_token, read.inputs)))
+        if len(inputs) < len(read.inputs):
+            raise ProbeError(f"{path} has inputs that differ only by a space or an underscore.")
+        classes = sorted(set(map(_token, read.outputs)))
+        definition = _in_tokens(read.machine).minimised()
+        return replace(self, inputs=inputs, classes=classes, definition=definition)
+
     @cached_property
     def _longest(self) -> int:
         if self.definition is None:
             return self.max_length or 30
-        depth = max(map(len, self.definition.shortest_inputs().values()))
-        return self.max_length or min(MAX_LENGTH, max(15, 2 * depth))
+        return self.max_length or min(MAX_LENGTH, max(15, 2 * self.definition.depth))
 
     def _labeller(self, length: int) -> Moore:
         return self.definition or COUNTERS[self.file].bounded(length)
@@ -164,17 +161,27 @@ class Automaton(Task):
 
     def _near_miss(self, tokens: Tokens, rng: np.random.Generator) -> Tokens:
         """Take one token out, and put any one in anywhere; half the time in the same place."""
-        edited, place = list(tokens), rng.integers(len(tokens))
+        edited = list(tokens)
+        place = rng.integers(len(tokens))
         del edited[place]
-        place = place if rng.random() < 0.5 else rng.integers(len(tokens))
-        edited.insert(place, self.inputs[int(rng.integers(len(self.inputs)))])
+        if rng.random() >= 0.5:
+            place = rng.integers(len(tokens))
+        edited.insert(place, one_of(self.inputs, rng))
         return tuple(edited)
 
 
 def names_a_machine(file: StrPath) -> bool:
     """Whether this is a built-in language or a machine's file, rather than a file of examples."""
     path = user_path(file)
-    return holds_a_machine(path) or (built_in(str(file)) is not None and not path.exists())
+    return holds_a_machine(path) or (classic_spelled(str(file)) is not None and not path.exists())
+
+
+def _in_tokens(machine: Moore) -> Moore:
+    """An input or output is one token, even if the file has two words."""
+    return Moore(
+        [{_token(move): target for move, target in row.items()} for row in machine.transitions],
+        [output and _token(output) for output in machine.outputs],
+    )
 
 
 def _token(label: str) -> str:

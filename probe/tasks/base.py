@@ -9,8 +9,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from probe.automata.moore import Moore
-from probe.formats.limits import MAX_EXAMPLES as MAX_EXAMPLES
-from probe.formats.limits import MAX_TOKENS as MAX_TOKENS
 from probe.formats.transitions import REJECT
 from probe.schema import structured
 from probe.settings import Settings
@@ -22,7 +20,7 @@ from probe.tasks.splicing import between_moves
 Variables = dict[str, list[str]]
 """A value for each token, by variable. The empty string means that there is none yet."""
 
-MAX_VOCABULARY = 50_000
+USUAL_SPLITS = ("train", "dev", "test")
 INFERRED_GRAMMAR = "_inferred_grammar"
 
 
@@ -88,7 +86,10 @@ class Task(Settings, ABC):
     def identity(self) -> dict[str, Any]:
         """What two runs must share to count as seeds of one condition."""
         shown = {each.name: getattr(self, each.name) for each in fields(self) if each.repr}
-        return {name: asdict(v) if is_dataclass(type(v)) else v for name, v in shown.items()}
+        return {
+            name: asdict(value) if is_dataclass(type(value)) else value
+            for name, value in shown.items()
+        }
 
     @property
     def label(self) -> str:
@@ -195,3 +196,8 @@ class Task(Settings, ABC):
 
     def example(self, tokens: Sequence[str]) -> Example:
         return Example(tuple(tokens), self.answer(tuple(tokens)))
+
+
+def for_every_token(variables: Variables, tokens: Tokens) -> Variables:
+    """With no value at the tokens that come after those that a language could follow."""
+    return {name: values + [""] * (len(tokens) - len(values)) for name, values in variables.items()}

@@ -15,16 +15,19 @@ from probe.formats.characters import (
     warn_if_unspaced,
     with_targets_cut,
 )
+from probe.formats.limits import MAX_VOCABULARY
 from probe.formats.parallel import targets_beside
 from probe.formats.table import Columns, UserTable, read_table
 from probe.formats.tokens import TOKENS
 from probe.hashes import digest
 from probe.settings import option, options_of
-from probe.tasks.base import MAX_VOCABULARY, Example, Splits, Task, Tokens
+from probe.tasks.base import Example, Splits, Task, Tokens
+from probe.tasks.chance import shuffled, split_generator
 from probe.tasks.given import set_aside, source_named
 from probe.tasks.grammar import Grammar
+from probe.tasks.splitting import HELD_OUT_SHARE, empty_splits
 
-HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 1000
+MOST_HELD_OUT = 1000
 MAX_WORDS_IN_GRAMMAR = 200
 
 
@@ -75,11 +78,7 @@ class Data(Task):
             raise ProbeError(
                 f"{self.file} has {size:,} different words; the limit is {MAX_VOCABULARY:,}."
             )
-        sequences = any(len(example.target) > 1 for example in examples)
-        model = self.model or ("encoder-decoder" if sequences else "classifier")
-        if not self.model:
-            reason = "some targets have several tokens" if sequences else "each target is one token"
-            log.info(f"Chose {'an' if sequences else 'a'} {model}, as {reason}; --model overrides.")
+        model = self.model or _model_for(examples)
         word_order = None
         if model == "classifier":
             tables = {
@@ -99,8 +98,8 @@ class Data(Task):
         )
 
     def build(self, seed: int) -> tuple[Self, Splits]:
-        task, rng = self.loaded(), np.random.default_rng([seed, 1])
-        splits: Splits = {"train": [], "dev": [], "test": [], **task.tables}
+        task, rng = self.loaded(), split_generator(seed)
+        splits = empty_splits() | task.tables
         size = min(MOST_HELD_OUT, int(HELD_OUT_SHARE * len({e.input for e in splits["train"]})))
         for name in ("dev", "test"):
             if not splits[name]:
@@ -161,8 +160,9 @@ class Data(Task):
         files = {"dev": self.dev} if self.dev else {}
         for given in self.test:
             name, _, file = given.partition("=")
-            if not file or Path(given).exists():
-                name, file = Path(given).stem if "test" in files else "test", given
+            if not file or user_path(given).exists():
+                name = Path(given).stem if "test" in files else "test"
+                file = given
             if slug(name).casefold() in map(str.casefold, ("train", "dev", *files)):
                 raise ProbeError(
                     f"Two sets would be called {name!r}. Name one: --test NAME={file}."
@@ -189,6 +189,16 @@ class Data(Task):
         return self.writes_sequences if self.model else targets_are_strings(train.entries)
 
 
+def _model_for(examples: list[Example]) -> str:
+    if any(len(example.target) > 1 for example in examples):
+        log.info(
+            "Chose an encoder-decoder, as some targets have several tokens; --model overrides."
+        )
+        return "encoder-decoder"
+    log.info("Chose a classifier, as each target is one token; --model overrides.")
+    return "classifier"
+
+
 def _held_out(
     examples: list[Example], size: int, rng: np.random.Generator
 ) -> tuple[list[Example], list[Example]]:
@@ -196,7 +206,7 @@ def _held_out(
     inputs = list(dict.fromkeys(example.input for example in examples))
     uses = Counter(word for tokens in inputs for word in set(tokens))
     held: set[Tokens] = set()
-    for tokens in (inputs[index] for index in rng.permutation(len(inputs))):
+    for tokens in shuffled(inputs, rng):
         if len(held) < size and all(uses[word] > 1 for word in tokens):
             uses.subtract(set(tokens))
             held.add(tokens)

@@ -25,7 +25,8 @@ def set_aside(settings: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Sh
 
     tests = []
     for number, (name, value) in enumerate(_test_sets(settings["test"]), 1):
-        source = named(value, name or (f"test{number}" if number > 1 else "test"), pairs=True)
+        by_number = "test" if number == 1 else f"test{number}"
+        source = named(value, name or by_number, pairs=True)
         tests.append(f"{name}={source}" if name else source)
     names = {
         "file": named(settings["file"], "examples", pairs=settings["targets"] is None),

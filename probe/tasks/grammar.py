@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 from probe.automata.moore import Moore, Moves
@@ -21,7 +22,8 @@ class Grammar(Moore):
     @classmethod
     def of(cls, machine: Moore) -> Self:
         """Where `machine` has an answer, and nothing of which answer it is."""
-        return cls(machine.transitions, [out and ANSWER for out in machine.outputs]).minimised()
+        outputs = [output and ANSWER for output in machine.outputs]
+        return cls(machine.transitions, outputs).minimised()
 
     @classmethod
     def inferred(cls, inputs: Iterable[Sequence[str]]) -> Self:
@@ -29,7 +31,7 @@ class Grammar(Moore):
         following: dict[str, dict[str, str]] = {}
         last_words = set()
         for words in inputs:
-            for before, word in zip(["", *words], words, strict=False):
+            for before, word in pairwise(["", *words]):
                 following.setdefault(before, {})[word] = word
             last_words.add(words[-1])
         return cls.explore(
@@ -47,12 +49,14 @@ class Grammar(Moore):
         moves: list[str] = []
         state = start = 0
         while True:
-            groups = (" ".join(tokens[start : start + n + 1]) for n in range(self._longest_move))
+            sizes = range(1, self._longest_move + 1)
+            groups = (" ".join(tokens[start : start + size]) for size in sizes)
             move = next((group for group in groups if group in self.transitions[state]), None)
             if move is None:
                 return tuple(moves)
             moves.append(move)
-            state, start = self.transitions[state][move], start + len(move.split())
+            state = self.transitions[state][move]
+            start += len(move.split())
 
     def parse(self, tokens: Sequence[str]) -> Moves | None:
         """The moves of a whole, grammatical input."""

@@ -13,20 +13,21 @@ from probe.automata.moore import Moore
 from probe.errors import ProbeError, unknown
 from probe.files import user_path
 from probe.formats.cfg import Production
-from probe.formats.limits import MAX_LENGTH
+from probe.formats.limits import MAX_EXAMPLES, MAX_LENGTH
 from probe.hashes import digest
 from probe.settings import option
 from probe.tasks.automaton import Automaton
-from probe.tasks.base import MAX_EXAMPLES, Example, Splits, Task, Tokens, Variables
+from probe.tasks.base import Example, Splits, Task, Tokens, Variables, for_every_token
+from probe.tasks.chance import split_generator
 from probe.tasks.formal import sources
-from probe.tasks.formal.alphabet import checked_tokens, read_alphabet
+from probe.tasks.formal.alphabet import read_alphabet, write_alphabet
 from probe.tasks.formal.balancing import balanced_splits
 from probe.tasks.formal.catalogue import CATALOGUE, definition_named, spelling_of
-from probe.tasks.formal.classic import built_in
+from probe.tasks.formal.classic import classic_spelled
 from probe.tasks.formal.context_free import ContextFree
 from probe.tasks.formal.definition import Definition
 from probe.tasks.formal.drawing import in_turn, pools_of
-from probe.tasks.formal.function import Function
+from probe.tasks.formal.function import FunctionLanguage
 from probe.tasks.formal.regular import Regular
 from probe.tasks.grammar import Grammar
 from probe.tasks.offers import Junction
@@ -71,7 +72,7 @@ class Language(Task):
             object.__setattr__(self, "function", function)
             object.__setattr__(self, "source", getattr(function, "__name__", "function"))
         if isinstance(listed := self.alphabet, list | tuple):
-            object.__setattr__(self, "alphabet", " ".join(checked_tokens(list(map(str, listed)))))
+            object.__setattr__(self, "alphabet", write_alphabet(list(map(str, listed))))
         super().__post_init__()
 
     def loaded(self) -> Self:
@@ -84,7 +85,7 @@ class Language(Task):
             )
         given = None if self.alphabet is None else read_alphabet(self.alphabet)
         if self.regex is not None:
-            return replace(self, compiled=sources.compiled(self.regex, given))
+            return replace(self, compiled=sources.expression_machine(self.regex, given))
         if self.function or names_code(self.source):
             function = self.function or load_named(self.source)
             answers = sources.classes_of(function, self.label, given, self.max_length)
@@ -100,14 +101,15 @@ class Language(Task):
             return task.build(seed)
         longest = self.max_length or task._definition.usual_length
         refuse_too_much(self.examples, longest)
-        rng = np.random.default_rng([seed, 1])
+        rng = split_generator(seed)
         return task, balanced_splits(task._definition, longest, self.examples, rng)
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any], function: Any = None) -> Self:
         """No file that `source` names is read or run: all else must be in `data`, or be given."""
         task = replace(super().from_data(data), function=function)
-        if not (function if task.answers else task._is_read or spelling_of(task.source)):
+        is_whole = function if task.answers else task._is_read or spelling_of(task.source)
+        if not is_whole:
             raise unknown("language", task.source, CATALOGUE)
         return task
 
@@ -122,7 +124,9 @@ class Language(Task):
         if self.rules:
             content = digest([asdict(rule) for rule in self.rules])
             return settings | {"source": Path(self.source).name, "digest": content}
-        return settings | {"source": self.label} if self.function else settings
+        if self.function:
+            return settings | {"source": self.label}
+        return settings
 
     @property
     def label(self) -> str:
@@ -159,9 +163,9 @@ class Language(Task):
         return [Example(tokens, (answers[tokens],)) for tokens in in_turn(pools.values())[:count]]
 
     def variables(self, tokens: Tokens) -> Variables:
-        own = self._definition.variables(tuple(takewhile(self._known.__contains__, tokens)))
-        padded = {name: values + [""] * (len(tokens) - len(values)) for name, values in own.items()}
-        return padded | super().variables(tokens)
+        readable = tuple(takewhile(lambda token: token in self._known, tokens))
+        own = self._definition.variables(readable)
+        return for_every_token(own, tokens) | super().variables(tokens)
 
     @property
     def state_variable(self) -> str | None:
@@ -172,7 +176,8 @@ class Language(Task):
 
     def junctions(self, complexity: int, count: int, rng: np.random.Generator) -> list[Junction]:
         """Of several lengths, with rare classes repeated: one length may have a single member."""
-        lengths = range(max(2, complexity - LENGTHS_TO_SPLICE + 1), max(2, complexity) + 1)
+        longest = max(2, complexity)
+        lengths = range(max(2, longest - LENGTHS_TO_SPLICE + 1), longest + 1)
         drawn = [each for length in lengths for each in self.sample(length, count // 2 + 1, rng)]
         inputs = [each.input for each in evened(drawn, lambda example: example.target)]
         return [between_moves(self.grammar, inputs, self.answer, count, rng)] if inputs else []
@@ -192,18 +197,21 @@ class Language(Task):
         if self.rules:
             return ContextFree(self.rules, self.tokens)
         if self.answers:
-            return Function(self.function, self.label, self.tokens, self.answers)
+            return FunctionLanguage(self.function, self.label, self.tokens, self.answers)
         task = self.loaded()
         if isinstance(task, Automaton):
             raise ProbeError(f"Ask probe.Language({task.file!r}).loaded(), which is an Automaton.")
         return task._definition if task._is_read else definition_named(task.source)
 
     def _built_in(self) -> Self:
-        if (name := built_in(self.source) or spelling_of(self.source)) is None:
+        if (name := classic_spelled(self.source) or spelling_of(self.source)) is None:
             raise unknown("file or language", self.source, CATALOGUE)
         if self.alphabet is not None:
             raise ProbeError(f"{name} has its own tokens, so --alphabet has no effect.")
-        if built_in(name):  # the same run as `probe train automaton` makes, with the same key
-            return cast(Self, Automaton(name, self.max_length, self.examples).loaded())
-        definition_named(name)
+        if classic_spelled(
+            name
+        ):  # the same run as `probe train automaton` makes, with the same key
+            automaton = Automaton(file=name, max_length=self.max_length, examples=self.examples)
+            return cast(Self, automaton.loaded())
+        definition_named(name)  # it refuses a size that is out of range
         return replace(self, source=name)

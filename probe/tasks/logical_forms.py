@@ -22,17 +22,21 @@ def mistake(sentence: Sentence, output: Tokens) -> Mistake:
 
 
 def _shape(form: Tokens) -> list[str]:
-    return [
-        word if word in PUNCTUATION else "name" if word in FEMALE + MALE else "predicate"
-        for word in form
-    ]
+    return list(map(_part_of_form, form))
+
+
+def _part_of_form(word: str) -> str:
+    if word in PUNCTUATION:
+        return word
+    return "name" if word in FEMALE + MALE else "predicate"
 
 
 def _whose(sentence: Sentence, step: int, written: str) -> str:
     target = sentence.example.target
-    place = "the reflexive" if sentence.is_reflexive else "the object"
     if step == SUBJECT_STEP:
         place = "the subject"
+    else:
+        place = "the reflexive" if sentence.is_reflexive else "the object"
     if written == sentence.subject:
         return f"the subject's name for {place}"
     if written == sentence.object:

@@ -12,7 +12,7 @@ from probe.plugins import plugins_that, registered
 from probe.settings import deal, options_of
 from probe.tasks import TASKS, Automaton, Data, Language, Task
 from probe.tasks.automaton import names_a_machine
-from probe.tasks.formal.classic import built_in
+from probe.tasks.formal.classic import classic_spelled
 from probe.tasks.formal.sources import names_a_language
 from probe.tasks.own import is_own
 from probe.tasks.trial import checked_build
@@ -22,7 +22,8 @@ from probe.usercode import load_named, load_own, names_code
 def as_task(given: Any, **settings: Any) -> Task:
     """A task or its name; a language's name, function or grammar; a machine; or examples."""
     task = _described(given)
-    (known,) = deal({k: value for k, value in settings.items() if value is not None}, type(task))
+    stated = {name: value for name, value in settings.items() if value is not None}
+    (known,) = deal(stated, type(task))
     return replace(task, **known) if known else task
 
 
@@ -70,6 +71,6 @@ def _described(given: Any) -> Task:
         return Data(file=given)
     if names_code(given) or (given in (*TASKS, *registered()) and not Path(given).is_file()):
         return task_named(str(given))
-    if names_a_language(str(given)) and not built_in(str(given)):
+    if names_a_language(str(given)) and not classic_spelled(str(given)):
         return Language(str(given))
     return Automaton(file=str(given)) if names_a_machine(given) else Data(file=str(given))

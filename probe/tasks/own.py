@@ -1,10 +1,11 @@
 """Users' own tasks: how one is told from a built-in one, and stored."""
 
 import json
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 from probe.errors import ProbeError
+from probe.settings import default_of
 from probe.tasks import TASKS, Language
 from probe.tasks.base import INFERRED_GRAMMAR, Splits, Task
 from probe.tasks.data import MAX_WORDS_IN_GRAMMAR
@@ -23,21 +24,22 @@ def code_of(task: Task) -> Any:
 
 def full_label(task: Task) -> str:
     """A subclass inherits its parent's label, and must not pass for its parent."""
-    if type(task) is Language:
+    if type(task) is Language or not is_own(task):
         return task.label
-    inherited = any(type(task).label is kind.label is not Task.label for kind in TASKS.values())
-    says_which = not is_own(task) or (task.name in task.label and not inherited)
-    return task.label if says_which else f"{task.name} {task.label}"
+    built_in_labels = [kind.label for kind in TASKS.values() if kind.label is not Task.label]
+    is_inherited = type(task).label in built_in_labels
+    if is_inherited or task.name not in task.label:
+        return f"{task.name} {task.label}"
+    return task.label
 
 
 def given_fields(task: Task) -> dict[str, Any]:
     """Those that are off their defaults, whether or not they have a flag."""
-    given = {}
-    for each in fields(task):
-        default = each.default if each.default_factory is MISSING else each.default_factory()
-        if each.repr and each.init and getattr(task, each.name) != default:
-            given[each.name] = getattr(task, each.name)
-    return given
+    return {
+        each.name: getattr(task, each.name)
+        for each in fields(task)
+        if each.repr and each.init and getattr(task, each.name) != default_of(each)
+    }
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,12 @@ class StoredTask:
 
     @classmethod
     def of(cls, task: Task) -> Self:
-        return cls(task.name, full_label(task), _as_json(task.identity()), _as_json(task.to_data()))
+        return cls(
+            name=task.name,
+            label=full_label(task),
+            condition=_as_json(task.identity()),
+            fields=_as_json(task.to_data()),
+        )
 
     def identity(self) -> dict[str, Any]:
         return self.condition
@@ -67,10 +74,11 @@ class StoredTask:
         try:
             return kind.from_data(self.fields)
         except Exception as error:  # pydantic's errors too, for an annotation that it cannot read
+            cause = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
             raise ProbeError(
                 f"{kind.__name__} cannot be made again from the fields that a run stores of it: "
-                f"{str(error).splitlines()[0].rstrip('.')}. Each field must hold what its "
-                "annotation says, and a run needs the fields that the task had when it was made."
+                f"{cause}. Each field must hold what its annotation says, and a run needs the "
+                "fields that the task had when it was made."
             ) from error
 
 

@@ -3,27 +3,29 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import product
+from itertools import accumulate, product
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from probe.automata.moore import Moore, TooManyStates
 from probe.errors import ProbeError
+from probe.formats.limits import MAX_EXAMPLES
 from probe.settings import option
-from probe.tasks.base import MAX_EXAMPLES, Example, Splits, Task, Tokens, Variables
+from probe.tasks.base import Example, Splits, Task, Tokens, Variables
+from probe.tasks.chance import one_of, shuffled, split_generator
 from probe.tasks.curricula import CURRICULA
 from probe.tasks.grammar import ANSWER, Grammar, spell
-from probe.tasks.universe import Function, Universe, compose
+from probe.tasks.universe import Composition, Universe, compose
 
 DEV_SHARE_OF_HELD_OUT = 0.55
 MAX_MACHINE_STATES = 50_000
 
 
-class Reading(NamedTuple):
+class Interpretation(NamedTuple):
     """What a reader who goes through the phrase in order has to remember."""
 
-    waiting: Function
+    waiting: Composition
     """The relations heard before the name that are still to be applied."""
     person: int | None
 
@@ -80,12 +82,12 @@ class Possessive(Task):
     def build(self, seed: int) -> tuple[Self, Splits]:
         drawn = Universe.draw(self.people, self.relations, np.random.default_rng([seed, 0]))
         task = replace(self, universe=self.universe or drawn)
-        rng = np.random.default_rng([seed if self.split_seed is None else self.split_seed, 1])
+        rng = split_generator(seed if self.split_seed is None else self.split_seed)
         levels = [task._all(complexity, rng) for complexity in range(1, self.complexity + 1)]
+        # The lower complexities train whole, and the top ones are shared out.
         whole = self.train_up_to or self.complexity - 1
         share = 0 if self.train_up_to else self.share
-        top = [example for level in levels[whole:] for example in level]
-        top = [top[index] for index in rng.permutation(len(top))]
+        top = shuffled([example for level in levels[whole:] for example in level], rng)
         train_end = int(len(top) * share)
         dev_end = int(len(top) * (share + (1 - share) * DEV_SHARE_OF_HELD_OUT))
         train = [example for level in levels[:whole] for example in level] + top[:train_end]
@@ -106,16 +108,16 @@ class Possessive(Task):
 
     @cached_property
     def machine(self) -> Moore | None:
-        def successors(reading: Reading) -> dict[str, Reading]:
-            moves = self.grammar.transitions[reading.person is not None]
-            return {move: self._read(move.split(), reading) for move in moves}
+        def successors(so_far: Interpretation) -> dict[str, Interpretation]:
+            before_name, after_name = self.grammar.transitions
+            moves = before_name if so_far.person is None else after_name
+            return {move: self._read(move.split(), so_far) for move in moves}
 
         try:
-            return Moore.explore(
-                self._read([]), successors, self._referent, MAX_MACHINE_STATES
-            ).minimised()
+            machine = Moore.explore(self._read([]), successors, self._referent, MAX_MACHINE_STATES)
         except TooManyStates:
             return None
+        return machine.minimised()
 
     def admits(self, complexity: int, epoch: int) -> bool:
         length = 2 * complexity - 1  # with an 's or an of for each relation
@@ -144,8 +146,8 @@ class Possessive(Task):
         names, relations = self._world.names, list(self._world.relations)
         meanings: dict[Tokens, None] = {}
         while len(meanings) < count:
-            chain = rng.integers(len(relations), size=complexity - 1)
-            meanings[(names[int(rng.integers(len(names)))], *(relations[r] for r in chain))] = None
+            chain = [relations[at] for at in rng.integers(len(relations), size=complexity - 1)]
+            meanings[one_of(names, rng), *chain] = None
         return [self._phrase(meaning, rng) for meaning in meanings]
 
     def variables(self, tokens: Tokens) -> Variables:
@@ -153,17 +155,16 @@ class Possessive(Task):
         world = self._world
         actual = self._read([])
         supposed = [actual] * self.people
-        referents, functions, depths, depth = [], [], [], 0
+        referents, functions = [], []
         for token in tokens:
             actual = self._read([token], actual)
             words = world.names if token in world.names else [token] * self.people
             supposed = [self._read([w], each) for w, each in zip(words, supposed, strict=True)]
             function = tuple(each.referent for each in supposed if each.referent is not None)
-            depth += self.complexity_of((token,))
             referents.append(self._referent(actual) or "")
             functions.append(world.describe(function or actual.waiting))
-            depths.append(str(depth))
-        own = {"referent": referents, "function": functions, "depth": depths}
+        depths = accumulate(self.complexity_of((token,)) for token in tokens)
+        own = {"referent": referents, "function": functions, "depth": list(map(str, depths))}
         return own | super().variables(tokens)
 
     @property
@@ -195,16 +196,17 @@ class Possessive(Task):
     def _phrase(self, meaning: Sequence[str], rng: np.random.Generator) -> Example:
         """Put a name and its relations, innermost first, in words. 's binds tighter than of."""
         name, *chain = meaning
-        genitives = len(chain) if self.branching == "left" else 0
         if self.branching == "mixed":
             genitives = int(rng.integers(len(chain) + 1))
+        else:
+            genitives = len(chain) if self.branching == "left" else 0
         outer = [f"the {relation} of" for relation in reversed(chain[genitives:])]
         tokens = spell([*outer, name, *(f"'s {relation}" for relation in chain[:genitives])])
         return self.example(tokens[::-1] if self.reverse else tokens)
 
-    def _read(self, tokens: Iterable[str], reading: Reading | None = None) -> Reading:
+    def _read(self, tokens: Iterable[str], so_far: Interpretation | None = None) -> Interpretation:
         world = self._world
-        waiting, person = reading or Reading(world.identity, None)
+        waiting, person = so_far or Interpretation(world.identity, None)
         for token in tokens:
             relation = world.relations.get(token)
             if relation and person is None:
@@ -215,7 +217,7 @@ class Possessive(Task):
                 person = world.names.index(token)
                 if self.reverse or self.branching == "right":  # nothing later binds tighter
                     waiting, person = world.identity, waiting[person]
-        return Reading(waiting, person)
+        return Interpretation(waiting, person)
 
-    def _referent(self, reading: Reading) -> str | None:
-        return None if reading.referent is None else self._world.names[reading.referent]
+    def _referent(self, so_far: Interpretation) -> str | None:
+        return None if so_far.referent is None else self._world.names[so_far.referent]

@@ -7,14 +7,21 @@ from dataclasses import replace
 import numpy as np
 
 from probe.errors import ProbeError
-from probe.tasks.base import MAX_EXAMPLES, Example, Splits, Task, Tokens
+from probe.formats.limits import MAX_EXAMPLES
+from probe.tasks.base import USUAL_SPLITS, Example, Splits, Task, Tokens
+from probe.tasks.chance import shuffled
 
 HELD_OUT_SHARE = 0.1
 SMALLEST_CLASS_TO_SPLIT = 5
+MOST_TOKENS_TO_DRAW = 50 * MAX_EXAMPLES
+
+
+def empty_splits() -> Splits:
+    return {name: [] for name in USUAL_SPLITS}
 
 
 def refuse_too_much(examples: int, longest: int) -> None:
-    if longest * examples > 50 * MAX_EXAMPLES:
+    if longest * examples > MOST_TOKENS_TO_DRAW:
         raise ProbeError("That is too much data. Lower --examples or --max-length.")
 
 
@@ -23,11 +30,20 @@ def split_by_class(examples: Iterable[Example], rng: np.random.Generator) -> Spl
     by_class: dict[Tokens, list[Example]] = defaultdict(list)
     for example in examples:
         by_class[example.target].append(example)
-    splits: Splits = {"train": [], "dev": [], "test": []}
+    splits = empty_splits()
     for alike in by_class.values():
-        for name, part in zip(splits, _split(alike, rng), strict=True):
-            splits[name] += part
+        can_spare = len(alike) >= SMALLEST_CLASS_TO_SPLIT
+        held = max(1, int(HELD_OUT_SHARE * len(alike))) if can_spare else 0
+        splits["train"] += alike[:2]
+        deal_out(shuffled(alike[2:], rng), held, splits)
     return splits
+
+
+def deal_out(examples: list[Example], held: int, splits: Splits) -> None:
+    """Add the first `held` to dev, as many to test, and the rest to train."""
+    splits["dev"] += examples[:held]
+    splits["test"] += examples[held : 2 * held]
+    splits["train"] += examples[2 * held :]
 
 
 def evened(examples: list[Example], kind: Callable[[Example], Hashable]) -> list[Example]:
@@ -48,9 +64,6 @@ def sentences_of(task: Task, splits: Splits) -> Splits:
     return sentences
 
 
-def _split(examples: list[Example], rng: np.random.Generator) -> list[list[Example]]:
-    held = max(1, int(HELD_OUT_SHARE * len(examples)))
-    if len(examples) < SMALLEST_CLASS_TO_SPLIT:
-        held = 0
-    rest = [examples[2 + index] for index in rng.permutation(max(len(examples) - 2, 0))]
-    return [examples[:2] + rest[2 * held :], rest[:held], rest[held : 2 * held]]
+def with_split_names(splits: Splits) -> Splits:
+    """Each example says which split it is of."""
+    return {name: [replace(each, split=name) for each in split] for name, split in splits.items()}

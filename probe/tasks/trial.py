@@ -10,11 +10,11 @@ import numpy as np
 from probe.blame import blamed_on
 from probe.errors import ProbeError, log
 from probe.files import slug
+from probe.settings import default_of
 from probe.tasks import TASKS
-from probe.tasks.base import Example, Splits, Task
+from probe.tasks.base import USUAL_SPLITS, Example, Splits, Task, Tokens, Variables
 from probe.tasks.own import StoredTask, code_of, is_own
 
-NEEDED_SPLITS = ("train", "dev", "test")
 EXAMPLES_TO_TRY = 200
 
 
@@ -62,21 +62,29 @@ def _spread(splits: Splits) -> list[Example]:
 
 def _check_splits(task: Task, splits: Splits) -> None:
     build = f"{type(task).__name__}.build"
-    if missing := [name for name in NEEDED_SPLITS if name not in splits]:
+    if missing := [name for name in USUAL_SPLITS if name not in splits]:
         raise ProbeError(f"{build} gave no {missing[0]!r} split. Give one, if only an empty list.")
     for name, examples in splits.items():
         if not isinstance(name, str) or slug(name) != name:
             raise ProbeError(f"{build} gave a split called {name!r}, which cannot name a file.")
-        if not isinstance(examples, list) or not all(isinstance(e, Example) for e in examples):
+        if not _are_examples(examples):
             raise ProbeError(f"The {name} split from {build} must be a list of probe.Example.")
         for example in examples:
             if fault := _fault_of(example, examples[0], task.writes_sequences):
                 raise ProbeError(f"{build} gave {example} in its {name} split, but {fault}.")
 
 
+def _are_examples(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(each, Example) for each in value)
+
+
+def _are_tokens(value: object) -> bool:
+    return isinstance(value, tuple) and all(isinstance(word, str) for word in value)
+
+
 def _fault_of(example: Example, first: Example, writes_sequences: bool) -> str | None:
     for tokens in (example.input, example.target):
-        if not isinstance(tokens, tuple) or not all(isinstance(word, str) for word in tokens):
+        if not _are_tokens(tokens):
             return 'an input or a target must be a tuple of strings, such as ("yes",)'
         if any(word.split() != [word] for word in tokens):
             return "a token cannot be empty or hold white space"
@@ -122,15 +130,21 @@ def _check_nothing_is_hidden(description: Task, seed: int, task: Task) -> None:
     for each in fields(description):
         if each.repr or not each.init or each.name in inherited:
             continue
-        default = each.default if each.default_factory is MISSING else each.default_factory()
+        default = default_of(each)
         if getattr(description, each.name) == default:
             continue
-        usual = replace(description, **{each.name: default}) if default is not MISSING else None
-        if usual is None or StoredTask.of(_drawn(usual, seed)[0]) != StoredTask.of(task):
+        if default is MISSING or not _draws(
+            replace(description, **{each.name: default}), seed, task
+        ):
             raise ProbeError(
                 f"{type(task).__name__} was given {each.name}, but `repr=False` is for what the "
                 "seed draws: runs that differ in it would be averaged as seeds. Take that off."
             )
+
+
+def _draws(description: Task, seed: int, task: Task) -> bool:
+    drawn, _ = _drawn(description, seed)
+    return StoredTask.of(drawn) == StoredTask.of(task)
 
 
 def _try_its_offers(task: Task, splits: Splits) -> None:
@@ -156,12 +170,12 @@ def _try_its_offers(task: Task, splits: Splits) -> None:
     scores = task.scores(splits, targets, ())
     if not all(isinstance(score, numbers.Real) for score in scores.values()):
         raise ProbeError(f"{name}.scores must give a number for each name, and not {scores!r:.60}.")
-    json.dumps(scores)
+    json.dumps(scores)  # as saving the run will, which fails on some of NumPy's numbers
 
 
-def _answer(task: Task, example: Example) -> tuple[str, ...]:
+def _answer(task: Task, example: Example) -> Tokens:
     answer = task.answer(example.input)
-    if not isinstance(answer, tuple) or not all(isinstance(word, str) for word in answer):
+    if not _are_tokens(answer):
         raise ProbeError(
             f"{type(task).__name__}.answer gives {answer!r:.60} for “{example.text}”. It must give "
             'a tuple of strings, such as ("yes",), or () outside the language.'
@@ -169,7 +183,7 @@ def _answer(task: Task, example: Example) -> tuple[str, ...]:
     return answer
 
 
-def _variables(task: Task, example: Example) -> dict[str, list[str]]:
+def _variables(task: Task, example: Example) -> Variables:
     variables = {name: list(values) for name, values in task.variables(example.input).items()}
     for name, values in variables.items():
         if len(values) != len(example.input):
@@ -204,7 +218,7 @@ def _check_its_machine(task: Task, examples: Sequence[Example]) -> None:
 def _try_sampling(task: Task, complexity: int) -> None:
     sample = f"{type(task).__name__}.sample"
     examples = task.sample(complexity, 2, np.random.default_rng(0))
-    if not isinstance(examples, list) or not all(isinstance(e, Example) for e in examples):
+    if not _are_examples(examples):
         raise ProbeError(f"{sample} must give a list of probe.Example, as `self.example` makes.")
     for example in examples:
         if fault := _fault_of(example, examples[0], task.writes_sequences):

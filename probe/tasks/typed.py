@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 
 from probe.errors import ProbeError, unknown
-from probe.tasks.base import MAX_TOKENS, Tokens
+from probe.formats.limits import MAX_TOKENS
+from probe.tasks.base import Tokens
 
 APOSTROPHES = str.maketrans(dict.fromkeys("’‘ʼ`´′", "'"))
 PUNCTUATION = '.,;:!?"“”'

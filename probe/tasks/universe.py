@@ -9,7 +9,7 @@ import numpy as np
 RELATIONS = ("parent", "friend", "enemy", "child")
 NAMES = ("Ann", "Bill", "Garry", "Donna", "Eve", "Fred", "Helen", "Ivan", "Julia", "Karl")
 
-Function = tuple[int, ...]
+Composition = tuple[int, ...]
 """Where a relation, or a chain of them, takes each person."""
 
 
@@ -34,10 +34,10 @@ class Universe:
         return cls(names, {name: drawn[name].tolist() for name in RELATIONS[:relations]})
 
     @property
-    def identity(self) -> Function:
+    def identity(self) -> Composition:
         return tuple(range(len(self.names)))
 
-    def describe(self, function: Function) -> str:
+    def describe(self, function: Composition) -> str:
         return "/".join(self.names[person] for person in function)
 
     def group_size(self) -> int:
@@ -47,7 +47,7 @@ class Universe:
         return int(PermutationGroup([Permutation(r) for r in self.relations.values()]).order())
 
 
-def compose(outer: Sequence[int], inner: Sequence[int]) -> Function:
+def compose(outer: Sequence[int], inner: Sequence[int]) -> Composition:
     return tuple(outer[person] for person in inner)
 
 

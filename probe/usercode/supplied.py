@@ -37,7 +37,7 @@ class Supplied:
             code = [] if code is None else [code]
         files = [os.fspath(each) for each in code if isinstance(each, str | os.PathLike)]
         things = [each for each in code if not isinstance(each, str | os.PathLike)]
-        objects = {}
+        objects: dict[str, Any] = {}
         for thing in things:
             defined = Code.defining(thing)
             objects |= dict.fromkeys([defined.name, defined.stamp, Code.of(thing).name], thing)

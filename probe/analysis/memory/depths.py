@@ -11,7 +11,8 @@ from probe.analysis.memory.subject import Subject
 from probe.automata.moore import Moore, Moves
 from probe.automata.routes import Routes
 from probe.automata.store import Store, StoreMachine
-from probe.tasks.formal.edits import one_of, swapped
+from probe.tasks.chance import one_of
+from probe.tasks.formal.edits import swapped
 from probe.tasks.grammar import spell
 
 MEMBERS_OF_A_DEPTH = 24

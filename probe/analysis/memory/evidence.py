@@ -9,7 +9,8 @@ import numpy as np
 
 from probe.analysis.memory.subject import Subject
 from probe.automata.moore import Moves
-from probe.tasks.formal.edits import edited, one_of, resized, swapped
+from probe.tasks.chance import one_of
+from probe.tasks.formal.edits import edited, resized, swapped
 
 MEMBERS, NEAR_MISSES, OTHERS = 1600, 2000, 400
 FRESH_OF_A_LENGTH = 40

@@ -19,6 +19,19 @@ def read_alphabet(text: str) -> list[str]:
     return checked_tokens(list(dict.fromkeys(words)))
 
 
+def write_alphabet(tokens: Sequence[str]) -> str:
+    """A list from Python as the text that a run stores, which must be read as the same tokens."""
+    text = " ".join(checked_tokens(tokens))
+    if len(tokens) == 1 and len(text) > 1:  # a lone word would be cut into its letters
+        text = f"{text} {text}"
+    if tokens and set(read_alphabet(text)) != set(tokens):
+        raise ProbeError(
+            f"The alphabet {list(tokens)} would be cut at its commas. Make the comma a token of "
+            "its own, or leave it out."
+        )
+    return text
+
+
 def checked_tokens(tokens: Sequence[str]) -> list[str]:
     """Each must be itself again when a run's data is read back."""
     for token in tokens:

@@ -9,9 +9,17 @@ import numpy as np
 
 from probe.errors import ProbeError, listing
 from probe.tasks.base import Example, Splits, Tokens
+from probe.tasks.chance import shuffled
 from probe.tasks.formal.definition import Definition
 from probe.tasks.formal.drawing import Pools, pools_of
-from probe.tasks.splitting import HELD_OUT_SHARE, SMALLEST_CLASS_TO_SPLIT, evened, split_by_class
+from probe.tasks.splitting import (
+    HELD_OUT_SHARE,
+    SMALLEST_CLASS_TO_SPLIT,
+    deal_out,
+    empty_splits,
+    evened,
+    split_by_class,
+)
 
 ONE_CLASS_SHARE = 0.1
 """Of the data, for all lengths that have only one class. There, the length is the answer."""
@@ -45,16 +53,21 @@ def balanced_splits(
 
 def _sizes(by_length: Mapping[int, Pools], total: int) -> dict[int, int]:
     """How many examples each length gets."""
-    single = {length: min(pools) for length, pools in by_length.items() if len(pools) == 1}
+    only_answer = {length: min(pools) for length, pools in by_length.items() if len(pools) == 1}
     mixed = [length for length, pools in by_length.items() if len(pools) > 1]
-    lengths_of = Counter(single.values())
-    share = len(single) / max(1, len(single) + len(mixed))
+    lengths_of = Counter(only_answer.values())
+    # As for "of even length": several classes each have more lengths to themselves than are mixed.
     is_about_length = not mixed or sum(count > len(mixed) for count in lengths_of.values()) > 1
-    for_single = total * (share if is_about_length else min(share, ONE_CLASS_SHARE))
+    single_share = len(only_answer) / max(1, len(only_answer) + len(mixed))
+    if not is_about_length:
+        single_share = min(single_share, ONE_CLASS_SHARE)
+    for_single = total * single_share
     sizes = {length: (total - for_single) / len(mixed) for length in mixed}
-    for length, answer in single.items():
-        sharing = len(lengths_of) * lengths_of[answer] if is_about_length else len(single)
-        sizes[length] = for_single / sharing
+    for length, answer in only_answer.items():
+        if is_about_length:  # each class gets the same, and spreads it over its lengths
+            sizes[length] = for_single / (len(lengths_of) * lengths_of[answer])
+        else:
+            sizes[length] = for_single / len(only_answer)
     return {length: math.ceil(sizes[length]) for length in sorted(sizes)}
 
 
@@ -86,24 +99,21 @@ def _held_out(drawn: Mapping[int, Pools]) -> dict[int, int] | None:
         for length, pools in drawn.items()
     }
     single = [length for length, pools in drawn.items() if len(pools) == 1]
-    mixed = sum(held[length] * len(drawn[length]) for length in drawn if length not in single)
-    if mixed < FEWEST_HELD_OUT:
+    from_mixed = sum(held[length] * len(drawn[length]) for length in drawn if length not in single)
+    if from_mixed < FEWEST_HELD_OUT:
         return None
     for length in single:
-        held[length] = min(held[length], math.ceil(ONE_CLASS_SHARE * mixed / len(single)))
+        held[length] = min(held[length], math.ceil(ONE_CLASS_SHARE * from_mixed / len(single)))
     return held
 
 
 def _split_by_length(
     drawn: Mapping[int, Pools], held_out: Mapping[int, int], rng: np.random.Generator
 ) -> Splits:
-    splits: Splits = {"train": [], "dev": [], "test": []}
+    splits = empty_splits()
     for length, held in held_out.items():
         for answer, pool in drawn[length].items():
-            shuffled = _examples([pool[index] for index in rng.permutation(len(pool))], answer)
-            splits["dev"] += shuffled[:held]
-            splits["test"] += shuffled[held : 2 * held]
-            splits["train"] += shuffled[2 * held :]
+            deal_out(_examples(shuffled(pool, rng), answer), held, splits)
     return splits
 
 
@@ -113,8 +123,10 @@ def _split_by_class(drawn: Mapping[int, Pools], rng: np.random.Generator) -> Spl
     for pools in drawn.values():
         for answer, pool in pools.items():
             by_class.setdefault(answer, []).extend(_examples(pool, answer))
-    longest_first = [each for alike in by_class.values() for each in [alike[-1], *alike[:-1]]]
-    splits = split_by_class(longest_first, rng)
+    ends_first = []
+    for *shorter, longest in by_class.values():
+        ends_first += [longest, *shorter]
+    splits = split_by_class(ends_first, rng)
     return splits | {name: evened(splits[name], lambda e: e.target) for name in ("dev", "test")}
 
 

@@ -15,11 +15,11 @@ from probe.tasks.formal.dyck import Dyck
 from probe.tasks.formal.marked import Marked
 
 MAX_KINDS = 100
-DYCK = r"dyck[-_ ]?([0-9]{1,9})(?:[-_ ]?depth[-_ ]?([0-9]{1,9}))?"
+DYCK = re.compile(r"dyck[-_ ]?(?P<kinds>[0-9]{1,9})([-_ ]?depth[-_ ]?(?P<depth>[0-9]{1,9}))?")
 
 
 @dataclass(frozen=True)
-class Entry:
+class BuiltInLanguage:
     level: Literal["regular", "context-free", "context-sensitive"]
     """The lowest in Chomsky's hierarchy that holds it."""
     summary: str
@@ -28,35 +28,41 @@ class Entry:
 
 
 CATALOGUE = {
-    "parity": Entry("regular", "An even number of 1s", machines.parity),
-    "even-pairs": Entry("regular", "An even number of ab and ba together", machines.even_pairs),
-    "cycle-navigation": Entry(
+    "parity": BuiltInLanguage("regular", "An even number of 1s", machines.parity),
+    "even-pairs": BuiltInLanguage(
+        "regular", "An even number of ab and ba together", machines.even_pairs
+    ),
+    "cycle-navigation": BuiltInLanguage(
         "regular", "Where left, stay and right lead on a cycle of 5", machines.cycle_navigation
     ),
-    "modular-arithmetic": Entry(
+    "modular-arithmetic": BuiltInLanguage(
         "regular", "The value of such as 2 + 3 * 4, modulo 5", machines.modular_arithmetic
     ),
-    "flip-flop": Entry("regular", "Each bit that is read is the last written", machines.FlipFlop),
-    "s3": Entry(
+    "flip-flop": BuiltInLanguage(
+        "regular", "Each bit that is read is the last written", machines.FlipFlop
+    ),
+    "s3": BuiltInLanguage(
         "regular",
         "The product of permutations of 3",
         lambda: machines.word_problem(3, only_even=False),
     ),
-    "a5": Entry(
+    "a5": BuiltInLanguage(
         "regular",
         "The product of even permutations of 5",
         lambda: machines.word_problem(5, only_even=True),
     ),
-    "tomita-N": Entry("regular", "Tomita's grammars, for N from 1 to 7"),
-    "dyck-K-depth-D": Entry("regular", "K kinds of bracket, nested at most D deep"),
-    "majority": Entry("context-free", "More 1s than 0s", Majority),
-    "anbn": Entry("context-free", "Some a's, then as many b's"),
-    "dyck-K": Entry("context-free", "K kinds of bracket, well nested"),
-    "marked-reversal": Entry(
+    "tomita-N": BuiltInLanguage("regular", "Tomita's grammars, for N from 1 to 7"),
+    "dyck-K-depth-D": BuiltInLanguage("regular", "K kinds of bracket, nested at most D deep"),
+    "majority": BuiltInLanguage("context-free", "More 1s than 0s", Majority),
+    "anbn": BuiltInLanguage("context-free", "Some a's, then as many b's"),
+    "dyck-K": BuiltInLanguage("context-free", "K kinds of bracket, well nested"),
+    "marked-reversal": BuiltInLanguage(
         "context-free", "Bits, #, and the bits backwards", lambda: Marked(backwards=True)
     ),
-    "anbncn": Entry("context-sensitive", "Some a's, then as many b's and c's", ThreeBlocks),
-    "marked-copy": Entry(
+    "anbncn": BuiltInLanguage(
+        "context-sensitive", "Some a's, then as many b's and c's", ThreeBlocks
+    ),
+    "marked-copy": BuiltInLanguage(
         "context-sensitive", "Bits, #, and the bits again", lambda: Marked(backwards=False)
     ),
 }
@@ -65,16 +71,18 @@ _MAKERS = {name: entry.make for name, entry in CATALOGUE.items() if entry.make}
 
 def spelling_of(text: str) -> str | None:
     """The name of the language that `text` spells, as `Dyck2` and `aⁿbⁿcⁿ` do."""
-    if dyck := re.fullmatch(DYCK, text.casefold()):
-        return f"dyck-{int(dyck[1])}" + (f"-depth-{int(dyck[2])}" if dyck[2] else "")
+    if dyck := DYCK.fullmatch(text.casefold()):
+        name = f"dyck-{int(dyck['kinds'])}"
+        return f"{name}-depth-{int(dyck['depth'])}" if dyck["depth"] else name
     return next((name for name in _MAKERS if bare(name) == bare(text)), None)
 
 
 @functools.cache
 def definition_named(name: str) -> Definition:
-    if not (dyck := re.fullmatch(DYCK, name)):
+    if not (dyck := DYCK.fullmatch(name)):
         return _MAKERS[name]()
-    kinds, bound = int(dyck[1]), None if dyck[2] is None else int(dyck[2])
+    kinds = int(dyck["kinds"])
+    bound = int(dyck["depth"]) if dyck["depth"] else None
     if not 1 <= kinds <= MAX_KINDS or bound == 0:
         raise ProbeError(f"In {name}, K must be from 1 to {MAX_KINDS}, and a depth at least 1.")
     return Dyck(kinds, bound)

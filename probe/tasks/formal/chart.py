@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from probe.tasks.base import Tokens
 from probe.tasks.formal.normal_form import START, NormalForm
 
-Chart = list[dict[int, int]]
+Spans = list[dict[int, int]]
 """For each place and category, the places at which it can end, as the bits of a number."""
 
 
@@ -29,11 +29,12 @@ class Recogniser:
             self._by_parent[parent].append((left, right))
 
     def accepts(self, tokens: Tokens) -> bool:
-        return bool(self._chart(tokens)[0].get(START, 0) >> len(tokens))
+        return _is_member(self._chart(tokens), len(tokens))
 
     def distances(self, tokens: Tokens) -> list[int]:
         """After each token, the fewest more that would make a member, for as long as any would."""
-        chart, distances = self._chart(tokens), []
+        chart = self._chart(tokens)
+        distances = []
         # owed[place][category]: if it begins here, the fewest tokens that must follow its end.
         owed: list[dict[int, int]] = [{START: 0}, *({} for _ in tokens)]
         for place in range(len(tokens)):
@@ -42,15 +43,15 @@ class Recogniser:
                     for end in _bits(chart[place].get(left, 0)):
                         owed[end][right] = min(after, owed[end].get(right, after))
             ways = [self._shortest[each] + after for each, after in owed[place + 1].items()]
-            if chart[0].get(START, 0) >> (place + 1) & 1:
+            if _is_member(chart, place + 1):
                 ways.append(0)
             if not ways:
                 break
             distances.append(min(ways))
         return distances
 
-    def _chart(self, tokens: Tokens) -> Chart:
-        chart: Chart = [{} for _ in range(len(tokens) + 1)]
+    def _chart(self, tokens: Tokens) -> Spans:
+        chart: Spans = [{} for _ in range(len(tokens) + 1)]
         for place in reversed(range(len(tokens))):
             ends = chart[place]
             ends.update(dict.fromkeys(self._categories_of[tokens[place]], 1 << (place + 1)))
@@ -77,6 +78,11 @@ class Recogniser:
                 for left, right in self._by_parent[category]:
                     heapq.heappush(waiting, (after + self._shortest[right], left))
         return least
+
+
+def _is_member(chart: Spans, length: int) -> bool:
+    """Whether the start symbol derives the first `length` tokens."""
+    return bool(chart[0].get(START, 0) & (1 << length))
 
 
 def _bits(number: int) -> Iterator[int]:

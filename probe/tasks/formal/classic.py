@@ -1,16 +1,17 @@
-"""Formal languages that are built in: Tomita's seven, and two that need a counter."""
+"""The languages that the task `automaton` makes: Tomita's seven, and two that need a counter."""
 
 import functools
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from probe.automata.moore import Moore
-from probe.formats.transitions import ACCEPT, REJECT
+from probe.formats.transitions import acceptance
 
 
 def _dfa(accepting: set[int], *rows: tuple[int, int]) -> Moore:
-    outputs = [ACCEPT if state in accepting else REJECT for state in range(len(rows))]
+    outputs = [acceptance(state in accepting) for state in range(len(rows))]
     return Moore([{"0": on_zero, "1": on_one} for on_zero, on_one in rows], outputs)
 
 
@@ -25,8 +26,10 @@ TOMITA = {
     "tomita-7": _dfa({0, 1, 2, 3}, (0, 1), (2, 1), (2, 3), (4, 3), (4, 4)),  # 0*1*0*1*
 }
 
-Count = tuple[int, bool] | None
-"""How many are open, and whether any has closed; None once the input cannot be saved."""
+
+class Nesting(NamedTuple):
+    depth: int = 0
+    only_closes: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,30 +38,40 @@ class CounterLanguage:
     closing: str
     may_reopen: bool
 
-    def step(self, count: Count, token: str) -> Count:
-        if count is None:
-            return None
-        depth, closed = count
-        if token == self.opening:
-            return None if closed else (depth + 1, False)
-        return (depth - 1, not self.may_reopen) if depth else None
-
-    def counts(self, tokens: Sequence[str]) -> list[Count]:
-        counts: list[Count] = [(0, False)]
+    def depths(self, tokens: Sequence[str]) -> Iterator[int]:
+        """After each token, for as long as the input can be saved."""
+        nesting: Nesting | None = Nesting()
         for token in tokens:
-            counts.append(self.step(counts[-1], token))
-        return counts[1:]
+            if (nesting := self._step(nesting, token)) is None:
+                return
+            yield nesting.depth
 
     @functools.lru_cache(maxsize=256)  # noqa: B019 (there are two instances, and both last)
     def bounded(self, length: int) -> Moore:
         """A machine that is right on inputs up to `length`, to draw and label them by."""
 
-        def successors(count: Count) -> dict[str, Count]:
-            steps = {token: self.step(count, token) for token in (self.opening, self.closing)}
-            return {token: c if c and c[0] <= length // 2 else None for token, c in steps.items()}
+        def step(nesting: Nesting | None, token: str) -> Nesting | None:
+            after = self._step(nesting, token)
+            return after if after and after.depth <= length // 2 else None
 
-        start: Count = (0, False)
-        return Moore.explore(start, successors, lambda c: ACCEPT if c and not c[0] else REJECT)
+        def successors(nesting: Nesting | None) -> dict[str, Nesting | None]:
+            return {token: step(nesting, token) for token in (self.opening, self.closing)}
+
+        def output(nesting: Nesting | None) -> str:
+            return acceptance(nesting is not None and nesting.depth == 0)
+
+        start: Nesting | None = Nesting()
+        return Moore.explore(start, successors, output)
+
+    def _step(self, nesting: Nesting | None, token: str) -> Nesting | None:
+        """None once the input cannot be saved."""
+        if nesting is None:
+            return None
+        if token == self.opening and not nesting.only_closes:
+            return Nesting(nesting.depth + 1)
+        if token == self.closing and nesting.depth > 0:
+            return Nesting(nesting.depth - 1, only_closes=not self.may_reopen)
+        return None
 
 
 COUNTERS = {
@@ -67,8 +80,8 @@ COUNTERS = {
 }
 
 
-def built_in(name: str) -> str | None:
-    """The built-in language that `name` spells, as `Tomita3` and `aⁿbⁿ` do."""
+def classic_spelled(name: str) -> str | None:
+    """The one of these that `name` spells, as `Tomita3` and `aⁿbⁿ` do."""
     return next((known for known in (*TOMITA, *COUNTERS) if bare(known) == bare(name)), None)
 
 

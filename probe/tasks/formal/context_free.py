@@ -7,13 +7,13 @@ import numpy as np
 from probe.errors import ProbeError
 from probe.formats.cfg import Production
 from probe.formats.limits import MAX_LENGTH
+from probe.formats.transitions import acceptance
 from probe.tasks.base import Tokens, Variables
 from probe.tasks.formal.chart import Recogniser
-from probe.tasks.formal.definition import Sparse
+from probe.tasks.formal.definition import Sparse, rejecting_after
 from probe.tasks.formal.derivations import Derivations
 from probe.tasks.formal.edits import disguised
 from probe.tasks.formal.normal_form import START, normal_form
-from probe.tasks.formal.regular import label
 
 
 class ContextFree(Sparse):
@@ -39,8 +39,8 @@ class ContextFree(Sparse):
     def variables(self, tokens: Tokens) -> Variables:
         """`to_finish` is the fewest tokens that would make a member: for brackets, the depth."""
         distances = self._recogniser.distances(tokens)
-        answers = [label(distance == 0) for distance in distances]
+        answers = [acceptance(distance == 0) for distance in distances]
         return {
-            "answer": answers + [label(False)] * (len(tokens) - len(answers)),
+            "answer": rejecting_after(answers, tokens),
             "to_finish": list(map(str, distances)),
         }

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from probe.automata.moore import Moore
-from probe.formats.transitions import ACCEPT, REJECT
+from probe.formats.transitions import ACCEPT, REJECT, acceptance
 from probe.tasks.base import Tokens, Variables
 from probe.tasks.formal.edits import edited
 
@@ -51,12 +51,17 @@ class Sparse(Definition):
         """`count` of them, with repeats; none if none has this length."""
 
     def classify(self, tokens: Tokens) -> str:
-        return ACCEPT if self.accepts(tokens) else REJECT
+        return acceptance(self.accepts(tokens))
 
     def draw(self, length: int, count: int, rng: np.random.Generator) -> list[Tokens]:
         members = self.members(length, count, rng)
         others = random_strings(self.alphabet, length, count // MEMBERS_FOR_EACH_RANDOM_INPUT, rng)
         return members + others
+
+
+def rejecting_after(answers: list[str], tokens: Tokens) -> list[str]:
+    """An answer for each token, given those up to where the input could no longer be saved."""
+    return answers + [REJECT] * (len(tokens) - len(answers))
 
 
 def random_strings(

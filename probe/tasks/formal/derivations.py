@@ -43,8 +43,8 @@ class Derivations:
         known = len(self._counts)
         if length < known:
             return
-        rows = (0, length + 1 - known), (0, 0)
-        self._counts = np.pad(self._counts, rows, constant_values=-np.inf)
+        new_rows = np.full((length + 1 - known, self._counts.shape[1]), -np.inf)
+        self._counts = np.concatenate([self._counts, new_rows])
         for size in range(known, length + 1):
             by_branch = np.logaddexp.reduce(self._ways(self._lefts, self._rights, size), axis=0)
             np.logaddexp.at(self._counts[size], self._parents, by_branch)
@@ -60,4 +60,5 @@ class Derivations:
         chances = np.exp(self._ways(lefts, rights, size) - self._counts[size, category])
         cuts, branches = chances.nonzero()
         running = chances[cuts, branches].cumsum()
-        return running / running[-1], np.stack([lefts[branches], cuts + 1, rights[branches]], 1)
+        options = np.stack([lefts[branches], cuts + 1, rights[branches]], axis=1)
+        return running / running[-1], options

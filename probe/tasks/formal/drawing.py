@@ -7,6 +7,7 @@ from itertools import zip_longest
 import numpy as np
 
 from probe.tasks.base import Tokens
+from probe.tasks.chance import shuffled
 from probe.tasks.formal.definition import Definition
 from probe.tasks.formal.edits import resized
 
@@ -75,6 +76,7 @@ def _nearby(
 
 
 def _mixed(misses: list[Tokens], others: list[Tokens], rng: np.random.Generator) -> list[Tokens]:
-    misses = list(dict.fromkeys(misses[index] for index in rng.permutation(len(misses))))
+    """Distinct inputs, in rounds of several near misses and one other."""
+    misses = list(dict.fromkeys(shuffled(misses, rng)))
     lanes = [misses[lane::MISSES_FOR_EACH_OTHER] for lane in range(MISSES_FOR_EACH_OTHER)]
     return list(dict.fromkeys(in_turn([*lanes, others])))

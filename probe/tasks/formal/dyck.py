@@ -9,12 +9,13 @@ import numpy as np
 from probe.automata.moore import Moore, TooManyStates
 from probe.automata.sampling import sample
 from probe.formats.limits import MAX_LENGTH
-from probe.formats.transitions import ACCEPT, MAX_STATES
+from probe.formats.transitions import ACCEPT, MAX_STATES, acceptance
 from probe.tasks.base import Tokens, Variables
+from probe.tasks.chance import one_of
 from probe.tasks.formal.classic import COUNTERS
 from probe.tasks.formal.definition import Sparse
-from probe.tasks.formal.edits import one_of, swapped
-from probe.tasks.formal.regular import label
+from probe.tasks.formal.edits import swapped
+from probe.tasks.formal.regular import machine_variables
 
 USUAL_BRACKETS = ("()", "[]", "{}", "<>")
 
@@ -34,7 +35,8 @@ class Dyck(Sparse):
         if bound is not None:
             self.usual_length = min(MAX_LENGTH, max(self.usual_length, 4 * bound))
             with suppress(TooManyStates):
-                self.machine, self.state_variable = self._machine(), "state"
+                self.machine = self._machine()
+                self.state_variable = "state"
 
     def accepts(self, tokens: Tokens) -> bool:
         stack: Stack = ()
@@ -62,13 +64,13 @@ class Dyck(Sparse):
 
     def variables(self, tokens: Tokens) -> Variables:
         stacks = list(self._stacks(tokens))
-        states = (
-            {"state": [f"s{each}" for each in self.machine.path(tokens)]} if self.machine else {}
-        )
-        return states | {
-            "answer": [label(stack == ()) for stack in stacks],
+        variables = {}
+        if self.machine:
+            variables["state"] = machine_variables(self.machine, tokens)["state"]
+        return variables | {
+            "answer": [acceptance(stack == ()) for stack in stacks],
             "depth": ["" if stack is None else str(len(stack)) for stack in stacks],
-            "top": ["" if stack is None else stack[-1] if stack else "empty" for stack in stacks],
+            "top": list(map(_top, stacks)),
         }
 
     def _machine(self) -> Moore:
@@ -76,7 +78,7 @@ class Dyck(Sparse):
             return {token: self._step(stack, token) for token in self.alphabet}
 
         start: Stack = ()  # no two stacks have the same future, so this is minimal
-        return Moore.explore(start, successors, lambda stack: label(stack == ()), MAX_STATES)
+        return Moore.explore(start, successors, lambda stack: acceptance(stack == ()), MAX_STATES)
 
     def _deepened(self, tokens: Tokens, rng: np.random.Generator) -> Tokens:
         """An empty pair is moved to one of the deepest places."""
@@ -84,7 +86,8 @@ class Dyck(Sparse):
         at = one_of(pairs, rng)
         rest = tokens[:at] + tokens[at + 2 :]
         depths = [0, *(len(stack or ()) for stack in self._stacks(rest))]
-        to = one_of(np.flatnonzero(np.array(depths) == max(depths)).tolist(), rng)
+        deepest = max(depths)
+        to = one_of([place for place, depth in enumerate(depths) if depth == deepest], rng)
         return rest[:to] + tokens[at : at + 2] + rest[to:]
 
     def _step(self, stack: Stack, token: str) -> Stack:
@@ -100,8 +103,10 @@ class Dyck(Sparse):
             yield (stack := self._step(stack, token))
 
     def _with_kinds(self, shape: Tokens, rng: np.random.Generator) -> Tokens:
-        openings, tokens, waiting = list(self._closing), [], []
-        for bracket, kind in zip(shape, rng.integers(len(openings), size=len(shape)), strict=True):
+        openings = list(self._closing)
+        kinds = rng.integers(len(openings), size=len(shape))
+        tokens, waiting = [], []
+        for bracket, kind in zip(shape, kinds, strict=True):
             if bracket == "(":
                 tokens.append(openings[kind])
                 waiting.append(self._closing[openings[kind]])
@@ -122,4 +127,11 @@ class Dyck(Sparse):
             else:
                 ends += [(inner, place) for inner in inside.pop() if tokens[inner] != token]
                 inside[-1].append(place)
-        return [each for each in ends if tokens[each[0] - 1] not in self._closing] or ends
+        filled = [(inner, outer) for inner, outer in ends if tokens[inner - 1] not in self._closing]
+        return filled or ends
+
+
+def _top(stack: Stack) -> str:
+    if stack is None:
+        return ""
+    return stack[-1] if stack else "empty"

@@ -2,19 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 
 from probe.tasks.base import Tokens
+from probe.tasks.chance import one_of
 
 TRIES_TO_DISGUISE = 20
-
-Item = TypeVar("Item")
-
-
-def one_of(items: Sequence[Item], rng: np.random.Generator) -> Item:
-    return items[int(rng.integers(len(items)))]
 
 
 def edited(tokens: Tokens, alphabet: Sequence[str], rng: np.random.Generator) -> Tokens:
@@ -39,7 +33,8 @@ def disguised(tokens: Tokens, rng: np.random.Generator) -> Tokens:
 
     Every pair of neighbours in the result, and its first and last token, are also in `tokens`.
     """
-    known, result = set(pairwise(("", *tokens, ""))), tokens
+    known = set(pairwise(("", *tokens, "")))
+    result = tokens
     for here, there in rng.integers(len(tokens), size=(TRIES_TO_DISGUISE, 2)).tolist():
         if tokens[here] != tokens[there]:
             result = swapped(tokens, here, there)
@@ -56,7 +51,8 @@ def swapped(tokens: Tokens, here: int, there: int) -> Tokens:
 
 def grown(tokens: Tokens, inserted: Tokens, rng: np.random.Generator) -> Tokens:
     """With more tokens, in their order: side by side, evenly apart, mirrored, or anywhere."""
-    chances, room = rng.random(len(inserted)), len(tokens) + 1
+    chances = rng.random(len(inserted))
+    room = len(tokens) + 1
     places = (chances * room).astype(int)
     match one_of(("side by side", "evenly apart", "mirrored", "anywhere"), rng):
         case "side by side":
@@ -76,7 +72,8 @@ def resized(
     tokens: Tokens, length: int, alphabet: Sequence[str], rng: np.random.Generator
 ) -> Tokens:
     """With tokens put in or taken out: half the time at the end, where an input stops too soon."""
-    result, at_end = list(tokens), rng.random() < 0.5
+    result = list(tokens)
+    at_end = rng.random() < 0.5
     while len(result) > length:
         del result[-1 if at_end else rng.integers(len(result))]
     while len(result) < length:

@@ -64,10 +64,9 @@ def _alphabet(parsed: Items, given: Sequence[str] | None) -> Sequence[str]:
             "out, or begin with (?x) to have it passed over."
         )
     if given is None:
-        named = list(dict.fromkeys(each for leaf in leaves for each in _named_by(*leaf)))
-        if not named:
+        given = list(dict.fromkeys(each for leaf in leaves for each in _named_by(*leaf)))
+        if not given:
             raise ProbeError("The expression names no character. Give --alphabet.")
-        given = named
     elif long := [token for token in given if len(token) > 1]:
         raise ProbeError(f"An expression's tokens are single characters, and {long[0]!r} is not.")
     elif strange := [character for character in literals if character not in given]:
@@ -142,13 +141,13 @@ class _Builder:
                 return self.sequence(items, _compiler._combine_flags(flags, added, removed), after)
             case "MAX_REPEAT" | "MIN_REPEAT":  # greed changes what groups catch, not what matches
                 return self._repeat(*argument, flags=flags, after=after)
-            case "ASSERT" | "ASSERT_NOT" if argument[0] > 0:
+            case "ASSERT" | "ASSERT_NOT" if argument[0] > 0:  # ahead, and not behind
                 ahead = self.sequence(argument[1], flags, nfa.anything)
-                return nfa.provided(ahead, operation.name == "ASSERT", after)
+                return nfa.provided(ahead, accepts=operation.name == "ASSERT", after=after)
             case "AT" if argument.name.startswith("AT_BEGINNING"):
                 return nfa.at_start(after)
             case "AT" if argument.name.startswith("AT_END"):
-                return nfa.provided(nfa.end, True, after)
+                return nfa.provided(nfa.end, accepts=True, after=after)
             case "FAILURE":
                 return nfa.either([])
         raise _refusal(operation.name)

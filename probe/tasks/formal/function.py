@@ -13,13 +13,13 @@ from probe.formats.transitions import ACCEPT, REJECT
 from probe.tasks.base import Tokens, Variables
 from probe.tasks.formal.definition import Definition
 from probe.tasks.formal.edits import disguised
-from probe.tasks.formal.search import Search
+from probe.tasks.formal.search import ClassSearch
 
 MAX_CLASSES = 200
 ASKED_AGAIN = 20
 
 
-class Function(Definition):
+class FunctionLanguage(Definition):
     """It is given a string if every token is one character, and otherwise a tuple of tokens."""
 
     def __init__(
@@ -32,12 +32,13 @@ class Function(Definition):
         self._function, self._name = function, name
         self.alphabet, self.classes = alphabet, classes
         self._takes_text = all(len(token) == 1 for token in alphabet)
-        self._search = Search(self.classify, alphabet)
+        self._search = ClassSearch(self.classify, alphabet)
 
     def classes_up_to(self, longest: int) -> list[str]:
         found: set[str] = set()
         for length in range(1, longest + 1):
-            found.update(stock := self._search.stock(length))
+            stock = self._search.stock(length)
+            found.update(stock)
             if len(found) > MAX_CLASSES:
                 raise ProbeError(f"{self._name} gives more than {MAX_CLASSES} classes, the limit.")
             for answer, inputs in stock.items():

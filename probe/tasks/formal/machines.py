@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from itertools import combinations, permutations
+from typing import NamedTuple
 
 import numpy as np
 
 from probe.automata.moore import Moore
+from probe.formats.transitions import acceptance
 from probe.tasks.base import Tokens
-from probe.tasks.formal.edits import one_of
-from probe.tasks.formal.regular import Regular, label
+from probe.tasks.chance import one_of
+from probe.tasks.formal.regular import Regular
 
 MODULUS = 5
 
 
 def parity() -> Regular:
-    return Regular.of("01", True, lambda even, token: even != (token == "1"), label)
+    return Regular.of("01", True, lambda even, token: even != (token == "1"), acceptance)
 
 
 def even_pairs() -> Regular:
@@ -23,7 +25,7 @@ def even_pairs() -> Regular:
     def step(ends: str, token: str) -> str:
         return (ends[:1] or token) + token
 
-    return Regular.of("ab", "", step, lambda ends: label(ends[:1] == ends[-1:]))
+    return Regular.of("ab", "", step, lambda ends: acceptance(ends[:1] == ends[-1:]))
 
 
 def cycle_navigation() -> Regular:
@@ -31,44 +33,68 @@ def cycle_navigation() -> Regular:
     return Regular.of(list(steps), 0, lambda place, token: (place + steps[token]) % MODULUS, str)
 
 
+class _Sum(NamedTuple):
+    total: int
+    """Of the terms that are finished."""
+    term: int
+    wants_digit: bool
+
+    @property
+    def value(self) -> int:
+        return (self.total + self.term) % MODULUS
+
+
 def modular_arithmetic() -> Regular:
     """Such as `2 + 3 * 4`, where `*` binds tighter. Only whole expressions have an answer."""
 
-    # The sum of the finished terms, the term in hand, and whether a digit is due.
-    def successors(state: tuple[int, int, bool]) -> dict[str, tuple[int, int, bool]]:
-        total, term, wants_digit = state
-        if wants_digit:
-            return {str(digit): (total, term * digit % MODULUS, False) for digit in range(MODULUS)}
-        value = (total + term) % MODULUS
-        return {"+": (value, 1, True), "-": (value, -1, True), "*": (total, term, True)}
+    def successors(so_far: _Sum) -> dict[str, _Sum]:
+        if so_far.wants_digit:
+            return {
+                str(digit): _Sum(
+                    so_far.total, term=so_far.term * digit % MODULUS, wants_digit=False
+                )
+                for digit in range(MODULUS)
+            }
+        return {
+            "+": _Sum(so_far.value, term=1, wants_digit=True),
+            "-": _Sum(so_far.value, term=-1, wants_digit=True),
+            "*": _Sum(so_far.total, term=so_far.term, wants_digit=True),
+        }
 
-    def output(state: tuple[int, int, bool]) -> str | None:
-        total, term, wants_digit = state
-        return None if wants_digit else str((total + term) % MODULUS)
+    def output(so_far: _Sum) -> str | None:
+        return None if so_far.wants_digit else str(so_far.value)
 
-    return Regular(Moore.explore((0, 1, True), successors, output).minimised())
+    start = _Sum(total=0, term=1, wants_digit=True)
+    return Regular(Moore.explore(start, successors, output).minimised())
+
+
+class _Register(NamedTuple):
+    instruction: str = ""
+    """The one that waits for its bit."""
+    memory: str = ""
+    """The bit that was last written; `wrong` for good once another has been read."""
 
 
 class FlipFlop(Regular):
     """Pairs of `w`, `r` or `i` and a bit, from a `w`. Each bit read must be the last written."""
 
     def __init__(self) -> None:
-        # The instruction that waits for its bit, and the bit in memory.
-        def successors(state: tuple[str, str]) -> dict[str, tuple[str, str]]:
-            instruction, memory = state
+        def successors(register: _Register) -> dict[str, _Register]:
+            instruction, memory = register
             if not instruction:
-                return {each: (each, memory) for each in ("wri" if memory else "w")}
+                return {each: _Register(each, memory) for each in ("wri" if memory else "w")}
             if instruction == "i" or memory == "wrong":
-                return dict.fromkeys("01", ("", memory))
+                return dict.fromkeys("01", _Register(memory=memory))
             if instruction == "w":
-                return {bit: ("", bit) for bit in "01"}
-            return {bit: ("", bit if bit == memory else "wrong") for bit in "01"}
+                return {bit: _Register(memory=bit) for bit in "01"}
+            return {bit: _Register(memory=bit if bit == memory else "wrong") for bit in "01"}
 
-        def output(state: tuple[str, str]) -> str | None:
-            instruction, memory = state
-            return None if instruction or not memory else label(memory != "wrong")
+        def output(register: _Register) -> str | None:
+            if register.instruction or not register.memory:
+                return None
+            return acceptance(register.memory != "wrong")
 
-        super().__init__(Moore.explore(("", ""), successors, output).minimised())
+        super().__init__(Moore.explore(_Register(), successors, output).minimised())
 
     def near_miss(self, tokens: Tokens, rng: np.random.Generator) -> Tokens:
         """Another instruction or the other bit, since most other edits break up the pairs."""

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from probe.formats.transitions import acceptance
 from probe.tasks.base import Tokens, Variables
-from probe.tasks.formal.definition import Sparse, random_strings
-from probe.tasks.formal.edits import one_of, swapped
-from probe.tasks.formal.regular import label
+from probe.tasks.chance import one_of
+from probe.tasks.formal.definition import Sparse, random_strings, rejecting_after
+from probe.tasks.formal.edits import swapped
 
 BITS = ("0", "1")
 MARK = "#"
@@ -41,18 +42,19 @@ class Marked(Sparse):
         """`depth` is how many bits wait to be matched, and `due` the one that is matched next."""
         variables: Variables = {"answer": [], "depth": [], "due": []}
         waiting: list[str] = []
-        is_marked, due = False, -1 if self._backwards else 0
+        is_marked = False
+        due_at = -1 if self._backwards else 0
         for token in tokens:
             if not is_marked and token == MARK:
                 is_marked = True
             elif not is_marked:
                 waiting.append(token)
-            elif not waiting or waiting.pop(due) != token:
+            elif not waiting or waiting.pop(due_at) != token:
                 break
-            variables["answer"].append(label(is_marked and not waiting))
+            variables["answer"].append(acceptance(is_marked and not waiting))
             variables["depth"].append(str(len(waiting)))
-            variables["due"].append(waiting[due] if waiting else "none")
-        variables["answer"] += [label(False)] * (len(tokens) - len(variables["answer"]))
+            variables["due"].append(waiting[due_at] if waiting else "none")
+        variables["answer"] = rejecting_after(variables["answer"], tokens)
         return variables
 
     def _member(self, first: Tokens) -> Tokens:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from probe.automata.moore import Moore, TooManyStates
-from probe.tasks.formal.regular import label
+from probe.formats.transitions import acceptance
 
 MAX_NODES = 50_000
 MAX_STEPS = 1_000_000
@@ -21,7 +21,9 @@ class _Node:
     reads: frozenset[str] | None = None
     """None for a node that is passed without reading."""
     only_at_start: bool = False
-    ahead: tuple[int, bool] | None = None
+    ahead: int | None = None
+    """The node at which a look-ahead begins here."""
+    must_accept: bool = True
 
 
 class Nfa:
@@ -49,11 +51,12 @@ class Nfa:
     def at_start(self, after: int) -> int:
         return self._added(_Node([after], only_at_start=True))
 
-    def provided(self, ahead: int, accepts: bool, after: int) -> int:
+    def provided(self, ahead: int, *, accepts: bool, after: int) -> int:
         """Go on only if the rest of the input is, or is not, accepted from the node `ahead`."""
-        return self._added(_Node([after], ahead=(ahead, accepts)))
+        return self._added(_Node([after], ahead=ahead, must_accept=accepts))
 
     def determinised(self, start: int, limit: int) -> Moore:
+        # Tokens that are in all the same sets lead to the same place, so one of them is followed.
         sets = list({node.reads for node in self._nodes if node.reads})
         kinds = {token: tuple(token in each for each in sets) for token in self.alphabet}
         one_of_each = {kind: token for token, kind in kinds.items()}
@@ -63,7 +66,7 @@ class Nfa:
             return {token: after[kind] for token, kind in kinds.items()}
 
         first = self._closed([(start, frozenset())], at_start=True)
-        return Moore.explore(first, successors, lambda each: label(self._accepts(each)), limit)
+        return Moore.explore(first, successors, lambda each: acceptance(self._accepts(each)), limit)
 
     def _added(self, node: _Node) -> int:
         if len(self._nodes) == MAX_NODES:
@@ -93,19 +96,19 @@ class Nfa:
                 return None
         return frozenset(unsettled)
 
-    def _closed(self, threads: Iterable[Thread], at_start: bool) -> Threads:
+    def _closed(self, threads: Sequence[Thread], at_start: bool) -> Threads:
         """Every thread that these lead to without reading, and that waits to read or has ended."""
         seen, waiting, resting = set(threads), list(threads), set()
         while waiting:
             self._spend(1)
-            number, promises = thread = waiting.pop()
+            number, promises = waiting.pop()
             node = self._nodes[number]
             if node.reads is not None:
-                resting.add(thread)
+                resting.add((number, promises))
             elif at_start or not node.only_at_start:
-                if node.ahead:
-                    ahead = self._closed([(node.ahead[0], frozenset())], at_start)
-                    promises |= {(ahead, node.ahead[1])}
+                if node.ahead is not None:
+                    ahead = self._closed([(node.ahead, frozenset())], at_start)
+                    promises |= {(ahead, node.must_accept)}
                 new = {(each, promises) for each in node.following} - seen
                 seen |= new
                 waiting += new

@@ -3,7 +3,7 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from probe.errors import ProbeError
@@ -15,6 +15,8 @@ MAX_RULES = 50_000
 
 Branch = tuple[int, int, int]
 """A category, and the two that it is rewritten as."""
+ShortRule = tuple[int, tuple[int, ...]]
+"""A category, and at most two symbols that it is rewritten as."""
 
 
 @dataclass(frozen=True)
@@ -54,21 +56,23 @@ def normal_form(rules: Sequence[Production]) -> NormalForm:
             pairs[parent].append(children)
     word_at = {number: name[1:] for name, number in numbers.items() if is_word(name)}
     branches: set[Branch] = set()
-    words, seen, waiting, work = {}, {START}, [START], 0
+    words = {}
+    seen, waiting = {START}, [START]
+    work = 0
     while waiting:
-        alike = sorted(reached(category := waiting.pop(), same_as))
+        # A category takes over the rules of all that it can become by single steps.
+        category = waiting.pop()
+        alike = sorted(reached(category, same_as))
         if own := [word_at[each] for each in alike if each in word_at]:
             words[category] = own
         for left, right in (pair for each in alike for pair in pairs[each]):
             branches.add((category, left, right))
             waiting += {left, right} - seen
             seen |= {left, right}
-        if (work := work + len(alike)) + len(branches) > MAX_RULES:
+        work += len(alike)
+        if work + len(branches) > MAX_RULES:
             raise ProbeError(f"The grammar takes more than {MAX_RULES:,} rules in normal form.")
     return _without_endless(NormalForm(len(numbers), sorted(branches), words))
-
-
-ShortRule = tuple[int, tuple[int, ...]]
 
 
 def _in_pairs(rules: Sequence[Production]) -> tuple[dict[str, int], list[ShortRule]]:
@@ -101,5 +105,5 @@ def _single_steps(rules: Sequence[ShortRule]) -> dict[int, list[int]]:
 
 
 def _without_endless(form: NormalForm) -> NormalForm:
-    ending = form.shortest.keys()
-    return NormalForm(form.size, [b for b in form.branches if ending >= set(b)], form.words)
+    ending = set(form.shortest)
+    return replace(form, branches=[each for each in form.branches if ending.issuperset(each)])

@@ -8,7 +8,6 @@ import numpy as np
 from probe.automata.moore import Moore
 from probe.automata.sampling import sample
 from probe.formats.limits import MAX_LENGTH
-from probe.formats.transitions import ACCEPT, REJECT
 from probe.tasks.base import Tokens, Variables
 from probe.tasks.formal.definition import Definition
 
@@ -23,8 +22,7 @@ class Regular(Definition):
         self.machine = machine
         self.alphabet = machine.moves
         self.classes = machine.answers
-        depth = max(map(len, machine.shortest_inputs().values()))
-        self.usual_length = min(MAX_LENGTH, max(Definition.usual_length, 2 * depth))
+        self.usual_length = min(MAX_LENGTH, max(Definition.usual_length, 2 * machine.depth))
 
     @classmethod
     def of(
@@ -47,12 +45,13 @@ class Regular(Definition):
         return [tokens for inputs in by_class for tokens in inputs]
 
     def variables(self, tokens: Tokens) -> Variables:
-        path = self.machine.path(tokens)
-        return {
-            "answer": [self.machine.outputs[state] or "" for state in path],
-            "state": [f"s{state}" for state in path],
-        }
+        return machine_variables(self.machine, tokens)
 
 
-def label(is_member: bool) -> str:
-    return ACCEPT if is_member else REJECT
+def machine_variables(machine: Moore, tokens: Tokens) -> Variables:
+    """Its answer and its state after each token, as far as it can follow."""
+    path = machine.path(tokens)
+    return {
+        "answer": [machine.outputs[state] or "" for state in path],
+        "state": [f"s{state}" for state in path],
+    }

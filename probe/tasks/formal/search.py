@@ -6,14 +6,15 @@ its shorter inputs, by putting a few tokens into them.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import cycle, product
+from itertools import cycle, islice, product
 
 import numpy as np
 
 from probe.tasks.base import Tokens
+from probe.tasks.chance import one_of, shuffled
 from probe.tasks.formal.definition import random_strings
 from probe.tasks.formal.drawing import Pools
-from probe.tasks.formal.edits import grown, one_of
+from probe.tasks.formal.edits import grown
 
 MOST_TO_LIST = 5_000
 RANDOM_TRIES = 100
@@ -23,7 +24,7 @@ TRIES_FOR_EACH = 30
 MOST_INSERTED = 6
 
 
-class Search:
+class ClassSearch:
     def __init__(self, classify: Callable[[Tokens], str], alphabet: Sequence[str]) -> None:
         self._classify, self._alphabet = classify, alphabet
         self._stock: list[Pools] = [{}]
@@ -44,7 +45,7 @@ class Search:
             pool = pools.setdefault(answer, [])
             if not self._is_listed(length):
                 pool += self._children(answer, length, count - len(pool), rng)
-            pool += [known[index] for index in rng.permutation(len(known))[: count - len(pool)]]
+            pool += shuffled(known, rng)[: count - len(pool)]
         return [tokens for pool in pools.values() for tokens in pool]
 
     def _is_listed(self, length: int) -> bool:
@@ -80,8 +81,7 @@ class Search:
         for inserted in dict.fromkeys(each for size in shorter for each in self._worked[size]):
             proven[len(inserted)].append(inserted)
         children = {}
-        for _, index in zip(range(wanted), cycle(rng.permutation(len(parents))), strict=False):
-            parent = parents[index]
+        for parent in islice(cycle(shuffled(parents, rng)), max(0, wanted)):
             gap = length - len(parent)
             for _ in range(TRIES_FOR_EACH):
                 inserted = self._to_insert(parent, gap, proven[gap], rng)

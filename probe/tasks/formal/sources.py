@@ -13,7 +13,7 @@ from probe.tasks.formal.alphabet import checked_tokens
 from probe.tasks.formal.catalogue import spelling_of
 from probe.tasks.formal.context_free import ContextFree
 from probe.tasks.formal.expression import machine_of
-from probe.tasks.formal.function import Function
+from probe.tasks.formal.function import FunctionLanguage
 
 Alphabet = Sequence[str] | None
 """As the user gave it."""
@@ -28,7 +28,7 @@ def names_a_language(text: str) -> bool:
     return names_a_grammar(text) or (bool(spelling_of(text)) and not user_path(text).exists())
 
 
-def compiled(pattern: str, alphabet: Alphabet) -> Moore:
+def expression_machine(pattern: str, alphabet: Alphabet) -> Moore:
     machine = machine_of(pattern, alphabet)
     tokens = listing(checked_tokens(machine.moves))
     log.info(f"The expression's machine has {len(machine)} states, and reads {tokens}.")
@@ -41,7 +41,8 @@ def rules_and_tokens(file: str, alphabet: Alphabet) -> tuple[list[Production], S
         raise ProbeError(f"{path} holds a machine: use `probe train automaton`.")
     if path.suffix == ".py":
         raise ProbeError(f"Name the function too, as in {path}:FUNCTION.")
-    words = checked_tokens(words_of(rules := read_grammar(path)))
+    rules = read_grammar(path)
+    words = checked_tokens(words_of(rules))
     if alphabet and (lacking := [word for word in words if word not in alphabet]):
         raise ProbeError(f"{path} has {listing(lacking)}, which --alphabet lacks.")
     ContextFree(rules, words)  # it refuses what it cannot draw from
@@ -53,4 +54,5 @@ def classes_of(function: Any, name: str, alphabet: Alphabet, longest: int | None
         raise ProbeError(f"{name} is not a function from an input to its class.")
     if alphabet is None:
         raise ProbeError(f"Say which tokens {name} reads, as in --alphabet abc.")
-    return Function(function, name, alphabet).classes_up_to(longest or Function.usual_length)
+    language = FunctionLanguage(function, name, alphabet)
+    return language.classes_up_to(longest or language.usual_length)
