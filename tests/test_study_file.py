@@ -24,6 +24,11 @@ grid = {bidirectional = <tables[0].grid.bidirectional>true}
 measure = <tables[0].rows[0].measure>"steps"
 published = [nan, <tables[0].rows[0].published[1]>1]
 settings = {layers = <tables[0].rows[0].settings.layers>2}
+[[claims]]
+question = <claims[0].question>"Is it good?"
+table = "a"
+where = {hidden = <claims[0].where.hidden>4}
+at_least = <claims[0].at_least>0.5
 """
 PLACE = r"<(.*?)>"
 

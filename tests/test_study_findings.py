@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import pytest
-
 from probe.sweeps.ledger import Ledger
 from probe.sweeps.report import study_document
 from probe.sweeps.study_file import read_study
@@ -29,8 +27,12 @@ def finished(text, score, measure="accuracy_test"):
     return study, ledger
 
 
+def document(study, ledger):
+    return study_document(study, ledger, "probe sweep study.toml", script=lambda each: each)
+
+
 def chapter(*arguments):
-    return study_document(*finished(*arguments), "probe sweep study.toml").chapters[0]
+    return document(*finished(*arguments)).chapters[0]
 
 
 def first_row(*arguments):
@@ -46,34 +48,45 @@ def test_published_figures_are_close_inside_or_different_and_count_once():
     twice = table + table.partition("\n")[2].replace('"t"', '"again"')
     scores = by_seed(0.4, 0.4, 0.6, 0.6)  # 0.5 ± 3.182 × 0.1155 / 2
     assert first_row(table.replace("0.7", "0.68"), scores) == [
-        "0.50 [0.32, 0.68] n=4; paper 0.55",
-        "0.50 [0.32, 0.68] n=4; paper 0.68",
+        "0.50 [0.32, 0.68] n=4; paper 0.55 (agrees)",
+        "0.50 [0.32, 0.68] n=4; paper 0.68 (agrees)",
         "0.50 [0.32, 0.68] n=4; paper 0.9 (differs)",
     ]
     assert chapter(twice, scores).findings == [
-        "Our runs can check 3 published figures: 1 within 0.05 of ours; 2 differing from ours.",
+        "Our runs can check 3 published figures: 1 agreeing with ours and 2 differing.",
         "12 of 12 runs are done.",
     ]
 
 
-@pytest.mark.parametrize(("gain", "change"), [(0.1, "0.25 [0.04, 0.46]"), (0, "0.00 (all equal)")])
-def test_a_compared_setting_is_paired_by_seed(gain, change):
-    def score(settings):
-        base = 0.1 * settings["seed"] + 0.2 * (settings["cell"] == "gru")
-        return base + gain * (settings["seed"] + 1) * (settings["weight_decay"] == 0)
+def test_to_lie_in_a_wide_interval_is_no_agreement():
+    table = CELLS + "rows = [{ published = [0.52, 0.9, 0.1] }]\n"
+    standings = [cell.partition("(")[2] for cell in first_row(table, by_seed(0, 0, 1, 1))]
+    assert standings == ["agrees)", "not ruled out)", "not ruled out)"]
 
-    assert chapter(DECAYS, score).findings[0] == (
-        "Averaged over the table, accuracy_test is 0.25 at weight_decay=0.009, "
-        f"and changes by {change} at 0.0."
+
+def test_a_compared_setting_is_paired_by_seed_and_taken_a_row_at_a_time():
+    def score(gain):
+        def of(settings):
+            is_helped = settings["cell"] == "gru" and settings["weight_decay"] == 0
+            return 0.2 * settings["seed"] + is_helped * gain * (1 + 0.1 * settings["seed"])
+
+        return of
+
+    assert chapter(DECAYS, score(0.2)).findings[0] == (
+        "Against weight decay 0.009, the test accuracy is higher for GRU, no weight decay: 0.30 to "
+        "0.53, a change of 0.23 [0.19, 0.27]. Of 2 comparisons, the seeds show a difference in 1."
     )
+    assert "cannot tell whether there is a difference" in chapter(DECAYS, score(0)).findings[0]
 
 
 def test_a_plain_table_opens_with_its_range():
     scores = {"srn": 0.5, "gru": 0.75, "lstm": 0.25}
     assert chapter(CELLS, lambda settings: scores[settings["cell"]]).findings[0] == (
-        "The mean of accuracy_test goes from 0.25 (cell=lstm) to 0.75 (cell=gru)."
+        "The mean test accuracy lies between 0.25 (LSTM) and 0.75 (GRU)."
     )
-    assert chapter(CELLS, lambda _: 1.0).findings[0].endswith("is 1.00 throughout.")
+    assert (
+        chapter(CELLS, lambda _: 1.0).findings[0].endswith("is 1.00 in every setting that was run.")
+    )
 
 
 def test_seeds_that_agree_claim_no_certainty():

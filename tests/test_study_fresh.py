@@ -8,7 +8,8 @@ import pytest
 
 import probe
 from probe.sweeps.cells import fill
-from probe.sweeps.findings import table_finding
+from probe.sweeps.findings import of_the_perfect
+from probe.sweeps.frames import of_beside
 from probe.sweeps.fresh import Fresh
 from probe.sweeps.ledger import read_rows
 from probe.sweeps.study_file import read_study, study_of
@@ -48,13 +49,15 @@ def test_verdicts_are_counted_beside_each_cell_and_among_the_perfect():
         plan.key: {"seed": str(plan.procedure.seed), "accuracy_test": score, "fsa_verdict": verdict}
         for plan, score, verdict in rows
     }
-    cells = fill(study, study.tables[0], results)
-    assert str(cells[0][0]).endswith("n=3 (drifts in 2, holds in 1)")
-    finding = table_finding(study.tables[0], cells)
-    assert "In the 2 runs with a score of 1, fsa_verdict is: drifts in 1, holds in 1." in finding
-    assert table_finding(study.tables[0], cells * 2).count("In the 2 runs") == 1
-    misspelt = replace(study.tables[0], beside="verdcit")
-    assert "No run has" in table_finding(misspelt, fill(study, misspelt, results))
+    table = study.tables[0]
+    cells = fill(study, table, results)
+    counts = of_beside(table, cells, "verdict").frame
+    assert counts[["drifts", "holds", "All runs"]].values.tolist() == [[2, 1, 3]]
+    sentence = "Of the 2 runs with a perfect score, the verdict is “drifts” in 1 and “holds” in 1."
+    assert of_the_perfect(cells, "verdict").text == sentence
+    assert of_the_perfect(cells * 2, "verdict").text == sentence
+    misspelt = fill(study, replace(table, beside="verdcit"), results)
+    assert of_the_perfect(misspelt, "verdcit").text == "No run has a verdcit."
 
 
 def test_an_added_analysis_that_fails_leaves_the_rows_that_there_are():
@@ -71,12 +74,12 @@ def test_an_added_analysis_that_fails_leaves_the_rows_that_there_are():
 def test_the_new_families_never_stand_beside_a_published_figure(cell):
     table = {"name": "all", "columns": {"cell": ["lstm", cell]}, "rows": [{"published": [1, 1]}]}
     study = study_of({"settings": {"recipe": "paper"}, "tables": [table]})
-    assert [each.published for each in fill(study, study.tables[0], {})[0]] == [1, None]
+    assert [each.published for each in fill(study, study.tables[0], {})] == [1, None]
 
 
 @pytest.mark.parametrize("name", ["architectures", "hierarchy"])
 def test_the_committed_rows_give_every_cell_three_seeds(name):
     rows = read_rows(Path(__file__).parents[1] / "reports" / name / "results.csv")
     study, results = read_study(name), {row["key"]: row for row in rows}
-    cells = [cell for table in study.tables for row in fill(study, table, results) for cell in row]
+    cells = [cell for table in study.tables for cell in fill(study, table, results)]
     assert min(len(cell.values) for cell in cells) >= 3

@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -122,12 +123,14 @@ def test_a_faulty_study_is_refused_before_anything_runs(text, message, cli):
 def test_built_in_studies_expand_and_only_the_paper_recipe_meets_published_figures(name):
     study = read_study(name)
     plans = study.plans(seeds=1)
-    assert len({plan.key for plan in plans}) == len(plans) >= 20
-    if any(row.published for table in study.tables for row in table.rows):
-        assert all(plan.procedure.recipe == "paper" and not plan.overrides for plan in plans)
-        assert fill(study, study.tables[0], {})[0][0].published is not None
-        study.settings["weight_decay"] = 0.5
-        assert fill(study, study.tables[0], {})[0][0].published is None
+    assert len({plan.key for plan in plans}) == len(plans) >= 2
+    for table in study.tables:
+        if table.rows[0].published:
+            planned = map(study.plan, table.all_conditions())
+            assert all(plan.procedure.recipe == "paper" and not plan.overrides for plan in planned)
+            assert fill(study, table, {})[0].published is not None
+            decayed = replace(study, settings=study.settings | {"weight_decay": 0.5})
+            assert fill(decayed, table, {})[0].published is None
 
 
 @pytest.mark.parametrize("name", [name for name in BUILT_IN if (REPORTS / name).exists()])

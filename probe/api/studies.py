@@ -14,6 +14,7 @@ from probe.settings import Option
 
 if TYPE_CHECKING:
     from probe.sweeps.result import SweepResult
+    from probe.sweeps.selections import Selection
 
 
 def sweep(
@@ -60,8 +61,16 @@ def sweep(
     whole.check(report_only)
     if not report_only:
         whole.run(jobs, scheduler)
-    keywords = {"seeds": seeds, "tables": tables or None, "where": where, "out": out}
-    document, _ = whole.report(shown_call("sweep", [shown(study)], keywords))
+
+    def call(**chosen: Any) -> str:
+        everywhere = {"device": device, "out": out and os.fspath(out)}
+        return shown_call("sweep", [shown(study)], chosen | everywhere)
+
+    def script(selections: Sequence[Selection]) -> list[str]:
+        calls = (call(tables=s.table, where=s.where or None, seeds=s.seeds) for s in selections)
+        return ["import probe", *calls]
+
+    document, _ = whole.report(call(seeds=seeds, tables=tables or None, where=where), script)
     return SweepResult(document, whole.ledger, {plan.key for plan in whole.plans})
 
 

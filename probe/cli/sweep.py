@@ -1,5 +1,6 @@
 """`probe sweep`."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
@@ -8,8 +9,9 @@ from pathlib import Path
 import click
 
 from probe.cli import common
+from probe.sweeps.layout import describe
 from probe.sweeps.ledger import Ledger
-from probe.sweeps.study import describe
+from probe.sweeps.selections import Selection
 from probe.sweeps.study_file import BUILT_IN, read_study
 from probe.sweeps.sweep import Tally
 from probe.sweeps.whole import Sweep
@@ -56,15 +58,31 @@ def sweep_command(
     if not report_only:
         with common.progress() as show:
             tally = sweep.run(jobs, scheduler, partial(show, "runs"))
-    document, report = sweep.report(common.command_line())
+
+    def script(selections: Sequence[Selection]) -> list[str]:
+        return [_command(name, selection, device, out) for selection in selections]
+
+    document, report = sweep.report(common.command_line(), script)
+    (chapter,) = document.chapters
     if as_json:
-        common.emit(
-            {"results": ledger.results, "curves": ledger.curves, "report": report} | asdict(tally)
-        )
+        files = {"results": ledger.results, "curves": ledger.curves, "report": report}
+        common.emit(files | asdict(tally) | {"answers": chapter.answers})
         return
     print(f"Ran {tally.ran}, skipped {tally.skipped} already done, and {tally.failed} failed.")
-    print(*document.chapters[0].findings, sep="\n")
+    print(*chapter.findings, sep="\n")
     print(f"Results: {ledger.results.absolute()}\nReport: {report}")
+
+
+def _command(name: str, selection: Selection, device: str | None, out: Path | None) -> str:
+    words = ["probe", "sweep", name]
+    filters = (f"{key}={','.join(map(str, values))}" for key, values in selection.where.items())
+    flags: list[tuple[str, object]] = [("--table", selection.table)]
+    flags += [("--where", each) for each in filters]
+    flags += [("--seeds", selection.seeds), ("--device", device), ("--out", out)]
+    for flag, value in flags:
+        if value is not None:
+            words += [flag, str(value)]
+    return shlex.join(words)
 
 
 def _list(plans: Sequence[Plan], finished: set[str], ledger: Ledger, as_json: bool) -> None:

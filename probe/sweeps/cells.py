@@ -1,114 +1,188 @@
 """The cells of a study's tables, filled in from its results."""
 
 import math
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from statistics import fmean
+from typing import Literal
 
 from probe.errors import ProbeError
 from probe.models.architecture import STACK, TRANSFORMER
 from probe.results.statistics import Estimate
-from probe.sweeps.study import Row, Study, StudyTable, crossed, describe, same_value
+from probe.sweeps.layout import Condition, StudyRow, StudyTable, crossed, same_value
+from probe.sweeps.naming import ROW, measure_in_words, settings_in_words
+from probe.sweeps.study import Study
 from probe.training.plan import Plan
 
 CLOSE = 0.05
+NARROW = 0.5
+"""To lie in a wider interval of a share is no sign of agreement."""
+
 Results = Mapping[str, Mapping[str, str]]
 """The rows of `results.csv` that succeeded, by key."""
+Standing = Literal["agrees", "not ruled out", "differs"]
 
 
 @dataclass(frozen=True)
-class Cell:
+class TableCell:
     values: dict[int, float]
-    """By seed. Where a cell pools conditions, a seed's value is its mean over all of them."""
+    """By seed, or by split where seeds share one. Each is a mean over what the cell pools."""
     plans: list[Plan]
     """The runs that it has."""
     published: float | None
     """NaN where the paper has a dash."""
     name: str
     measure: str
-    is_share: bool
-    """Whether the measure is from 0 to 1 in every run of the study."""
-    is_users: bool = False
-    """Whether a user's analysis gave it, so that its range is not known."""
+    measure_name: str
+    limits: tuple[float, float] | None
+    """The range of the measure, as far as the study's runs show it."""
+    is_by_split: bool = False
     beside: Mapping[str, str] = field(default_factory=dict)
     """By key, each run's value of the table's `beside`."""
     perfect: Collection[str] = ()
     """The keys of the runs whose measure is 1."""
 
     @property
-    def estimate(self) -> Estimate:
-        values = list(self.values.values())
-        if "=" in self.measure and len(values) == len(self.plans) > 1:
-            return Estimate.of_count(round(sum(values)), len(values))
-        if self.is_users:
-            return Estimate.of(values)
-        if self.is_share:
-            return Estimate.of(values, (0, 1))
-        return Estimate.of(values, (0, math.inf) if min(values, default=0) >= 0 else None)
+    def is_share(self) -> bool:
+        return self.limits == (0, 1)
 
     @property
-    def standing(self) -> str | None:
-        """Where the published figure lies: `close` to our mean, `inside` our interval, or `off`."""
+    def is_count(self) -> bool:
+        """Whether each value is one run's yes or no."""
+        is_unpooled = len(self.values) == len({plan.key for plan in self.plans}) > 1
+        return "=" in self.measure and is_unpooled
+
+    @property
+    def estimate(self) -> Estimate:
+        values = list(self.values.values())
+        if self.is_count:
+            return Estimate.of_count(round(sum(values)), len(values))
+        return Estimate.of(values, self.limits)
+
+    @property
+    def spread(self) -> Estimate:
+        """With the interval in which the mean on one more split would lie."""
+        ours = Estimate.of(self.values.values())
+        if ours.n < 2:
+            return ours
+        half = (ours.high - ours.mean) * math.sqrt(ours.n + 1)
+        least, most = self.limits or (-math.inf, math.inf)
+        return Estimate(
+            mean=ours.mean,
+            low=max(least, ours.mean - half),
+            high=min(most, ours.mean + half),
+            n=ours.n,
+        )
+
+    @property
+    def shown(self) -> Estimate:
+        """What a published figure is set against: it comes from one split, if ours are by split."""
+        return self.spread if self.is_by_split else self.estimate
+
+    @property
+    def standing(self) -> Standing | None:
         if self.published is None or math.isnan(self.published) or len(self.values) < 2:
             return None
-        ours = self.estimate
+        ours = self.shown
         if round(abs(ours.mean - self.published), 6) <= CLOSE:
-            return "close"
-        low, high = ours.low, ours.high
-        if low == high:  # what all seeds gave has at least this chance; the rest could be anything
-            chance = 0.025 ** (1 / ours.n)
-            low, high = chance * low, chance * high + (1 - chance if self.is_share else math.inf)
-        return "inside" if low <= self.published <= high else "off"
+            return "agrees"
+        if ours.low == ours.high:
+            return "not ruled out" if self._could_hide(self.published) else "differs"
+        if not ours.low <= self.published <= ours.high:
+            return "differs"
+        return "agrees" if self.is_share and ours.high - ours.low <= NARROW else "not ruled out"
+
+    def _could_hide(self, mean: float) -> bool:
+        """What every seed gave has at least a certain chance, and the rest could be anything."""
+        ours = self.estimate
+        chance = 0.025 ** (1 / ours.n)
+        least, most = self.limits or (-math.inf, math.inf)
+        known = chance * ours.mean
+        return known + (1 - chance) * least <= mean <= known + (1 - chance) * most
 
     def __str__(self) -> str:
-        ours = f"{self.estimate} n={len(self.values)}"
-        if (seeds := len({plan.procedure.seed for plan in self.plans})) > len(self.values):
-            ours += f" of {seeds}"
-        if not self.values:
-            ours = f"no value in {len(self.plans)} runs" if self.plans else "not run"
-        if self.beside:
-            ours += f" ({tally(self.beside.values())})"
         if self.published is None:
-            return ours
+            return self._ours
         theirs = "–" if math.isnan(self.published) else f"{self.published:g}"
-        return f"{ours}; paper {theirs}{' (differs)' * (self.standing == 'off')}"
+        standing = f" ({self.standing})" if self.standing else ""
+        return f"{self._ours}; paper {theirs}{standing}"
+
+    @property
+    def _ours(self) -> str:
+        if not self.values:
+            return f"no value in {len(self.plans)} runs" if self.plans else "not run"
+        seeds = len({plan.procedure.seed for plan in self.plans})
+        lacks_values = seeds > len(self.values) and not self.is_by_split
+        return f"{self.shown} n={len(self.values)}{f' of {seeds}' if lacks_values else ''}"
 
 
-def tally(values: Iterable[str]) -> str:
-    return ", ".join(f"{value} in {count}" for value, count in Counter(values).most_common())
+LabelledRow = tuple[str, Sequence[TableCell]]
 
 
-def fill(study: Study, table: StudyTable, results: Results) -> list[list[Cell]]:
-    columns = range(len(crossed(table.columns)))
-    return [[_cell(study, table, row, at, results) for at in columns] for row in table.all_rows()]
+def fill(study: Study, table: StudyTable, results: Results) -> list[TableCell]:
+    """In the order of the table's `addresses`."""
+    columns = list(enumerate(crossed(table.columns)))
+    limits = {row.measure: _limits(study, row.measure, results) for row in table.rows}
+    cells = []
+    for row, (at, column) in product(table.all_rows(), columns):
+        pooled = table.conditions(row, column)
+        units = _finished_units(study, pooled, results)
+        plans = [plan for unit in units.values() for plan in unit]
+        rows = {plan.key: results[plan.key] for plan in plans}
+        scores = {key: _measured(each, row.measure) for key, each in rows.items()}
+        means = {unit: fmean(scores[plan.key] for plan in units[unit]) for unit in units}
+        beside = {key: each[table.beside] for key, each in rows.items() if each.get(table.beside)}
+        cell = TableCell(
+            values={unit: mean for unit, mean in means.items() if math.isfinite(mean)},
+            plans=plans,
+            published=_published(study, row, at, pooled),
+            name=settings_in_words({ROW: row.label} | column),
+            measure=row.measure,
+            measure_name=measure_in_words(row.measure, study.measures),
+            limits=limits[row.measure],
+            is_by_split=study.seeds_per_split is not None,
+            beside=beside,
+            perfect=[key for key, score in scores.items() if score == 1],
+        )
+        cells.append(cell)
+    return cells
 
 
-def _cell(study: Study, table: StudyTable, row: Row, at: int, results: Results) -> Cell:
-    column = crossed(table.columns)[at]
-    pooled = [study.plan(each) for each in table.conditions(row, column)]
-    values, found = {}, []
+def by_row(table: StudyTable, cells: Sequence[TableCell]) -> list[LabelledRow]:
+    width = len(crossed(table.columns))
+    labels = [row.label for row in table.all_rows()]
+    return [(label, cells[at * width : (at + 1) * width]) for at, label in enumerate(labels)]
+
+
+def _finished_units(
+    study: Study, pooled: Sequence[Condition], results: Results
+) -> dict[int, list[Plan]]:
+    """The runs of each seed, or split, that has all of them."""
+    size = study.seeds_per_split or 1
+    units: dict[int, list[Plan]] = defaultdict(list)
     for seed in sorted({int(result["seed"]) for result in results.values()}):
-        plans = [plan.seeded(seed) for plan in pooled]
-        if all(plan.key in results for plan in plans):
-            found += plans
-            value = fmean(_measured(results[plan.key], row.measure) for plan in plans)
-            if not math.isnan(value):
-                values[seed] = value
-    comparable = all(map(_is_as_published, pooled))
-    everywhere = (_measured(result, row.measure) for result in results.values())
-    own = {plan.key: results[plan.key] for plan in found}
-    return Cell(
-        values,
-        found,
-        row.published[at] if row.published and comparable else None,
-        name=", ".join(filter(None, [row.label, describe(column)])),
-        measure=row.measure,
-        is_share=not any(value < 0 or value > 1 for value in everywhere),
-        is_users=any(q.code and row.measure.startswith(f"{q.name}_") for q in study.analyses),
-        beside={key: each[table.beside] for key, each in own.items() if each.get(table.beside)},
-        perfect=[key for key in own if _measured(own[key], row.measure) == 1],
-    )
+        plans = (study.seeded(condition, seed) for condition in pooled)
+        units[seed // size] += [plan for plan in plans if plan.key in results]
+    return {unit: plans for unit, plans in units.items() if len(plans) == size * len(pooled) > 0}
+
+
+def _limits(study: Study, measure: str, results: Results) -> tuple[float, float] | None:
+    if "=" in measure:
+        return (0, 1)
+    # A user's figure may just happen to lie between 0 and 1.
+    if any(each.code and measure.startswith(f"{each.name}_") for each in study.analyses):
+        return None
+    values = [_measured(result, measure) for result in results.values()]
+    if any(value < 0 for value in values):
+        return None
+    return (0, math.inf) if any(value > 1 for value in values) else (0, 1)
+
+
+def _published(study: Study, row: StudyRow, at: int, pooled: Sequence[Condition]) -> float | None:
+    is_comparable = all(_is_as_published(study.plan(condition)) for condition in pooled)
+    return row.published[at] if row.published and is_comparable else None
 
 
 def _is_as_published(plan: Plan) -> bool:
@@ -119,11 +193,12 @@ def _is_as_published(plan: Plan) -> bool:
 
 
 def _measured(result: Mapping[str, str], measure: str) -> float:
-    column, counts, wanted = measure.partition("=")
+    column, is_counted, wanted = measure.partition("=")
     if not (text := result.get(column)):
         return math.nan
-    if counts or text in ("True", "False"):
-        return float(same_value(text, wanted or "true"))
+    if is_counted or text in ("True", "False"):
+        choices = [wanted or "true", *wanted.split("|")]
+        return float(any(same_value(text, choice) for choice in choices))
     try:
         return float(text)
     except ValueError:

@@ -11,14 +11,14 @@ from typing import Any, Self
 from probe.runs.run import Run
 from probe.runs.stimuli import MOST_COMPLEX, fresh_examples
 from probe.schema import Misfit
-from probe.sweeps.own import Question
+from probe.sweeps.own import StudyAnalysis
 from probe.tasks.base import Tokens
 
 INPUTS_IN_A_BAND = 1000
 
 
 @dataclass(frozen=True)
-class Fresh(Question):
+class Fresh(StudyAnalysis):
     """Gives the columns `fresh_BAND`."""
 
     bands: tuple[range, ...] = ()

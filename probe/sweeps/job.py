@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from probe.errors import ProbeError
 from probe.runs.run import Run
-from probe.sweeps.own import Question
+from probe.sweeps.layout import describe
+from probe.sweeps.own import StudyAnalysis
 from probe.sweeps.parcel import Parcel, sources_for
-from probe.sweeps.study import describe
 from probe.training.plan import Plan
 
 if TYPE_CHECKING:
@@ -18,24 +18,24 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RunRows:
     result: dict[str, Any]
     curve: list[dict[str, Any]] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
     """The run's folder, from a worker that shares no disk with the client."""
 
 
-def failed(plan: Plan, error: BaseException) -> Outcome:
+def failed(plan: Plan, error: BaseException) -> RunRows:
     cause = str(error) if isinstance(error, ProbeError) else f"{type(error).__name__}: {error}"
-    return Outcome(_identity(plan) | {"status": "failed", "error": " ".join(cause.split())})
+    return RunRows(_identity(plan) | {"status": "failed", "error": " ".join(cause.split())})
 
 
-def work(plan: Plan, analyses: Sequence[Question], runs: Path) -> Outcome:
+def work(plan: Plan, analyses: Sequence[StudyAnalysis], runs: Path) -> RunRows:
     return trained(plan, runs) or analysed(plan, analyses, runs)
 
 
-def trained(plan: Plan, runs: Path, hooks: Sequence["EpochHook"] = ()) -> Outcome | None:
-    """Train the run into `runs`, and give an outcome only if that fails."""
+def trained(plan: Plan, runs: Path, hooks: Sequence["EpochHook"] = ()) -> RunRows | None:
+    """Train the run into `runs`, and give its rows only if that fails."""
     from probe.training.train import train
 
     try:
@@ -46,37 +46,37 @@ def trained(plan: Plan, runs: Path, hooks: Sequence["EpochHook"] = ()) -> Outcom
     return None
 
 
-def analysed(plan: Plan, analyses: Sequence[Question], runs: Path) -> Outcome:
+def analysed(plan: Plan, analyses: Sequence[StudyAnalysis], runs: Path) -> RunRows:
     try:
         return _rows(plan, analyses, Run(runs / plan.key, supplied=plan.supplied))
     except Exception as error:
         return failed(plan, error)
 
 
-def parcels(plans: Sequence[Plan], analyses: Sequence[Question]) -> Iterator[Parcel]:
+def parcels(plans: Sequence[Plan], analyses: Sequence[StudyAnalysis]) -> Iterator[Parcel]:
     """For each plan in turn, what a worker in another process needs."""
     code = {each for plan in plans for each in plan.code.values()}
-    sources = sources_for(code | {question.code for question in analyses if question.code})
+    sources = sources_for(code | {analysis.code for analysis in analyses if analysis.code})
     return (Parcel.of((plan, analyses), sources) for plan in plans)
 
 
-def work_on(parcel: Parcel, runs: Path) -> Outcome:
+def work_on(parcel: Parcel, runs: Path) -> RunRows:
     plan, analyses = parcel.opened()
     return work(plan, analyses, runs)
 
 
-def work_remotely(parcel: Parcel) -> Outcome:
+def work_remotely(parcel: Parcel) -> RunRows:
     plan, analyses = parcel.opened()
     with tempfile.TemporaryDirectory() as scratch:
-        outcome = work(plan, analyses, Path(scratch))
+        rows = work(plan, analyses, Path(scratch))
         folder = Path(scratch) / plan.key
         files = (path for path in folder.rglob("*") if path.is_file())
         return replace(
-            outcome, files={p.relative_to(folder).as_posix(): p.read_bytes() for p in files}
+            rows, files={p.relative_to(folder).as_posix(): p.read_bytes() for p in files}
         )
 
 
-def _rows(plan: Plan, analyses: Sequence[Question], run: Run) -> Outcome:
+def _rows(plan: Plan, analyses: Sequence[StudyAnalysis], run: Run) -> RunRows:
     manifest = run.manifest
     result = _identity(plan) | {
         "status": "ok",
@@ -86,12 +86,12 @@ def _rows(plan: Plan, analyses: Sequence[Question], run: Run) -> Outcome:
     result |= {"epochs_run": manifest.training["epochs"]}
     result |= {name: manifest.training[name] for name in ("steps", "complexity_seen", "device")}
     _add(result, manifest.scores | run.task.facts(), f"the task {run.task.name}")
-    for question in analyses:
-        for name, value in question.figures(run).items():
-            column = f"{question.name}_{name.replace('.', '_')}"
-            _add(result, {column: value}, f"the analysis {question.name}")
+    for analysis in analyses:
+        for name, value in analysis.figures(run).items():
+            column = f"{analysis.name}_{name.replace('.', '_')}"
+            _add(result, {column: value}, f"the analysis {analysis.name}")
     curve = run.history.drop(columns="seconds").round(4).assign(key=plan.key)
-    return Outcome(result, curve.to_dict("records"))
+    return RunRows(result, curve.to_dict("records"))
 
 
 def _add(result: dict[str, Any], figures: dict[str, Any], source: str) -> None:

@@ -10,7 +10,7 @@ from probe.errors import ProbeError
 from probe.files import spreadsheet_text
 from probe.ownership.rule import check_outputs
 from probe.ownership.signatures import is_ledger
-from probe.sweeps.own import Question
+from probe.sweeps.own import StudyAnalysis
 from probe.writing import replacing
 
 LEADING = ("key", "status", "task", "recipe", "overrides", "cell", "seed", "epoch")
@@ -26,8 +26,8 @@ class Ledger:
         """Refuse to add to files that no sweep wrote."""
         check_outputs(self.results.parent, [self.results.name, self.curves.name], is_ledger)
 
-    def finished(self, analyses: Sequence[Question]) -> set[str]:
-        stamps = {question.stamp for question in analyses}
+    def finished(self, analyses: Sequence[StudyAnalysis]) -> set[str]:
+        stamps = {analysis.stamp for analysis in analyses}
         return {
             row["key"]
             for row in read_rows(self.results)

@@ -15,7 +15,7 @@ from probe.usercode import Code, names_code
 
 
 @dataclass(frozen=True)
-class Question:
+class StudyAnalysis:
     """An analysis that is put to every run."""
 
     name: str
@@ -35,14 +35,14 @@ class Question:
         return summary_of(load_analysis(self.analysis), run)
 
 
-def question(given: Any) -> Question:
+def study_analysis(given: Any) -> StudyAnalysis:
     if isinstance(given, str) and given in ANALYSES:
-        return Question(given, given)
+        return StudyAnalysis(given, given)
     from probe.analysis.tools.naming import load_analysis, own_analysis  # they load torch
 
     analysis = own_analysis(given)
     name = load_analysis(analysis).name
-    return Question(name, replace(analysis, name=name), Code.defining(analysis))
+    return StudyAnalysis(name, replace(analysis, name=name), Code.defining(analysis))
 
 
 def beside(text: str, folder: Path) -> str:

@@ -18,7 +18,7 @@ from probe.blame import blamed_on, is_users
 from probe.usercode import Code
 
 
-class Source(NamedTuple):
+class ModuleText(NamedTuple):
     path: str
     text: bytes
 
@@ -28,11 +28,11 @@ class Parcel:
     """What a notebook defines is pickled whole, and what a file defines goes with that file."""
 
     pickled: bytes
-    sources: Mapping[str, Source]
+    sources: Mapping[str, ModuleText]
     """By the name of the module."""
 
     @classmethod
-    def of(cls, content: Any, sources: Mapping[str, Source]) -> Self:
+    def of(cls, content: Any, sources: Mapping[str, ModuleText]) -> Self:
         pickled = io.BytesIO()
         with blamed_on("Pickling your code for the workers"):
             _Pickler(pickled).dump(content)
@@ -43,7 +43,7 @@ class Parcel:
         return cloudpickle.loads(self.pickled)
 
 
-def sources_for(code: Iterable[Code]) -> dict[str, Source]:
+def sources_for(code: Iterable[Code]) -> dict[str, ModuleText]:
     """The user's modules that are loaded from beside this code, as it may import any of them."""
     folders = {Path(each.file).absolute().parent for each in code if not each.plugin}
     folders |= {Path.cwd()} if folders else set()
@@ -52,7 +52,7 @@ def sources_for(code: Iterable[Code]) -> dict[str, Source]:
         path = Path(getattr(module, "__dict__", {}).get("__file__") or "")
         is_beside = path.suffix == ".py" and any(map(path.is_relative_to, folders))
         if is_beside and is_users(path) and path.is_file() and not name.startswith("__"):
-            sources[name] = Source(str(path), path.read_bytes())
+            sources[name] = ModuleText(str(path), path.read_bytes())
     return sources
 
 
@@ -67,9 +67,9 @@ class _Finder(MetaPathFinder, Loader):
     """Imports modules from the text that was sent, in preference to any on the worker's disk."""
 
     def __init__(self) -> None:
-        self._sources: Mapping[str, Source] = {}
+        self._sources: Mapping[str, ModuleText] = {}
 
-    def offer(self, sources: Mapping[str, Source]) -> None:
+    def offer(self, sources: Mapping[str, ModuleText]) -> None:
         """A worker outlives a sweep, and must not answer the next with the code of the last."""
         if sources == self._sources:
             return

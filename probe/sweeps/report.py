@@ -1,118 +1,205 @@
 """A study's report, made from its two CSVs alone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import pandas as pd
 
-from probe.errors import listing
 from probe.results.document import Chapter, Document
 from probe.results.parts import Part, Section, Table
-from probe.results.statistics import counted, difference
+from probe.results.statistics import counted
 from probe.runs.manifest import library_versions
-from probe.sweeps import charts
-from probe.sweeps.cells import CLOSE, Cell, Results, fill
-from probe.sweeps.findings import agreement, table_finding
+from probe.sweeps import charts, findings, frames
+from probe.sweeps.answers import (
+    FEWEST_SEEDS,
+    FEWEST_SEEDS_FOR_NO_EFFECT,
+    Answer,
+    answers_to,
+)
+from probe.sweeps.cells import CLOSE, NARROW, Results, TableCell, by_row, fill
+from probe.sweeps.claims import Claim, comparison_in
+from probe.sweeps.evidence import TIED_SPREAD
+from probe.sweeps.findings import Finding
+from probe.sweeps.layout import StudyTable
 from probe.sweeps.ledger import Ledger, read_rows
-from probe.sweeps.study import Study, StudyTable, crossed, describe
+from probe.sweeps.naming import measure_in_words
+from probe.sweeps.selections import Script, Selection, selections_of
+from probe.sweeps.study import Study
 
 MOST_FINDINGS = 12
-METHOD = (
-    "Each cell gives the mean over seeds, its 95% t interval and the number of seeds; where a "
+BY_SEED = (
+    "Each cell gives the mean over seeds, its 95% t interval and the number of seeds (n); where a "
     "cell pools conditions, each seed counts once. A share of runs with one run a seed has an "
-    "exact binomial interval. Differences are paired by seed. Every setting of every run is in "
-    "results.csv. A published figure is shown only beside runs of the unchanged paper recipe. It "
-    f"differs if it is over {CLOSE} from our mean and outside our interval or, where all seeds "
-    "gave the same, outside what so many seeds can rule out. That is no test, as the published "
-    "figure has an error of its own."
+    "exact binomial interval."
+)
+BY_SPLIT = (
+    "Every {} seeds share a split of the data, and give one mean. Each cell gives the mean of "
+    "those, the 95% prediction interval for the mean on one more split, and the number of splits "
+    "(n). Where the rest of this speaks of seeds, read splits."
+)
+ANSWERS = (
+    "Each answer is for one setting. It is yes or no only where a test at the level of a 95% "
+    "interval decides it, after Holm's correction for the number of settings in the question, so "
+    "an interval that only just clears the bar may still get “cannot tell”. Differences are "
+    "paired by seed, or Welch's where the two sides' seeds are not the same. An answer needs "
+    f"{FEWEST_SEEDS} seeds, and ruling out a difference needs {FEWEST_SEEDS_FOR_NO_EFFECT}; so few "
+    "can miss a failure that is rare. Differences that are all equal are tested as if they "
+    f"varied by {TIED_SPREAD:.0%} of the measure's scale."
+)
+PUBLISHED = (
+    "A published figure is shown only beside runs of the unchanged paper recipe. It agrees if it "
+    f"is within {CLOSE} of our mean, or inside an interval no wider than {NARROW}. It differs if "
+    "it is further off and outside our interval or, where all seeds gave the same, outside what "
+    "so many seeds can rule out. That is no test, as the published figure has an error of its own."
+)
+REPEATING = (
+    "Every setting of every run is in results.csv. Another kind of CPU rounds differently, and "
+    "may train another network from the same seed."
 )
 
 
-def study_document(study: Study, ledger: Ledger, command: str) -> Document:
+@dataclass(frozen=True)
+class FilledTable:
+    table: StudyTable
+    cells: Sequence[TableCell]
+    beside_name: str
+
+    @property
+    def title(self) -> str:
+        return self.table.title or self.table.name
+
+    @cached_property
+    def comparison(self) -> tuple[Claim, list[Answer]] | None:
+        claim = comparison_in(self.table)
+        return (claim, answers_to(claim, self.table, self.cells)) if claim else None
+
+    @cached_property
+    def found(self) -> list[Finding]:
+        found = [findings.of_agreement(self.cells) or findings.of_range(self.cells)]
+        if self.comparison:
+            found.insert(0, findings.of_comparison(*self.comparison))
+        if self.table.beside:
+            found.append(findings.of_the_perfect(self.cells, self.beside_name))
+        return [finding for finding in found if finding]
+
+    def section(self, ledger: Ledger) -> Section:
+        table, cells = self.table, self.cells
+        parts: list[Part] = [frames.of_cells(table, cells)]
+        if any(cell.values for cell in cells):
+            if table.figure == "antecedents":
+                parts += charts.antecedent_curves(table, cells, ledger)
+            elif table.figure != "none":
+                parts += charts.panels(table, by_row(table, cells))
+            if self.comparison:
+                parts.append(frames.of_differences(table, *self.comparison))
+        if any(cell.beside for cell in cells):
+            parts.append(frames.of_beside(table, cells, self.beside_name))
+        return Section(self.title, " ".join(finding.text for finding in self.found), parts)
+
+
+def study_document(study: Study, ledger: Ledger, command: str, script: Script) -> Document:
     rows = list(read_rows(ledger.results))
     results = {row["key"]: row for row in rows if row["status"] == "ok"}
-    filled = [(table, fill(study, table, results)) for table in study.tables]
-    sections = [_section(table, cells, ledger) for table, cells in filled]
-    every = [cell for _, cells in filled for row in cells for cell in row]
-    plans = {plan.key: plan for cell in every for plan in cell.plans}
-    findings = [summary] if (summary := agreement(every)) else _headlines(sections)
+    filled = {
+        table.name: FilledTable(
+            table, fill(study, table, results), measure_in_words(table.beside, study.measures)
+        )
+        for table in study.tables
+    }
+    cells = [cell for each in filled.values() for cell in each.cells]
+    plans = {plan.key: plan for cell in cells for plan in cell.plans}
+    failures = [row for row in rows if row["status"] != "ok"]
+
+    found, sections = _answers(study, filled) if study.claims else ([], [])
+    if agreement := findings.of_agreement(cells):
+        found.append(agreement)
+    found = found or _table_by_table(list(filled.values()))
+    found += _progress(study, results, len(failures))
+
+    sections += [each.section(ledger) for each in filled.values()]
     if study.analyses and plans:
-        sections.append(_every_run(study, {key: results[key] for key in plans}))
-    planned = {plan.key for plan in study.plans()}
-    findings.append(f"{len(planned & results.keys()):,} of {len(planned):,} runs are done.")
-    if failures := [row for row in rows if row["status"] != "ok"]:
-        findings.append(f"{counted(len(failures), 'run')} failed, and no mean includes them.")
+        sections.append(_every_run(study, [results[key] for key in plans]))
+    if failures:
         frame = pd.DataFrame(failures)[["key", "seed", "overrides", "error"]]
         sections.append(Section("Failed runs", "", [Table("failed", "Failed runs", "", frame)]))
-    cited = {plan.description.citation for plan in plans.values()}
+
     title = study.title or study.name
+    chapter = Chapter(
+        analysis="sweep",
+        title=title,
+        findings=[finding.text for finding in found],
+        sections=sections,
+        method=_method(study, cells),
+        answers=[{"finding": finding.text, **finding.figures} for finding in found],
+    )
+    last_seed = max((int(row["seed"]) for row in rows), default=0)
+    selections = selections_of(study, {row["key"] for row in rows}, last_seed)
     return Document(
-        title,
-        f"study {study.name}",
-        [Chapter("sweep", title, findings, sections, f"{study.note} {METHOD}".strip())],
-        command,
-        library_versions(),
-        references=sorted(filter(None, cited)),
+        title=title,
+        subject=f"study {study.name}",
+        chapters=[chapter],
+        command=command,
+        reproduction=[*_needs(study), *script(selections or [Selection()])],
+        versions=library_versions(),
+        references=sorted(filter(None, {plan.description.citation for plan in plans.values()})),
     )
 
 
-def _headlines(sections: Sequence[Section]) -> list[str]:
-    found = [section for section in sections if section.finding][:MOST_FINDINGS]
-    if len(sections) == 1:
-        return [section.finding for section in found]
-    return [f"{each.title}{'.' * (not each.title.endswith('?'))} {each.finding}" for each in found]
+def _answers(
+    study: Study, filled: Mapping[str, FilledTable]
+) -> tuple[list[Finding], list[Section]]:
+    found, tables = [], []
+    for number, claim in enumerate(study.claims, 1):
+        source = filled[claim.table]
+        answers = answers_to(claim, source.table, source.cells)
+        found.append(findings.of_claim(claim, answers))
+        caption = f"{findings.rule_of(claim, answers)}. From “{source.title}”."
+        tables.append(frames.of_answers(f"answer-{number}", claim.question, caption, answers))
+    return found, [Section("The answers, setting by setting", "", tables)]
 
 
-def _section(table: StudyTable, cells: list[list[Cell]], ledger: Ledger) -> Section:
-    labels = [row.label or row.measure for row in table.all_rows()]
-    columns = crossed(table.columns)
-    heads, corner = [describe(column) or "value" for column in columns], ""
-    if len(table.columns) > 1:  # named once, or the table would not fit the page
-        heads = [", ".join(map(str, column.values())) for column in columns]
-        corner = ", ".join(table.columns)
-    frame = pd.DataFrame([list(map(str, row)) for row in cells], labels, heads)
-    measures = listing(dict.fromkeys(row.measure for row in table.rows))
-    caption = f"{table.note} Measure: {measures}.".strip()
-    if table.beside:
-        caption += f" In brackets: {table.beside}, with the number of runs."
-    parts: list[Part] = [
-        Table(f"table-{table.name}", "", caption, frame.rename_axis(corner).reset_index())
-    ]
-    every = [cell for row in cells for cell in row]
-    if any(cell.values for cell in every):
-        if table.figure == "antecedents":
-            parts += charts.antecedent_curves(table, every[0], ledger)
-        elif table.figure != "none":
-            parts.append(charts.panels(table, labels, cells))
-        if table.compare:
-            parts.append(_differences(table, labels, cells))
-    return Section(table.title or table.name, table_finding(table, cells), parts)
+def _table_by_table(tables: Sequence[FilledTable]) -> list[Finding]:
+    if len(tables) == 1:
+        return tables[0].found
+    found = []
+    for each in [each for each in tables if each.found][:MOST_FINDINGS]:
+        title = each.title if each.title.endswith("?") else f"{each.title}."
+        found.append(replace(each.found[0], text=f"{title} {each.found[0].text}"))
+    return found
 
 
-def _differences(table: StudyTable, labels: Sequence[str], cells: list[list[Cell]]) -> Table:
-    columns = crossed(table.columns)
-    first = {table.compare: columns[0][table.compare]}
-    pairs = [
-        (at, columns.index(column | first))
-        for at, column in enumerate(columns)
-        if column | first != column
-    ]
-    frame = pd.DataFrame(
-        [
-            [str(difference(row[base].values, row[at].values)) for at, base in pairs]
-            for row in cells
-        ],
-        labels,
-        [describe(columns[at]) for at, _ in pairs],
-    )
-    title, caption = f"Differences from {describe(first)}", "Paired by seed, with 95% intervals."
-    return Table(f"differences-{table.name}", title, caption, frame.rename_axis("").reset_index())
+def _progress(study: Study, results: Results, failed: int) -> list[Finding]:
+    planned = {plan.key for plan in study.plans()}
+    done = len(planned & results.keys())
+    text = f"{done:,} of {len(planned):,} runs are done."
+    found = [Finding(text, {"done": done, "planned": len(planned)})]
+    if failed:
+        text = f"{counted(failed, 'run')} failed, and no mean includes them."
+        found.append(Finding(text, {"failed": failed}))
+    return found
 
 
-def _every_run(study: Study, results: Results) -> Section:
+def _method(study: Study, cells: Sequence[TableCell]) -> str:
+    paragraphs = [study.note]
+    paragraphs.append(BY_SPLIT.format(study.seeds_per_split) if study.seeds_per_split else BY_SEED)
+    if study.claims or any(map(comparison_in, study.tables)):
+        paragraphs.append(ANSWERS)
+    if any(cell.published is not None for cell in cells):
+        paragraphs.append(PUBLISHED)
+    return " ".join([*paragraphs, REPEATING]).strip()
+
+
+def _needs(study: Study) -> list[str]:
+    if study.is_built_in:
+        return []
+    return ["# This needs your study as you gave it, with any files and objects that it names."]
+
+
+def _every_run(study: Study, rows: Sequence[Mapping[str, str]]) -> Section:
     """The settings that vary, and what the analyses found."""
-    frame = pd.DataFrame(list(results.values())).fillna("")
-    prefixes = ("accuracy_test", *(f"{question.name}_" for question in study.analyses))
     settings = study.setting_names
-    varied = [name for name in frame if name in settings and frame[name].nunique() > 1]
-    frame = frame[[*varied, *(name for name in frame if name.startswith(prefixes))]]
-    return Section("The analyses", "", [Table("runs", "Every run", "", frame, folded=True)])
+    prefixes = ("accuracy_test", *(f"{analysis.name}_" for analysis in study.analyses))
+    varied = [name for name in rows[0] if name in settings and len({r[name] for r in rows}) > 1]
+    measured = [name for name in rows[0] if name.startswith(prefixes)]
+    return Section("The analyses", "", [frames.of_every_run(rows, [*varied, *measured])])

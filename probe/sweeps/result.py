@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from probe.reporting.exports import plain
 from probe.reporting.result import Result
 from probe.results.document import Document
 from probe.sweeps.ledger import Ledger
@@ -21,12 +22,16 @@ class SweepResult(Result):
     Attributes:
         results: A row for each run that was asked for, as in `results.csv`.
         curves: A row for each of their epochs, as in `curves.csv`.
+        answers: For each finding, the figures that it states, as in `result.json`.
     """
 
     def __init__(self, document: Document, ledger: Ledger, keys: set[str]) -> None:
         super().__init__(document)
         self.results = _of_these_runs(_as_written(ledger.results), keys)
-        self.curves = _of_these_runs(pd.read_csv(ledger.curves, dtype={"key": str}), keys)
+        self.curves = pd.DataFrame(columns=["key"])
+        if ledger.curves.exists():
+            self.curves = _of_these_runs(pd.read_csv(ledger.curves, dtype={"key": str}), keys)
+        self.answers = plain(document.chapters[0].answers)
 
 
 def _as_written(path: Path) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from probe.errors import ProbeError
 from probe.runs.manifest import MANIFEST
 from probe.runs.staging import staging
 from probe.sweeps.job import (
-    Outcome,
+    RunRows,
     analysed,
     failed,
     parcels,
@@ -21,7 +21,7 @@ from probe.sweeps.job import (
     work_on,
     work_remotely,
 )
-from probe.sweeps.own import Question
+from probe.sweeps.own import StudyAnalysis
 from probe.training.plan import Plan
 from probe.writing import write_whole
 
@@ -31,8 +31,8 @@ MOST_GPU_JOBS = 32
 
 
 def locally(
-    plans: Sequence[Plan], analyses: Sequence[Question], runs: Path, jobs: int
-) -> Iterator[Outcome]:
+    plans: Sequence[Plan], analyses: Sequence[StudyAnalysis], runs: Path, jobs: int
+) -> Iterator[RunRows]:
     from concurrent.futures import BrokenExecutor
 
     from joblib import Parallel, delayed, parallel_config
@@ -69,8 +69,8 @@ def _watch(parent: int) -> None:
 
 
 def in_threads(
-    plans: Sequence[Plan], analyses: Sequence[Question], runs: Path, jobs: int
-) -> Iterator[Outcome]:
+    plans: Sequence[Plan], analyses: Sequence[StudyAnalysis], runs: Path, jobs: int
+) -> Iterator[RunRows]:
     """For a GPU, which runs the kernels of several threads at once, but processes only in turn.
 
     The threads only train. Analyses are done one at a time, as some seed a global generator.
@@ -100,8 +100,8 @@ def in_threads(
 
 
 def on_cluster(
-    plans: Sequence[Plan], analyses: Sequence[Question], runs: Path, address: str
-) -> Iterator[Outcome]:
+    plans: Sequence[Plan], analyses: Sequence[StudyAnalysis], runs: Path, address: str
+) -> Iterator[RunRows]:
     try:
         from distributed import Client, as_completed
     except ImportError as error:
@@ -127,16 +127,16 @@ def on_cluster(
                 return
             plan = running.pop(future := next(finishing))
             try:
-                outcome = future.result()
+                rows = future.result()
             except Exception as error:  # Dask has already tried it on other workers
-                outcome = failed(plan, error)
-            _keep(outcome, runs / plan.key)
-            yield outcome
+                rows = failed(plan, error)
+            _keep(rows, runs / plan.key)
+            yield rows
 
 
-def _keep(outcome: Outcome, folder: Path) -> None:
-    if outcome.files and not (folder / MANIFEST).exists():
-        splits = [Path(name).stem for name in outcome.files if name.startswith("data/")]
+def _keep(rows: RunRows, folder: Path) -> None:
+    if rows.files and not (folder / MANIFEST).exists():
+        splits = [Path(name).stem for name in rows.files if name.startswith("data/")]
         with staging(folder, force=False, splits=splits) as partial:
-            for name, content in outcome.files.items():
+            for name, content in rows.files.items():
                 write_whole(partial / name, content)

@@ -1,69 +1,28 @@
-"""A study: tables whose cells are settings to train at."""
+"""A study: its tables, what it asks of them, and the runs that they need."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import product
 from pathlib import Path
 from typing import Any, Self
 
 from probe.errors import ProbeError, unknown
 from probe.models.architecture import Architecture
 from probe.settings import options_of
-from probe.sweeps.own import Question, beside
+from probe.sweeps.claims import Claim
+from probe.sweeps.layout import MAX_RUNS, Condition, StudyTable, same_value
+from probe.sweeps.own import StudyAnalysis, beside
 from probe.tasks import TASKS
 from probe.tasks.naming import as_task, task_named
 from probe.training.plan import Plan
 from probe.training.recipes import Procedure, Recipe
 
-MAX_RUNS = 100_000
+BUILT_IN_FOLDER = Path(__file__).absolute().with_name("studies")
 FILE_SETTINGS = ("file", "source", "dev", "test", "targets")
 CODE_SETTINGS = ("task", "source", "cell")
 SETTINGS_CLASSES = (*TASKS.values(), Architecture, Recipe, Procedure)
 ALL_SETTINGS = dict.fromkeys(
     ["task", *(name for cls in SETTINGS_CLASSES for name in options_of(cls))]
 )
-
-Settings = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Row:
-    label: str = ""
-    settings: Settings = field(default_factory=dict)
-    """A list of values is pooled in the row."""
-    measure: str = "accuracy_test"
-    """A column of `results.csv`; `COLUMN=VALUE` is the share of runs with that value."""
-    published: Sequence[float] = ()
-
-
-@dataclass(frozen=True)
-class StudyTable:
-    name: str
-    title: str = ""
-    note: str = ""
-    settings: Settings = field(default_factory=dict)
-    columns: Settings = field(default_factory=dict)
-    grid: Settings = field(default_factory=dict)
-    """Crossed with the rows."""
-    rows: Sequence[Row] = (Row(),)
-    figure: str = "lines"
-    compare: str = ""
-    """A setting of the columns whose values are each set against its first, paired by seed."""
-    beside: str = ""
-    """A column of `results.csv`, such as a verdict, whose values are counted in each cell."""
-
-    def all_rows(self) -> list[Row]:
-        return [
-            replace(
-                row, label=f"{describe(point)} {row.label}".strip(), settings=row.settings | point
-            )
-            for point in crossed(self.grid)
-            for row in self.rows
-        ]
-
-    def conditions(self, row: Row, column: Settings) -> list[Settings]:
-        return crossed(self.settings | row.settings | column)
 
 
 @dataclass(frozen=True)
@@ -73,13 +32,22 @@ class Study:
     title: str = ""
     note: str = ""
     seeds: int | Sequence[int] = 3
-    analyses: Sequence[Question] = ()
-    settings: Settings = field(default_factory=dict)
+    seeds_per_split: int | None = None
+    """So many seeds in a row share a split, which is then the unit in place of a seed."""
+    analyses: Sequence[StudyAnalysis] = ()
+    settings: Condition = field(default_factory=dict)
     tables: Sequence[StudyTable] = ()
+    claims: Sequence[Claim] = ()
+    measures: Mapping[str, str] = field(default_factory=dict)
+    """What reports call its measures."""
     objects: Mapping[str, Any] = field(default_factory=dict)
     """What some values of its settings stand for, in a study that was given from Python."""
     _plans: dict[str, Plan] = field(default_factory=dict, init=False, repr=False)
     """Made once, so that a file that is edited during a sweep does not change its keys."""
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.folder == BUILT_IN_FOLDER
 
     def on(self, device: str | None) -> Self:
         return replace(self, settings=self.settings | {"device": device}) if device else self
@@ -95,14 +63,19 @@ class Study:
             return range(most or self.seeds)
         return self.seeds[:most]
 
-    def plan(self, condition: Settings) -> Plan:
+    def plan(self, condition: Condition) -> Plan:
         """The plan of seed 0. Files are looked for beside the study first."""
         settings = self.settings | condition
         if (key := repr(settings)) not in self._plans:
             self._plans[key] = self._planned(settings)
         return self._plans[key]
 
-    def _planned(self, settings: Settings) -> Plan:
+    def seeded(self, condition: Condition, seed: int) -> Plan:
+        if self.seeds_per_split:
+            condition = condition | {"split_seed": seed // self.seeds_per_split}
+        return self.plan(condition).seeded(seed)
+
+    def _planned(self, settings: Condition) -> Plan:
         if "seed" in settings:
             raise ProbeError(
                 "Give seeds at the top of the study, as `seeds = 5` or `seeds = [3, 4]`."
@@ -134,34 +107,24 @@ class Study:
         self, seeds: int | None = None, tables: Sequence[str] = (), where: Sequence[str] = ()
     ) -> list[Plan]:
         """Every distinct run, seed by seed, so that a study cut short is balanced."""
-        conditions = {plan.key: plan for plan in map(self.plan, self._conditions(tables))}
+        conditions = {self.plan(each).key: each for each in self._conditions(tables)}
         chosen = [_settings_filter(text, self.setting_names) for text in where]
-        kept = [plan for plan in conditions.values() if all(test(plan) for test in chosen)]
+        kept = [
+            each for each in conditions.values() if all(test(self.plan(each)) for test in chosen)
+        ]
         if not (count := len(kept) * len(self.seed_list(seeds))):
             raise ProbeError("No run of the study is left. Check its grid and seeds, and --where.")
         if count > MAX_RUNS:
             raise ProbeError(f"The study has {count:,} runs; the limit is {MAX_RUNS:,}.")
-        return [plan.seeded(seed) for seed in dict.fromkeys(self.seed_list(seeds)) for plan in kept]
+        distinct_seeds = dict.fromkeys(self.seed_list(seeds))
+        return [self.seeded(condition, seed) for seed in distinct_seeds for condition in kept]
 
-    def _conditions(self, names: Sequence[str]) -> Iterator[Settings]:
+    def _conditions(self, names: Sequence[str]) -> Iterator[Condition]:
         known = {table.name: table for table in self.tables}
         for name in names or known:
             if name not in known:
                 raise unknown("table", name, known)
-            table = known[name]
-            for column, row in product(crossed(table.columns), table.all_rows()):
-                yield from table.conditions(row, column)
-
-
-def crossed(axes: Mapping[str, Any]) -> list[Settings]:
-    values = [value if isinstance(value, list) else [value] for value in axes.values()]
-    if math.prod(map(len, values)) > MAX_RUNS:
-        raise ProbeError(f"The grid over {', '.join(axes)} has more than {MAX_RUNS:,} points.")
-    return [dict(zip(axes, point, strict=True)) for point in product(*values)]
-
-
-def describe(settings: Settings) -> str:
-    return " ".join(f"{name}={value}" for name, value in settings.items())
+            yield from known[name].all_conditions()
 
 
 def _settings_filter(text: str, known: Sequence[str]) -> Callable[[Plan], bool]:
@@ -174,10 +137,3 @@ def _settings_filter(text: str, known: Sequence[str]) -> Callable[[Plan], bool]:
         return any(same_value(plan.settings.get(name), value) for value in values.split(","))
 
     return test
-
-
-def same_value(value: object, text: str) -> bool:
-    try:
-        return float(str(value)) == float(text)
-    except ValueError:
-        return str(value).casefold() == text.strip().casefold()

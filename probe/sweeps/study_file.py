@@ -16,21 +16,14 @@ from probe.models.designs import is_built_in
 from probe.plugins import registered
 from probe.schema import Misfit, Place, UnknownKey, place_name, structured
 from probe.settings import options_of
+from probe.sweeps.claims import Claim
 from probe.sweeps.fresh import Fresh
-from probe.sweeps.own import Question, as_toml, beside, question
-from probe.sweeps.study import (
-    ALL_SETTINGS,
-    MAX_RUNS,
-    SETTINGS_CLASSES,
-    Row,
-    Settings,
-    Study,
-    StudyTable,
-    crossed,
-)
+from probe.sweeps.layout import MAX_RUNS, Condition, StudyRow, StudyTable, crossed
+from probe.sweeps.own import StudyAnalysis, as_toml, beside, study_analysis
+from probe.sweeps.study import ALL_SETTINGS, BUILT_IN_FOLDER, SETTINGS_CLASSES, Study
 from probe.usercode import names_code
 
-BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("studies").glob("*.toml"))}
+BUILT_IN = {path.stem: path for path in sorted(BUILT_IN_FOLDER.glob("*.toml"))}
 FIGURES = ("lines", "points", "antecedents", "none")
 
 
@@ -41,11 +34,14 @@ class StudyFile:
     title: str = ""
     note: str = ""
     seeds: int | list[int] = 3
+    seeds_per_split: int | None = None
     analyses: list[str] = field(default_factory=list)
     fresh: list[int | str] = field(default_factory=list)
-    settings: Settings = field(default_factory=dict)
-    grid: Settings | None = None
+    settings: Condition = field(default_factory=dict)
+    grid: Condition | None = None
     tables: list[StudyTable] = field(default_factory=list)
+    claims: list[Claim] = field(default_factory=list)
+    measures: dict[str, str] = field(default_factory=dict)
 
 
 def read_study(name: StrPath) -> Study:
@@ -69,7 +65,7 @@ def _study(data: Any, source: str, name: str, folder: Path, objects: Mapping[str
         given = structured(StudyFile, data)
         tables = _with_grid(given)
         _check(given, tables, source, objects)
-        analyses = _questions(given.analyses, source, folder, objects)
+        analyses = _analyses(given.analyses, source, folder, objects)
         if given.fresh:
             analyses.append(Fresh.of(given.fresh))
     except UnknownKey as error:
@@ -82,9 +78,12 @@ def _study(data: Any, source: str, name: str, folder: Path, objects: Mapping[str
         title=given.title,
         note=given.note,
         seeds=given.seeds,
+        seeds_per_split=given.seeds_per_split,
         analyses=analyses,
         settings=given.settings,
         tables=tables,
+        claims=given.claims,
+        measures=given.measures,
         objects=objects,
     )
 
@@ -118,11 +117,12 @@ def _deep_line(text: str) -> int:
 
 def _misplaced(place: Place, source: str) -> ProbeError:
     *parent, key = place
-    if key in ALL_SETTINGS:
+    if key in ALL_SETTINGS and "claims" not in parent:
         return ProbeError(
             f"In {source}, the setting {place_name(place)!r} belongs under [settings] or [grid]."
         )
-    shape = Row if "rows" in parent else StudyTable if parent else StudyFile
+    shapes = {"rows": StudyRow, "tables": StudyTable, "claims": Claim}
+    shape = next((shapes[name] for name in shapes if name in parent), StudyFile)
     where = f" in {place_name(parent)} of {source}" if parent else f" in {source}"
     return unknown("key", key, [each.name for each in fields(shape)], where)
 
@@ -132,20 +132,22 @@ def _with_grid(given: StudyFile) -> list[StudyTable]:
     if given.tables and given.grid is None:
         return given.tables
     axes = list((given.grid or {}).items())
-    return [*given.tables, StudyTable("grid", grid=dict(axes[:-1]), columns=dict(axes[-1:]))]
+    rows, columns = dict(axes[:-1]), dict(axes[-1:])
+    compared = next(iter(columns), "")
+    return [*given.tables, StudyTable("grid", grid=rows, columns=columns, compare=compared)]
 
 
-def _questions(
+def _analyses(
     names: Sequence[str], source: str, folder: Path, objects: Mapping[str, Any]
-) -> list[Question]:
-    questions: dict[str, Question] = {}
+) -> list[StudyAnalysis]:
+    analyses: dict[str, StudyAnalysis] = {}
     for index, name in enumerate(names):
         if not (name in ANALYSES or name in objects or names_code(name) or name in registered()):
             raise unknown("analysis", name, ANALYSES, f" in {source}")
-        found = question(objects.get(name) or beside(name, folder))
-        if questions.setdefault(found.name, found) != found:
+        found = study_analysis(objects.get(name) or beside(name, folder))
+        if analyses.setdefault(found.name, found) != found:
             raise Misfit(["analyses", index], f"is called {found.name}, as another one is")
-    return list(questions.values())
+    return list(analyses.values())
 
 
 def _check(
@@ -156,8 +158,12 @@ def _check(
 ) -> None:
     if isinstance(given.seeds, int) and given.seeds > MAX_RUNS:
         raise Misfit(["seeds"], f"asks for too many runs; the limit is {MAX_RUNS:,}")
+    if given.seeds_per_split is not None and given.seeds_per_split < 1:
+        raise Misfit(["seeds_per_split"], "should be at least 1")
     for place, name, value in _setting_values(given):
         _check_setting(place, name, value)
+        if name == "split_seed" and given.seeds_per_split is not None:
+            raise Misfit(place, "is decided by seeds_per_split. Give one of them")
         if name == "cell" and value not in objects:
             _check_cell(place, value)
     names = [table.name for table in tables]
@@ -165,6 +171,10 @@ def _check(
         if names.count(table.name) > 1:
             raise Misfit(["tables", index, "name"], f"is {table.name!r}, as is another table's")
         _check_table(table, ["tables", index], source)
+    for index, claim in enumerate(given.claims):
+        if claim.table not in names:
+            raise unknown("table", claim.table, names, f" in claims[{index}] of {source}")
+        claim.check(tables[names.index(claim.table)], ["claims", index])
 
 
 def _check_table(table: StudyTable, place: Place, source: str) -> None:
@@ -190,7 +200,7 @@ def _setting_values(given: StudyFile) -> Iterator[tuple[Place, str, Any]]:
                 yield [*place, name], name, values
 
 
-def _axes(given: StudyFile) -> Iterator[tuple[Place, Settings]]:
+def _axes(given: StudyFile) -> Iterator[tuple[Place, Condition]]:
     """The places in which a list stands for each of its values in turn."""
     yield ["grid"], given.grid or {}
     for index, table in enumerate(given.tables):

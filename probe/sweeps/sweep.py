@@ -6,7 +6,7 @@ from pathlib import Path
 
 from probe.errors import log
 from probe.sweeps.ledger import Ledger
-from probe.sweeps.own import Question
+from probe.sweeps.own import StudyAnalysis
 from probe.sweeps.schedulers import in_threads, locally, on_cluster
 from probe.training.plan import Plan
 from probe.writing import locked
@@ -21,7 +21,7 @@ class Tally:
 
 def sweep(
     plans: Sequence[Plan],
-    analyses: Sequence[Question],
+    analyses: Sequence[StudyAnalysis],
     out: Path,
     runs: Path,
     jobs: int = 1,
@@ -40,19 +40,19 @@ def sweep(
             return tally
         progress(0, len(waiting))
         if scheduler:
-            outcomes = on_cluster(waiting, analyses, runs, scheduler)
+            finishing = on_cluster(waiting, analyses, runs, scheduler)
         elif all(plan.procedure.device.startswith("cuda") for plan in waiting):
-            outcomes = in_threads(waiting, analyses, runs, jobs)
+            finishing = in_threads(waiting, analyses, runs, jobs)
         else:
-            outcomes = locally(waiting, analyses, runs, jobs)
-        for outcome in outcomes:
+            finishing = locally(waiting, analyses, runs, jobs)
+        for rows in finishing:
             # An analysis that is added later, and fails, must not cost a run the row that it has.
-            if outcome.result["status"] == "ok" or outcome.result["key"] not in trained:
-                ledger.add(outcome.result, outcome.curve)
-            if outcome.result["status"] == "ok":
+            if rows.result["status"] == "ok" or rows.result["key"] not in trained:
+                ledger.add(rows.result, rows.curve)
+            if rows.result["status"] == "ok":
                 tally.ran += 1
             else:
                 tally.failed += 1
-                log.warning(f"Run {outcome.result['key']} failed: {outcome.result['error']}")
+                log.warning(f"Run {rows.result['key']} failed: {rows.result['error']}")
             progress(tally.ran + tally.failed, len(waiting))
     return tally

@@ -9,6 +9,7 @@ from probe.files import REPORTS, slug
 from probe.results.document import Document
 from probe.runs.find import SWEEPS
 from probe.sweeps.ledger import Ledger
+from probe.sweeps.selections import Script
 from probe.sweeps.study import Study
 from probe.sweeps.sweep import Tally, sweep
 from probe.training.plan import Plan
@@ -49,10 +50,10 @@ class Sweep:
         runs = self.out / "runs" if self.out else SWEEPS / slug(self.study.name)
         return sweep(self.plans, self.study.analyses, self.folder, runs, jobs, scheduler, progress)
 
-    def report(self, command: str) -> tuple[Document, Path]:
+    def report(self, command: str, script: Script) -> tuple[Document, Path]:
         """Made from the CSVs, and saved beside them."""
         from probe.reporting.save import save_document
         from probe.sweeps.report import study_document
 
-        document = study_document(self.study, self.ledger, command)
+        document = study_document(self.study, self.ledger, command, script)
         return document, save_document(document, self.folder)["report"]
