@@ -1,9 +1,10 @@
 """Kills, full disks, rivals and stale files."""
 
-import json
+import multiprocessing
 import resource
 import shutil
 import signal
+import sys
 import time
 from pathlib import Path
 
@@ -13,26 +14,58 @@ from helpers import TINY, contents, same_weights, wait_for
 
 import probe
 from probe import ProbeError
+from probe.cli.main import run as run_command
 from probe.runs.staging import staging
 
 LONG = ("--hidden", 8, "--curriculum", "none", "--epochs", 25, "--patience", 99)
+SLOW_TO_IMPORT = ["pytest", "probe.cli.main", "probe.training.train", "torch._dynamo"]
+"""PyTorch imports the last as it makes its first optimiser."""
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_a_stopped_training_harms_no_earlier_run_and_resumes(stop, cli, spawn):
+def exit_with_status_of(arguments):
+    sys.exit(run_command(arguments))
+
+
+@pytest.fixture
+def start():
+    """Starts a command in a process of its own, forked from one that has loaded torch."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(SLOW_TO_IMPORT)
+    processes = []
+
+    def started(*arguments):
+        process = context.Process(target=exit_with_status_of, args=[list(map(str, arguments))])
+        process.start()
+        processes.append(process)
+        return process
+
+    yield started
+    for process in processes:
+        process.kill()
+        process.join()
+
+
+def statuses(processes):
+    wait_for(lambda: not any(each.is_alive() for each in processes))
+    return [each.exitcode for each in processes]
+
+
+@pytest.mark.parametrize("stop", ["Ctrl-C", "kill"])
+def test_a_stopped_training_harms_no_earlier_run_and_resumes(stop, cli, spawn, start):
     cli("train", *TINY, "--out", "run")
     before = contents(Path("run"))
-    training = spawn(
-        "train",
-        *LONG,
-        "--out",
-        "run",
-        "--force",
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
-    wait_for(Path("run.partial/progress.pt").exists)
-    training.send_signal(stop)
-    assert "Traceback" not in training.communicate()[1] and training.returncode != 0
+    command = ("train", *LONG, "--out", "run", "--force")
+    has_an_epoch = Path("run.partial/progress.pt").exists
+    if stop == "kill":
+        training = start(*command)
+        wait_for(has_an_epoch)
+        training.kill()
+        assert statuses([training]) == [-signal.SIGKILL]
+    else:  # the program itself, which must end without a traceback
+        training = spawn(*command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+        wait_for(has_an_epoch)
+        training.send_signal(signal.SIGINT)
+        assert "Traceback" not in training.communicate()[1] and training.returncode != 0
     assert contents(Path("run")) == before
     assert [row["name"] for row in cli("runs", ".", "--json").json["runs"]] == ["run"]
     assert "Resuming after epoch" in cli("train", *LONG, "--out", "run", "--force", "--resume").err
@@ -82,10 +115,10 @@ def test_a_full_disk_leaves_earlier_files_whole(command, room, exact, cli):
     cli(*command.split())
 
 
-def test_two_trainings_started_together_each_get_a_run(spawn):
-    trainings = [spawn("train", *TINY, "--json") for _ in range(2)]
-    first, second = (json.loads(each.communicate()[0])["run"] for each in trainings)
-    assert first != second and same_weights(first, second)
+def test_two_trainings_started_together_each_get_a_run(start):
+    assert statuses([start("train", *TINY) for _ in range(2)]) == [0, 0]
+    first, second = Path("checkpoints").iterdir()
+    assert same_weights(first, second)
 
 
 def test_a_run_that_is_being_made_is_left_alone(tmp_path):
@@ -96,16 +129,14 @@ def test_a_run_that_is_being_made_is_left_alone(tmp_path):
     assert Path("run/weights.pt").read_text() == "theirs"
 
 
-def test_recording_beside_an_analysis_harms_neither(exact, spawn):
+def test_recording_beside_an_analysis_harms_neither(exact, start):
     run = probe.load(shutil.copytree(exact.path, "run"))
-    expected, recordings = (
-        run.trace("Ann's child")["hidden"],
-        [spawn("record", "run") for _ in range(2)],
-    )
-    while any(each.poll() is None for each in recordings):
+    expected = run.trace("Ann's child")["hidden"]
+    recordings = [start("record", "run") for _ in range(2)]
+    while any(each.is_alive() for each in recordings):
         np.testing.assert_array_equal(run.trace("Ann's child")["hidden"], expected)
-        time.sleep(0.05)
-    assert [each.returncode for each in recordings] == [0, 0]
+        time.sleep(0.01)
+    assert statuses(recordings) == [0, 0]
     assert {path.name for path in contents(Path("run"))} == {
         path.name for path in contents(exact.path)
     }

@@ -4,6 +4,7 @@ import sys
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import own_code
@@ -12,6 +13,7 @@ import torch
 from helpers import install_plugins, notebook, same_weights
 
 import probe
+from probe.analysis import ANALYSES
 from probe.tasks.naming import as_task
 from probe.training.plan import Plan
 from probe.training.train import train
@@ -219,7 +221,7 @@ def test_a_subclass_with_other_answers_trains_once_it_disowns_its_parents_machin
             return tokens[:1]
 
     run = probe.train(First, recipe="fast", save=False, **QUICK)
-    assert probe.analyze("fsa", run).runs[0]["status"] == "ok"
+    assert probe.analyze("fsa", run, max_length=4).runs[0]["status"] == "ok"
 
 
 def test_labels_tell_a_subclass_from_its_parent_and_one_complexity_from_another():
@@ -250,8 +252,9 @@ def test_a_plugin_may_name_an_attribute_and_one_that_fails_stops_no_report(monke
     added = "class Box: cell = GATED\nFAULTY = probe.Analysis(measure=lambda *given: 1 / 0)"
     (folder / "installed_code.py").write_text(SOURCE + added)
     path = probe.train("tomita-4", examples=50, cell="inner", **QUICK).path
-    report = probe.report(path).save("report").read_text()
-    assert "of the analysis faulty failed" in report and "finite-state machine" in report
+    with mock.patch.dict(ANALYSES, {"failure": ANALYSES["failure"]}, clear=True):
+        report = probe.report(path).save("report").read_text()
+    assert "of the analysis faulty failed" in report and "Which strategy explains" in report
 
 
 def test_a_figure_cannot_replace_the_name_of_its_run(exact):

@@ -1,5 +1,6 @@
 """Probe replaces only what it can show that it wrote."""
 
+import io
 import json
 import os
 import random
@@ -12,10 +13,13 @@ import psutil
 import pytest
 import torch
 from helpers import TINY, contents
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 import probe
 from probe import ProbeError
 from probe.analysis import ANALYSES
+from probe.cli.main import run as run_command
 from probe.ownership.rule import RECEIPT, write_outputs
 from probe.runs.belongings import MARK
 from probe.training.loop import Trainer
@@ -28,6 +32,24 @@ def plant(*names, text="mine"):
     for name in names:
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(text)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def one_picture_for_every_chart():
+    """Here it matters which files are written, and not what they show. Drawing is slow."""
+    savefig, pictures = Figure.savefig, {}
+
+    def save_the_first(figure, buffer, format, **options):
+        if format not in pictures:
+            pictures[format] = io.BytesIO()
+            savefig(figure, pictures[format], format=format, **options)
+        buffer.write(pictures[format].getvalue())
+
+    with (
+        mock.patch.object(Figure, "savefig", save_the_first),
+        mock.patch.object(ConstrainedLayoutEngine, "execute"),
+    ):
+        yield
 
 
 @pytest.fixture
@@ -234,8 +256,6 @@ def ready(run):
 
 @pytest.mark.parametrize("command", WRITERS)
 def test_files_planted_in_and_beside_any_output_survive(command, ready, cli):
-    from probe.cli.main import run as run_command
-
     cli(*command.split(), "--out", "first/out")
     written = sorted(path.relative_to("first") for path in contents(Path("first")))
     folders = {Path(), Path("out.partial"), Path("out.replaced"), *(p.parent for p in written)}

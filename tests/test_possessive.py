@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -84,9 +86,10 @@ def test_each_seed_draws_its_own_split_unless_told_otherwise():
     ],
 )
 def test_curricula_follow_the_authors_code(name, epochs):
+    task = Possessive(complexity=5, curriculum=name, people=2, relations=2)
     for branching in ("left", "right", "mixed"):
-        assert entry_epochs(Possessive(branching, 5, name)) == epochs
-    assert entry_epochs(Possessive("left", 5, name, curriculum_counts="tokens")) == epochs
+        assert entry_epochs(replace(task, branching=branching)) == epochs
+    assert entry_epochs(replace(task, curriculum_counts="tokens")) == epochs
 
 
 def entry_epochs(task):
