@@ -14,7 +14,7 @@ if sys.version_info < (3, 11):  # noqa: UP036 (this runs before pip can check)
 from installer.environment import PROJECT, Environment
 from installer.oldest import oldest_environment
 
-STUDIES = ("paperno", "frank-petty", "weight-decay", "open-questions", "architectures", "hierarchy")
+STUDIES = PROJECT / "probe" / "sweeps" / "studies"
 VENV = Environment(PROJECT / ".venv")
 
 
@@ -50,7 +50,7 @@ def lint() -> None:
 
 def reports() -> None:
     VENV.install(with_tools=False)
-    for study in STUDIES:
+    for study in sorted(file.stem for file in STUDIES.glob("*.toml")):
         if (PROJECT / "reports" / study / "results.csv").exists():
             VENV.run("probe", "sweep", study, "--report-only")
 

@@ -321,7 +321,7 @@ def test_a_users_cell_is_compared_with_a_built_in_one():
 
     runs = [probe.train(own_code.HasLetter, cell=cell, **QUICK) for cell in ("lstm", lstm)]
     finding = probe.report(runs, compare="cell").findings[0]
-    assert "own-lstm fast epochs=2 minus has-letter lstm" in finding
+    assert "cell own-lstm in place of lstm" in finding
 
 
 def test_an_analysis_from_a_file_has_flags_json_and_a_mean_over_seeds(cli, mine):

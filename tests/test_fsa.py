@@ -158,7 +158,7 @@ def test_voting_repairs_a_wrong_transition(exact):
 
 def test_an_encoder_decoder_is_refused_alone_and_skipped_among_others(exact, tmp_path):
     run = handbuilt.untrained(tmp_path, probe.Reflexive(female_names=2, male_names=1))
-    with pytest.raises(ProbeError, match=r"encoder-decoder.*Analyses that do: failure, diagnostic"):
+    with pytest.raises(ProbeError, match=r"encoder-decoder.*Others to try: failure, diagnostic"):
         fsa(run)
     assert [row["status"] for row in probe.analyze("fsa", [run, exact], **QUICK).runs] == [
         "skipped",

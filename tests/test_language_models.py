@@ -200,7 +200,7 @@ def test_a_model_that_allows_a_word_outside_its_task_does_not_solve_it():
 
     run = wrapped(Exact(), inputs=[*Exact.wrapping["inputs"], "2"], forward=with_two)
     found, sentence = analysed("fsa", run, **SHORT_SEARCH)
-    assert not found["solves_task"] and "such as “2”, after 100.0%" in sentence
+    assert not found["solves_task"] and "such as “2”, after 100%" in sentence
 
 
 def test_a_string_may_end_where_the_machine_is_back_at_its_start():

@@ -100,9 +100,10 @@ def test_a_milestone_is_dated_only_as_far_as_the_epochs_show(says, done, sentenc
 def test_seeds_that_stop_apart_are_compared_only_where_all_were_measured(says, seeds):
     done = [[False, True, False, True], [False, False, True]]
     finding = says(seeds, done=done, size=[[1.0, 2.0, 5.0, 100.0], [3.0, 4.0, 7.0]])
-    assert "It forms in 2 of 2 runs, between epochs 4 and 12: in 1, it is there" in finding
-    assert "in 1, that lapses and comes back" in finding
-    assert "from 2 at epoch 4 to 6 at epoch 12, with its largest change between epochs 8" in finding
+    assert "It forms in 2 of 2 runs, between epochs 4 and 12: in 1 run, it is there" in finding
+    assert "in 1 run, that lapses and comes back" in finding
+    assert "2.00 at epoch 4 to 6.00 at epoch 12, with its largest" in finding
+    assert "largest change between epochs 8 and 12" in finding
 
 
 def test_other_measures_are_told_by_their_changes(says):

@@ -100,7 +100,7 @@ def test_a_mistake_in_naming_code_is_named(flags, message, module, cli):
 
 def test_a_report_says_how_to_open_the_run_again(module):
     page = probe.analyze("failure", probe.load("run", code="mine.py")).save("out").read_text()
-    assert f"probe.load({str(Path('run').absolute())!r}, code='mine.py')" in html.unescape(page)
+    assert "--out run\nprobe analyze failure run --code mine.py" in html.unescape(page)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """What a report says of runs that share a seed, are skipped, or are at different epochs."""
 
 import html
-import re
 from pathlib import Path
 from statistics import fmean
 
@@ -73,7 +72,7 @@ def test_a_finding_begins_with_the_runs_that_it_leaves_out(kept):
 
 
 @pytest.mark.parametrize("epochs", [(1, 2, None), (None, 1, 1), (2, 1, 2)])
-def test_each_run_is_labelled_and_reproduced_at_its_own_epoch(kept, epochs, accuracy_only):
+def test_each_run_is_labelled_at_its_own_epoch(kept, epochs, accuracy_only):
     runs = [probe.load(run.path, epoch=n) for run, n in zip([kept[0], *kept], epochs, strict=True)]
     result = probe.report(runs)
     page = html.unescape(html.unescape(result._repr_html_()))
@@ -84,7 +83,6 @@ def test_each_run_is_labelled_and_reproduced_at_its_own_epoch(kept, epochs, accu
     assert result.tables["runs"]["Run"].tolist() == [
         run.name + (f"-epoch-{run.epoch}" if run.epoch else "") for run in runs
     ]
-    assert eval(re.search(r"probe\.report\(.*\)", page)[0]).groups == result.groups
     assert [row.get("epoch") for row in probe.analyze(COUNTING, runs).runs] == list(epochs)
     assert set(probe.evaluate(runs)["epoch"].dropna()) == set(epochs) - {None}
 

@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
+from probe.analysis.driver import DETAILED_RUNS, Epoch
 from probe.api.arguments import Runs, check_details, listed_runs, opened_runs
-from probe.api.repeating import shared_epoch, shown_call, shown_runs
 from probe.errors import ProbeError
-from probe.files import StrPath
 from probe.formats.sheet import Source
 from probe.formats.table import Columns
 from probe.help import Sections, lists_options
 from probe.runs.find import find_recording
-from probe.runs.run import Run
 from probe.settings import options_of
-from probe.usercode import Code
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from probe.analysis.driver.inquiry import Inquiry
     from probe.analysis.tools.base import Analysis
     from probe.reporting.result import Result
-
-Epoch = int | Literal["all"] | None
 
 
 def _analysis_options() -> Sections:
@@ -39,7 +35,7 @@ def analyze(
     runs: Runs = (),
     *,
     epoch: Epoch = None,
-    details: int = 6,
+    details: int = DETAILED_RUNS,
     **options: Any,
 ) -> Result:
     """Put one analysis to some runs. `options` are the flags of `probe analyze NAME`.
@@ -48,65 +44,44 @@ def analyze(
     `diagnostic` and `geometry` take the path of a file that `probe.record` wrote.
     `epoch="all"` gives the measures as curves over the epochs that `record_every` kept.
     """
-    from probe.analysis.driver.documents import one_analysis
-    from probe.analysis.driver.recordings import analysis_of_recording
+    from probe.analysis.driver.inquiry import Inquiry
     from probe.analysis.tools.naming import load_analysis
-    from probe.reporting.result import Result
 
-    check_details(details)
-    analysis, given = load_analysis(name), listed_runs(runs)
-    named = repr(name) if isinstance(name, str) else Code.defining(name).name
-    if epoch == "all":
-        whole = _whole_runs(given)
-        command = shown_call("analyze", [named, shown_runs(whole)], {"epoch": epoch} | options)
-        return Result(one_analysis(analysis, whole, options, details, command, every_epoch=True))
-    _check_epoch(epoch)
-    if recording := find_recording(given, epoch):
-        command = shown_call("analyze", [named, repr(str(recording.path))], options)
-        return Result(analysis_of_recording(analysis, recording, options, command))
-    opened = opened_runs(given or (), epoch)
-    command = shown_call(
-        "analyze", [named, shown_runs(opened)], {"epoch": shared_epoch(opened)} | options
-    )
-    return Result(one_analysis(analysis, opened, options, details, command))
+    analysis = load_analysis(name)
+    inquiry = Inquiry(analysis, name, options, every_epoch=epoch == "all", details=details)
+    return _answered(inquiry, runs, epoch)
 
 
 def report(
-    runs: Runs = (), *, compare: str | None = None, epoch: Epoch = None, details: int = 6
+    runs: Runs = (),
+    *,
+    compare: str | None = None,
+    epoch: Epoch = None,
+    details: int = DETAILED_RUNS,
 ) -> Result:
     """Put every analysis that applies to some runs, and compare conditions by a setting."""
-    from probe.analysis.driver.documents import every_analysis
-    from probe.analysis.driver.recordings import report_on_recording
+    from probe.analysis.driver.inquiry import Inquiry
+
+    inquiry = Inquiry(compare=compare, every_epoch=epoch == "all", details=details)
+    return _answered(inquiry, runs, epoch)
+
+
+def _answered(inquiry: Inquiry, runs: Runs, epoch: Epoch) -> Result:
+    from probe.analysis.driver.documents import document_on_runs
+    from probe.analysis.driver.groups import as_finished
+    from probe.analysis.driver.recordings import document_on_recording
     from probe.reporting.result import Result
 
-    check_details(details)
+    check_details(inquiry.details)
     given = listed_runs(runs)
-    if epoch == "all":
-        whole = _whole_runs(given)
-        command = shown_call("report", [shown_runs(whole)], {"epoch": epoch})
-        return Result(every_analysis(whole, compare, details, command, every_epoch=True))
-    _check_epoch(epoch)
-    if recording := find_recording(given, epoch):
-        command = shown_call("report", [repr(str(recording.path))], {})
-        return Result(report_on_recording(recording, compare, command))
-    opened = opened_runs(given or (), epoch)
-    command = shown_call(
-        "report", [shown_runs(opened)], {"compare": compare, "epoch": shared_epoch(opened)}
-    )
-    return Result(every_analysis(opened, compare, details, command))
-
-
-def _whole_runs(given: list[Run | StrPath]) -> list[Run]:
-    """Each once, whichever of its epochs it was opened at."""
-    from probe.analysis.driver.over_training.curves import as_finished
-
-    distinct = {run.path: run for run in opened_runs(given or (), None)}
-    return [as_finished(run) for run in distinct.values()]
-
-
-def _check_epoch(epoch: object) -> None:
+    if epoch == "all":  # each run counts once, whichever of its epochs it was opened at
+        whole = {run.path: as_finished(run) for run in opened_runs(given or (), None)}
+        return Result(document_on_runs(inquiry, list(whole.values())))
     if isinstance(epoch, str):
         raise ProbeError(f'`epoch` is a number, or "all", not {epoch!r}.')
+    if recording := find_recording(given, epoch):
+        return Result(document_on_recording(inquiry, recording))
+    return Result(document_on_runs(inquiry, opened_runs(given or (), epoch)))
 
 
 def evaluate(
@@ -138,9 +113,7 @@ def evaluate(
 
     stimuli = items.Stimuli(
         inputs=inputs,
-        complexities=range(complexity, complexity + 1)
-        if isinstance(complexity, int)
-        else complexity,
+        complexities=complexity,
         pairs=pairs,
         count=count,
         seed=seed,

@@ -6,8 +6,8 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from probe.analysis.driver.calls import shown, shown_call
 from probe.api.arguments import folder_or_none
-from probe.api.repeating import shown, shown_call
 from probe.errors import ProbeError
 from probe.files import StrPath
 from probe.settings import Option

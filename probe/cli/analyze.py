@@ -1,21 +1,20 @@
 """`probe analyze`, with a subcommand for each analysis, and `probe report`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import click
 
 from probe.analysis import ANALYSES
+from probe.analysis.driver import DETAILED_RUNS, Epoch
 from probe.cli import common
 from probe.files import REPORTS, new_folder, slug
 from probe.results.document import Document
 from probe.runs.find import find_recording, find_runs
-from probe.runs.run import Run
+from probe.settings import options_of
 from probe.usercode import Supplied
-
-Epoch = int | Literal["all"] | None
 
 
 def _epoch(given: str | None) -> Epoch:
@@ -33,7 +32,10 @@ def _report_options(command: Any) -> Any:
         common.code_option,
         common.device_option,
         click.option(
-            "--details", type=click.IntRange(0), default=6, help="Runs to show in full.  [6]"
+            "--details",
+            type=click.IntRange(0),
+            default=DETAILED_RUNS,
+            help=f"Runs to show in full.  [{DETAILED_RUNS}]",
         ),
         click.option(
             "--out", type=common.FOLDER, help="The report's folder.  [a new one in reports/]"
@@ -57,39 +59,9 @@ def _analysis_command(name: str) -> click.Command:
 
     @click.command(name, params=common.flags_of(analysis.options), help=analysis.question)
     @_report_options
-    def command(
-        runs: tuple[str, ...],
-        epoch: Epoch,
-        out: Path | None,
-        details: int,
-        device: str,
-        supplied: Supplied,
-        as_json: bool,
-        **options: Any,
-    ) -> None:
-        from probe.analysis.driver.documents import one_analysis
-        from probe.analysis.driver.recordings import analysis_of_recording
-
-        if epoch != "all" and (recording := find_recording(runs, epoch)):
-            _check(out, tables=[])
-            line = common.command_line()
-            document = analysis_of_recording(analysis, recording, common.given(options), line)
-            _deliver(document, out or _new_folder(analysis.name, recording.path.stem), as_json)
-            return
-        opened = find_runs(runs, None if epoch == "all" else epoch, device, supplied)
-        _check(out, tables=["runs"])
-        with common.progress() as show:
-            line = _command_line(runs, opened)
-            document = one_analysis(
-                analysis,
-                opened,
-                common.given(options),
-                details,
-                line,
-                show,
-                every_epoch=epoch == "all",
-            )
-        _deliver(document, out or _default_folder(analysis.name, opened), as_json)
+    def command(**values: Any) -> None:
+        own = {option: values.pop(option) for option in options_of(analysis.options)}
+        _report(name, common.given(own), **values)
 
     return command
 
@@ -113,45 +85,54 @@ analyze_command = common.LazyGroup(
 @click.command("report")
 @click.option("--compare", metavar="SETTING", help="Give the difference that this setting makes.")
 @_report_options
-def report_command(
+def report_command(**values: Any) -> None:
+    """Put every analysis that applies to some runs (by default, the latest), in one report."""
+    _report(None, {}, **values)
+
+
+def _report(
+    name: str | None,
+    options: Mapping[str, Any],
+    *,
     runs: tuple[str, ...],
-    compare: str | None,
     epoch: Epoch,
     out: Path | None,
     details: int,
     device: str,
     supplied: Supplied,
     as_json: bool,
+    compare: str | None = None,
 ) -> None:
-    """Put every analysis that applies to some runs (by default, the latest), in one report."""
-    if epoch != "all" and (recording := find_recording(runs, epoch)):
-        from probe.analysis.driver.recordings import report_on_recording
+    """Of the analysis that is named, or else of all."""
+    recording = None if epoch == "all" else find_recording(runs, epoch)
+    one_epoch = None if epoch == "all" else epoch
+    opened = [] if recording else find_runs(runs, one_epoch, device, supplied)
+    from probe.analysis.driver.documents import document_on_runs
+    from probe.analysis.driver.inquiry import Inquiry
+    from probe.analysis.driver.recordings import document_on_recording
+    from probe.analysis.tools.naming import load_analysis
 
+    # With the run spelt out, as the latest one will not stay the latest.
+    typed = common.command_line(*([] if runs else [os.path.relpath(opened[0].path)]))
+    inquiry = Inquiry(
+        analysis=load_analysis(name) if name else None,
+        given=name,
+        options=options,
+        compare=compare,
+        every_epoch=epoch == "all",
+        details=details,
+        typed=typed,
+    )
+    if recording:
         _check(out, tables=[])
-        document = report_on_recording(recording, compare, common.command_line())
-        _deliver(document, out or _new_folder("report", recording.path.stem), as_json)
-        return
-    opened = find_runs(runs, None if epoch == "all" else epoch, device, supplied)
-    from probe.analysis.driver.documents import every_analysis
-
-    _check(out, tables=[f"{name}-runs" for name in ANALYSES])
-    with common.progress(time_left=False) as show:
-        line = _command_line(runs, opened)
-        document = every_analysis(opened, compare, details, line, show, every_epoch=epoch == "all")
-    _deliver(document, out or _default_folder("report", opened), as_json)
-
-
-def _command_line(named: Sequence[str], runs: Sequence[Run]) -> str:
-    """With the run spelt out, as the latest one will not stay the latest."""
-    return common.command_line(*([] if named else [os.path.relpath(runs[0].path)]))
-
-
-def _default_folder(name: str, runs: Sequence[Run]) -> Path:
-    return _new_folder(name, runs[0].name if len(runs) == 1 else f"{len(runs)}-runs")
-
-
-def _new_folder(name: str, subject: str) -> Path:
-    return new_folder(REPORTS / slug(f"{name}-{subject}"))
+        document, subject = document_on_recording(inquiry, recording), recording.path.stem
+    else:
+        _check(out, tables=["runs"] if name else [f"{each}-runs" for each in ANALYSES])
+        with common.progress(time_left=name is not None) as show:
+            document = document_on_runs(inquiry, opened, show)
+        subject = opened[0].name if len(opened) == 1 else f"{len(opened)}-runs"
+    kind = inquiry.analysis.name if inquiry.analysis else "report"
+    _deliver(document, out or new_folder(REPORTS / slug(f"{kind}-{subject}")), as_json)
 
 
 def _check(out: Path | None, tables: Sequence[str]) -> None:

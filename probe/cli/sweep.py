@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from probe.cli import common
+from probe.reporting.terminal import print_sentences, print_table
 from probe.sweeps.layout import describe
 from probe.sweeps.ledger import Ledger
 from probe.sweeps.selections import Selection
@@ -69,7 +70,8 @@ def sweep_command(
         common.emit(files | asdict(tally) | {"answers": chapter.answers})
         return
     print(f"Ran {tally.ran}, skipped {tally.skipped} already done, and {tally.failed} failed.")
-    print(*chapter.findings, sep="\n")
+    for finding in chapter.findings:
+        print_sentences(finding)
     print(f"Results: {ledger.results.absolute()}\nReport: {report}")
 
 
@@ -91,8 +93,10 @@ def _list(plans: Sequence[Plan], finished: set[str], ledger: Ledger, as_json: bo
         runs = [{"key": plan.key, "done": plan.key in finished} | plan.settings for plan in plans]
         common.emit({"results": ledger.results, "runs": runs} | asdict(Tally(skipped=done)))
         return
+    rows = []
     for plan in plans:
         changes = plan.description.differences() | plan.architecture.differences() | plan.overrides
-        state = "done " if plan.key in finished else "to do"
-        print(f"{plan.key}  {state}  {plan.name}  {describe(changes)}".rstrip())
+        state = "done" if plan.key in finished else "to do"
+        rows.append([plan.key, state, plan.name, describe(changes)])
+    print_table(["Key", "State", "Run", "Settings"], rows)
     print(f"{len(plans):,} runs, of which {done:,} are done.")

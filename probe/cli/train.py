@@ -8,7 +8,8 @@ import click
 from probe.cli import common
 from probe.errors import log
 from probe.models.architecture import Architecture
-from probe.results.statistics import counted
+from probe.results.rounding import decimal
+from probe.results.statistics import counted, words
 from probe.runs.run import Run
 from probe.settings import refuse_taken_names
 from probe.tasks import TASKS, Language
@@ -103,9 +104,9 @@ def print_run(run: Run, as_json: bool) -> None:
     print(f"{run.label}, seed {run.seed}{took}")
     width = max(map(len, [*manifest.counts, *manifest.scores]))
     for split, (right, size) in manifest.counts.items():
-        print(f"  {split:{width}}  {right / size:.2f}  ({right:,} of {size:,})")
+        print(f"  {split:{width}}  {decimal(right / size)}  ({right:,} of {size:,})")
     for name, score in manifest.scores.items():
-        print(f"  {name:{width}}  {score:.3g}")
+        print(f"  {name:{width}}  {words(score)}")
     print(f"Saved in {run.path}")
 
 

@@ -1,47 +1,59 @@
 """Results as text. Nothing in it is read as markup."""
 
+import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
 from probe.reporting.exports import cells, plain
-from probe.results import parts
-from probe.results.document import Document
+from probe.reporting.text_tables import table_lines, wrapped
+from probe.results.document import Chapter, Document
+from probe.results.parts import Table
 from probe.results.statistics import words
 
-LOG_WIDTH = 400
+WIDTH = 100
 
 
 def print_table(header: Iterable[str], rows: Iterable[Sequence[Any]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for name in header:
-        table.add_column(Text(str(name)), overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(words(plain(value))) for value in row))
-    Console(width=None if sys.stdout.isatty() else LOG_WIDTH).print(table)
+    grid = [list(map(str, header)), *([words(plain(value)) for value in row] for row in rows)]
+    print(*table_lines(grid, _width()), sep="\n")
 
 
 def print_frame(frame: Any) -> None:
     print_table(frame.columns, cells(frame))
 
 
+def print_sentences(text: str, indent: str = "") -> None:
+    """In a file or a pipe they stay on one line, so that a search finds them."""
+    for line in wrapped(text, _width() - len(indent)) if sys.stdout.isatty() else [text]:
+        print(indent + line)
+
+
 def print_document(document: Document) -> None:
     for chapter in document.chapters:
         print(chapter.title)
-        tables = {part.name: part for part in chapter.parts if isinstance(part, parts.Table)}
-        if document.is_one_analysis and len(chapter.runs) > 1:
-            for name in ("runs",) if chapter.over_training else ("runs", "groups"):
-                print()
-                print_frame(tables[name].frame)
-            print()
-        notes = (note for section in chapter.sections for note in section.notes)
-        for line in (*chapter.findings, *(notes if document.is_one_analysis else ())):
-            print(f"  {line}")
+        lines = list(chapter.findings)
+        if document.is_one_analysis:
+            lines += [note for section in chapter.sections for note in section.notes]
+            if len(chapter.runs) > 1:
+                _print_tables(chapter)
+        for line in lines:
+            print_sentences(line, indent="  ")
         print()
     for name, reason in document.skipped.items():
-        print(f"Skipped {name}: {reason}.")
+        print_sentences(f"Skipped {name}: {reason}.")
+
+
+def _print_tables(chapter: Chapter) -> None:
+    tables = {part.name: part for part in chapter.parts if isinstance(part, Table)}
+    shown = [tables[name] for name in ("runs", "groups") if name in tables]
+    for table in shown:
+        print()
+        print_frame(table.frame)
+    if caption := shown[-1].caption:
+        print("", *wrapped(caption, _width()), sep="\n")
+    print()
+
+
+def _width() -> int:
+    return min(WIDTH, shutil.get_terminal_size().columns) if sys.stdout.isatty() else WIDTH

@@ -29,7 +29,7 @@ class StudyAnalysis:
         return f"{self.name}@{self.code.version}" if self.code else self.name
 
     def figures(self, run: Run) -> dict[str, Any]:
-        from probe.analysis.driver.chapter import summary_of  # they load torch
+        from probe.analysis.driver.measuring import summary_of  # they load torch
         from probe.analysis.tools.naming import load_analysis
 
         return summary_of(load_analysis(self.analysis), run)

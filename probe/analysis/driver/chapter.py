@@ -1,160 +1,87 @@
-"""Put one analysis to several runs, and gather what it finds into a chapter."""
+"""What one analysis found in some runs, as a chapter."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import zip_longest
-from typing import Any
 
-from probe.analysis import ANALYSES
-from probe.analysis.driver.groups import grouped, run_names
-from probe.analysis.driver.overview import Overview
-from probe.analysis.tools.base import Options
-from probe.analysis.tools.naming import AnyAnalysis, known_analyses, load_analysis
-from probe.analysis.tools.progress import listening
-from probe.analysis.tools.sharing import share
-from probe.errors import NotApplicable, ProbeError
-from probe.models.compute import computing
+from probe.analysis.driver.groups import copies_among, grouped, run_names
+from probe.analysis.driver.measuring import Measured, rows_of
 from probe.results.document import Chapter
-from probe.results.parts import Attachment, Part, Section
+from probe.results.parts import Part, Section
 from probe.results.statistics import counted
 from probe.runs.run import Run
 
-DETAILED_RUNS = 6
-ROW_KEYS = ("analysis", "run", "status")
-Progress = Callable[[str, int, int], None]
-"""Told what is being done, how many are done, and of how many."""
 
-
-@dataclass(frozen=True)
-class Measured:
-    analysis: AnyAnalysis
-    options: Options
-    runs: Sequence[Run]
-    measures: Mapping[Run, Any]
-    refusals: Mapping[Run, str]
-
-    @property
-    def overview(self) -> Overview:
-        summaries = {run: self.analysis.summary(found) for run, found in self.measures.items()}
-        is_built_in = self.analysis.name in ANALYSES
-        return Overview(summaries, self.analysis.columns, among=self.runs, are_scores=is_built_in)
-
-
-def measure_runs(
-    analysis: AnyAnalysis, runs: Sequence[Run], options: Options, progress: Progress | None = None
-) -> Measured:
-    measures, refusals = {}, {}
-    for done, run in enumerate(runs):
-        if progress:
-            progress(analysis.name, done, len(runs))
-        run.recheck_code()
-        try:
-            with computing(), listening(progress and partial(_tell, progress, done, len(runs))):
-                if objection := analysis.objection(run):
-                    raise NotApplicable(objection)
-                measures[run] = analysis.measure(run, options)
-                share(analysis.name, run, options, measures[run])
-        except NotApplicable as refusal:
-            refusals[run] = str(refusal)
-        run.release()
-    return Measured(analysis, options, runs, measures, refusals)
-
-
-def _tell(progress: Progress, done: int, total: int, text: str) -> None:
-    progress(text, done, total)
-
-
-def summary_of(analysis: AnyAnalysis, run: Run) -> dict[str, Any]:
-    """What a table of runs shows for this one, at the default options."""
-    measured = measure_runs(analysis, [run], analysis.options())
-    return measured.overview.row(run) if measured.measures else {"skipped": measured.refusals[run]}
-
-
-def applicable(run: Run) -> list[str]:
-    return [name for name in known_analyses() if not load_analysis(name).objection(run)]
-
-
-def rows_of(measured: Measured) -> list[dict[str, Any]]:
-    names, rows = run_names(measured.runs), []
-    for run in measured.runs:
-        if run in measured.refusals:
-            row: dict[str, Any] = {"status": "skipped", "reason": measured.refusals[run]}
-        else:
-            summary = measured.analysis.summary(measured.measures[run])
-            if taken := summary.keys() & ROW_KEYS:
-                raise ProbeError(
-                    f"probe has its own {min(taken)!r} in each run's row. Rename that figure of "
-                    f"the analysis {measured.analysis.name}."
-                )
-            row = {"status": "ok"} | summary
-        for key, value in row.items():
-            if isinstance(value, Attachment) and len(names) > 1:
-                row[key] = replace(value, name=f"{names[run]}-{value.name}")
-        epoch = {} if run.epoch is None else {"epoch": run.epoch}
-        rows.append({"run": str(run.path)} | epoch | row)
-    return rows
-
-
-def chapter_of(measured: Measured, details: int = DETAILED_RUNS) -> Chapter:
-    analysis, measures, overview = measured.analysis, measured.measures, measured.overview
-    names, asked = run_names(measured.runs), grouped(measured.runs)
+def chapter_of(measured: Measured, details: int) -> Chapter:
+    analysis, conditions = measured.analysis, grouped(measured.runs)
     findings = [
-        (f"{label}: " if len(asked) > 1 else "") + _finding(measured, runs)
-        for label, runs in asked.items()
+        (f"{label}: " if len(conditions) > 1 else "") + _finding(measured, runs)
+        for label, runs in conditions.items()
     ]
-    groups = {label: [run for run in runs if run in measures] for label, runs in asked.items()}
+    if len(measured.runs) == 1:
+        sections = [_only_section(measured, in_full=details > 0)]
+    else:
+        sections = _sections(measured, conditions, details)
+    return Chapter(
+        analysis=analysis.name,
+        title=analysis.question,
+        findings=findings,
+        sections=sections,
+        method=analysis.method(measured.options),
+        references=analysis.references,
+        runs=rows_of(measured),
+        groups=measured.overview.groups(),
+    )
+
+
+def _only_section(measured: Measured, in_full: bool) -> Section:
+    (run,), analysis, overview = measured.runs, measured.analysis, measured.overview
+    table = replace(overview.run_table(caption=overview.legend), title="In figures", folded=True)
+    if not in_full:
+        return Section(run.name, "", [table], _warnings(run))
+    found = measured.measures[run]
+    parts = [*analysis.parts(found), table]
+    return Section(run.name, analysis.in_words([found]), parts, _warnings(run))
+
+
+def _sections(
+    measured: Measured, conditions: Mapping[str, Sequence[Run]], details: int
+) -> list[Section]:
+    """A summary, and then some of the runs in full."""
+    analysis, measures, overview = measured.analysis, measured.measures, measured.overview
+    names = run_names(measured.runs)
+    groups = {label: [r for r in runs if r in measures] for label, runs in conditions.items()}
     by_group = {label: [measures[run] for run in runs] for label, runs in groups.items() if runs}
     # The first seeds of each condition in turn, so that no run is shown for how it came out.
     in_turn = [run for turn in zip_longest(*groups.values()) for run in turn if run]
     shown = [run for run in measures if run in in_turn[:details]]
-    several = len(measured.runs) > 1
-    sections = [
+    summary = [overview.group_table(), *analysis.across(by_group), overview.run_table(names)]
+    in_full = [
         Section(
-            f"{names[run]} (seed {run.seed})" if several else names[run],
-            analysis.in_words([measures[run]]),
-            _prefixed(analysis.parts(measures[run]), names[run] if several else ""),
-            _warnings(run),
+            title=f"{names[run]} (seed {run.seed})",
+            finding=analysis.in_words([measures[run]]),
+            parts=_prefixed(analysis.parts(measures[run]), names[run]),
+            notes=_warnings(run),
         )
         for run in shown
     ]
-    if several:
-        notes = [f"{names[run]} was skipped: {why}." for run, why in measured.refusals.items()]
-        notes += [
-            f"{names[run]}: {warning}"
-            for run in measures
-            for warning in _warnings(run)
-            if run not in shown
-        ]
-        counted_runs = {run for runs in asked.values() for run in runs}
-        notes += [
-            f"{names[run]} is a copy of another run, so findings and means leave it out."
-            for run in measured.runs
-            if run not in counted_runs
-        ]
-        if 0 < len(shown) < len(measures):
-            notes.append(
-                f"The first {len(shown)} of {len(measures)} runs are shown in full below; "
-                "--details shows more."
-            )
-        parts = [overview.group_table(), *analysis.across(by_group), overview.run_table(names)]
-        sections.insert(0, Section("Summary", "", parts, notes))
-    else:
-        table = replace(overview.run_table(names), title="In figures", folded=True)
-        (run,) = measured.runs
-        own = sections[0] if sections else Section(names[run], "", [], _warnings(run))
-        sections = [replace(own, parts=[*own.parts, table])]
-    method = analysis.method(measured.options)
-    return Chapter(
-        analysis.name,
-        analysis.question,
-        findings,
-        sections,
-        method,
-        analysis.references,
-        rows_of(measured),
-        overview.groups(),
-    )
+    return [Section("Summary", "", summary, _notes(measured, names, shown)), *in_full]
+
+
+def _notes(measured: Measured, names: Mapping[Run, str], shown: Sequence[Run]) -> list[str]:
+    notes = [f"{names[run]} was skipped: {why}." for run, why in measured.refusals.items()]
+    not_shown = [run for run in measured.measures if run not in shown]
+    notes += [f"{names[run]}: {warning}" for run in not_shown for warning in _warnings(run)]
+    notes += [
+        f"{names[run]} is a copy of another run, so findings and means leave it out."
+        for run in copies_among(measured.runs)
+    ]
+    if shown and not_shown:
+        notes.append(
+            f"The first {len(shown)} of {len(measured.measures)} runs are shown in full below; "
+            "--details shows more."
+        )
+    return notes
 
 
 def _finding(measured: Measured, runs: Sequence[Run]) -> str:
@@ -177,4 +104,4 @@ def _warnings(run: Run) -> Sequence[str]:
 
 
 def _prefixed(parts: Sequence[Part], prefix: str) -> list[Part]:
-    return [replace(part, name=f"{prefix}-{part.name}") if prefix else part for part in parts]
+    return [replace(part, name=f"{prefix}-{part.name}") for part in parts]

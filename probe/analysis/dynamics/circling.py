@@ -12,7 +12,7 @@ from probe.analysis.dynamics.contraction import spectral_radii
 from probe.analysis.dynamics.fates import Circled, are_at_rest
 from probe.analysis.dynamics.loops import Loop, exits
 from probe.analysis.dynamics.subject import Subject
-from probe.analysis.fsa.stepper import Positions
+from probe.analysis.fsa.stepper import Whereabouts
 from probe.analysis.tools.progress import doing
 from probe.automata.moore import Moves
 
@@ -79,7 +79,7 @@ class _Circling:
             rows, states, done = rows[going], ends[-1][going], done + STINT
         if resting:
             rows = np.array(list(resting))
-            origins = Positions(torch.stack(list(resting.values())), self.places[rows])
+            origins = Whereabouts(torch.stack(list(resting.values())), self.places[rows])
             radii = spectral_radii(self.subject, origins, self.moves[rows], STINT)
             for row, radius in zip(resting, radii, strict=True):
                 found[row] = replace(found[row], radius=radius)
@@ -104,7 +104,7 @@ class _Circling:
         for turn in range(STINT):
             ends[turn + 1] = ends[turn]
             (going,) = np.nonzero(self.limits[rows] > done + turn)
-            origins = Positions(ends[turn][going], self.places[rows[going]])
+            origins = Whereabouts(ends[turn][going], self.places[rows[going]])
             walked = self.stepper.prefixes(self.moves[rows[going]], origins)
             for read, (within, reached, places) in enumerate(walked, 1):
                 ends[turn + 1, going[within]] = reached
@@ -139,7 +139,7 @@ class _Circling:
             return
         turns, indices, endings = map(list, zip(*cases, strict=True))
         moves = self.stepper.encode(endings)
-        origins = Positions(ends[turns, indices], self.places[rows[indices]])
+        origins = Whereabouts(ends[turns, indices], self.places[rows[indices]])
         lengths = np.array(list(map(len, endings)))
         for read, (going, states, places) in enumerate(self.stepper.prefixes(moves, origins), 1):
             if (ended := lengths[going] == read).any():

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from probe.analysis.dynamics.subject import Subject
-from probe.analysis.fsa.stepper import Positions
+from probe.analysis.fsa.stepper import Whereabouts
 
 WARMING_UP, MEASURED = 2, 4
 """Passes of the power iteration. A push can grow at first even where it dies in the end."""
@@ -13,7 +13,7 @@ NUDGE = 0.01
 
 
 def spectral_radii(
-    subject: Subject, origins: Positions, moves: np.ndarray, rounds: int
+    subject: Subject, origins: Whereabouts, moves: np.ndarray, rounds: int
 ) -> list[float | None]:
     """The spectral radius of one round's Jacobian, for each row; None where gradients cannot tell.
 
@@ -24,7 +24,7 @@ def spectral_radii(
         before = origins.states.clone().requires_grad_()
         if not _has_gradient(subject.stepper.advance(before, moves[:, 0]), before):
             return [None] * len(moves)
-        after = _circled(subject, Positions(before, origins.places), moves, rounds)
+        after = _circled(subject, Whereabouts(before, origins.places), moves, rounds)
         push = torch.randn(before.shape, generator=torch.Generator().manual_seed(0)).to(before)
         push[:, subject.columns.stop :] = 0
         growths = []
@@ -37,21 +37,21 @@ def spectral_radii(
     return [radius if np.isfinite(radius) else None for radius in radii.tolist()]
 
 
-def _circled(subject: Subject, origins: Positions, moves: np.ndarray, rounds: int) -> Tensor:
+def _circled(subject: Subject, origins: Whereabouts, moves: np.ndarray, rounds: int) -> Tensor:
     after = origins.states
     for _ in range(rounds):
-        for rows, states, _ in subject.stepper.prefixes(moves, Positions(after, origins.places)):
+        for rows, states, _ in subject.stepper.prefixes(moves, Whereabouts(after, origins.places)):
             after = after.index_copy(0, torch.as_tensor(rows, device=after.device), states)
     return after
 
 
 def _keeps_unseen_nudge(
-    subject: Subject, origins: Positions, moves: np.ndarray, rounds: int, unseen: Tensor
+    subject: Subject, origins: Whereabouts, moves: np.ndarray, rounds: int, unseen: Tensor
 ) -> Tensor:
     """A unit has no gradient if it is forgotten, or if it is detached. A nudge tells which."""
     nudge = torch.zeros_like(origins.states)
     nudge[:, subject.columns] = NUDGE * unseen[:, subject.columns]
-    nudged = _circled(subject, Positions(origins.states + nudge, origins.places), moves, rounds)
+    nudged = _circled(subject, Whereabouts(origins.states + nudge, origins.places), moves, rounds)
     return (unseen & ((nudged - origins.states).abs() > NUDGE / 2)).any(dim=1)
 
 

@@ -11,7 +11,8 @@ from probe.analysis.dynamics.options import (
     MOVES_WITHOUT_A_STATE,
     DynamicsOptions,
 )
-from probe.analysis.fsa.next_token.acceptor import RULED_OUT, Acceptor, as_acceptor
+from probe.analysis.fsa.next_token.acceptor import Acceptor, as_acceptor
+from probe.analysis.fsa.next_token.language import RULED_OUT
 from probe.analysis.fsa.next_token.search import LanguageSearch
 from probe.analysis.fsa.next_token.threshold import expected_in, threshold_for
 from probe.analysis.fsa.options import FsaOptions

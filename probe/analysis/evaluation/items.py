@@ -26,7 +26,7 @@ class Stimuli:
     """What to score: by default, each run's own held-out sets."""
 
     inputs: Source | None = None
-    complexities: range | None = None
+    complexities: int | range | None = None
     pairs: Source | None = None
     count: int = 200
     seed: int = 0

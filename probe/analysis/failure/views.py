@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from probe.analysis.driver.overview import seeds_chart
 from probe.analysis.failure import contest
 from probe.analysis.failure.findings import strategy_name
 from probe.analysis.failure.measure import Failure
 from probe.analysis.failure.rungs import ENOUGH, Rung
+from probe.analysis.tools.charts import seeds_chart
 from probe.results import figures
 from probe.results.parts import Chart, HeatMap, Part, Table
 

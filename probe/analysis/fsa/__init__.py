@@ -1,6 +1,6 @@
 """Has the network become a finite-state machine?"""
 
-from probe.analysis.fsa import measure, views, wording
+from probe.analysis.fsa import headline, measure, method, summary, views, wording
 from probe.analysis.fsa.options import FsaOptions
 from probe.analysis.tools.base import Analysis, a_classifier, finite_weights
 from probe.analysis.tools.classifying import as_classifier
@@ -26,7 +26,7 @@ ANALYSIS = Analysis(
     options=FsaOptions,
     needs=(an_answer_at_each_step, a_grammar, finite_weights),
     measure=measure.measure,
-    summary=measure.summary,
+    summary=summary.summary,
     columns={
         "verdict": "Verdict",
         "proved": "Proved",
@@ -38,10 +38,11 @@ ANALYSIS = Analysis(
         "next_length_agreement": "One move further",
         "witness.length": "Witness length",
     },
+    terms=wording.TERMS,
     finding=wording.finding,
-    headline=wording.headline,
+    headline=headline.headline,
     parts=views.parts,
     across=views.across,
-    method=wording.method,
+    method=method.method,
     references=(references.AALPY,),
 )

@@ -17,6 +17,7 @@ from probe.tasks.grammar import spell
 
 FRESH_INPUTS = 1500
 NEXT_LENGTH_INPUTS = 256
+FEWEST_AT_A_LENGTH = 20
 LONG_LENGTHS = (8, 10, 12, 15, 20, 25, 30, 40, 50, 70, 100, 140, 200, 300, 500, 1000)
 
 
@@ -56,13 +57,20 @@ class Answered:
         return list(numbers), padded(rows)
 
 
-def fresh(task: Task, stepper: Stepper, trained: int, rng: np.random.Generator) -> Answered:
+def longest_fresh(stepper: Stepper, trained: int) -> int:
+    return max(trained, stepper.within_context(2 * trained))
+
+
+def on_fresh_inputs(
+    task: Task, stepper: Stepper, trained: int, rng: np.random.Generator
+) -> Answered:
     """The task's own inputs up to twice the trained length, or else the grammar's."""
     labelled: dict[Moves, str | None] = {}
-    longest = max(trained, stepper.within_context(2 * trained))
+    longest = longest_fresh(stepper, trained)
     lengths = sorted({*thinned(range(1, longest + 1)), min(trained + 1, longest)})
     for length in lengths:
-        count = max(FRESH_INPUTS // len(lengths), NEXT_LENGTH_INPUTS * (length == trained + 1), 20)
+        fewest = NEXT_LENGTH_INPUTS if length == trained + 1 else FEWEST_AT_A_LENGTH
+        count = max(FRESH_INPUTS // len(lengths), fewest)
         if examples := task.sample(length, count, rng):
             labelled |= {stepper.grammar.parse_prefix(e.input): e.target[0] for e in examples}
         else:
@@ -121,11 +129,14 @@ def long_ones(task: Task, stepper: Stepper, walks: Walks, beyond: int) -> Answer
         for row in np.flatnonzero(walks.answers[:, step] != NONE).tolist()
     ]
     inputs = [stepper.decode(walks.input(*cell)) for cell in cells]
-    truth = (
-        task.machine.answer if task.machine else lambda m: "".join(task.answer(spell(m))) or None
-    )
     network = [stepper.classes[walks.answers[cell]] for cell in cells]
-    return Answered(inputs, network, list(map(truth, inputs)))
+    return Answered(inputs, network, [true_answer(task, moves) for moves in inputs])
+
+
+def true_answer(task: Task, moves: Moves) -> str | None:
+    if task.machine:
+        return task.machine.answer(moves)
+    return " ".join(task.answer(spell(moves))) or None
 
 
 def by_length(answers: pd.DataFrame) -> pd.DataFrame:

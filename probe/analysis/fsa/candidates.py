@@ -42,7 +42,8 @@ def by_merging(evidence: FsaEvidence, limit: int, seed: int) -> Iterator[tuple[s
                 return
             if machine != previous:
                 source = f"tolerance {tolerance:g}{', longer continuations' if extra else ''}"
-                yield source, repaired(previous := machine, evidence)
+                yield source, repaired(machine, evidence)
+                previous = machine
         # Even exact merging can join states that only a longer continuation tells apart.
         if not (misfits := list(islice(evidence.departures(previous), 3))):
             return

@@ -47,6 +47,11 @@ def state_clouds(run: Run, grammar: Grammar, machine: Moore) -> dict[str, Cloud]
         states = np.array([machine.path(parsed[row])[-1] for row in rows])
         projection = Projection.fit(points)
         separation = Separation(points)
-        scores = separation.silhouette(states), separation.nearest_mean(states)
-        clouds[which] = Cloud(projection(points), projection.labels, states, *scores)
+        clouds[which] = Cloud(
+            points=projection(points),
+            axis_labels=projection.labels,
+            states=states,
+            silhouette=separation.silhouette(states),
+            nearest_mean=separation.nearest_mean(states),
+        )
     return clouds

@@ -18,23 +18,24 @@ def clustered(evidence: FsaEvidence, limit: int, seed: int) -> Iterator[tuple[st
 
     stepper = evidence.stepper
     rows = np.random.default_rng(seed).permutation(len(evidence.moves))[:MOST_INPUTS]
-    walked = list(
-        stepper.prefixes(evidence.moves[rows, : (evidence.moves[rows] != NONE).sum(1).max()])
-    )
+    walked = list(stepper.prefixes(evidence.moves[rows]))
     states = torch.cat([stepper.start(), *(states for _, states, _ in walked)])
     places = np.concatenate([[0], *(places for _, _, places in walked)])
     answers = np.append(NONE, stepper.answers(states[1:], places[1:]))
     sources, moves = np.nonzero(stepper.allowed[places] != NONE)
-    points, successors = states.cpu().numpy(), stepper.advance(states[sources], moves).cpu().numpy()
+    points = states.cpu().numpy()
+    successors = stepper.advance(states[sources], moves).cpu().numpy()
     distinct = len(np.unique(points.round(3), axis=0))
-    for k in sorted({min(2**power, distinct) for power in range(1, (2 * limit).bit_length())}):
+    doublings = (2**power for power in range(1, (2 * limit).bit_length()))
+    for k in sorted({min(size, distinct) for size in doublings}):
         stepper.check_budget()
         clusters = KMeans(k, n_init=1, random_state=seed).fit(points)
         # A state is a cluster at a place in the grammar. The start has no answer, so is its own.
         keys = np.append(NONE, (places * k + clusters.labels_)[1:])
         known, owners = np.unique(keys, return_inverse=True)
-        distances = clusters.transform(successors)[:, known % k]
-        distances[stepper.allowed[places[sources], moves][:, None] != known // k] = np.inf
+        known_places, known_clusters = np.divmod(known, k)
+        distances = clusters.transform(successors)[:, known_clusters]
+        distances[stepper.allowed[places[sources], moves][:, None] != known_places] = np.inf
         counts = np.zeros((len(known), len(stepper.moves), len(known)))
         np.add.at(counts, (owners[sources], moves, distances.argmin(axis=1)), 1)
         transitions = np.where(counts.any(axis=2), counts.argmax(axis=2), NONE)

@@ -1,6 +1,6 @@
 """Everything that `fsa` finds out about one run."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,20 +13,16 @@ from probe.analysis.fsa.clouds import Cloud, state_clouds
 from probe.analysis.fsa.next_token.acceptor import as_acceptor
 from probe.analysis.fsa.next_token.search import LanguageSearch
 from probe.analysis.fsa.next_token.threshold import Expected, Threshold, expected_in, threshold_for
-from probe.analysis.fsa.next_token.views import allowed_next
 from probe.analysis.fsa.options import FsaOptions
 from probe.analysis.fsa.search import covering
-from probe.analysis.fsa.search.whole import WitnessSearch
+from probe.analysis.fsa.search.whole import Stream, WitnessSearch
 from probe.analysis.fsa.stepper import Stepper
-from probe.analysis.fsa.verdict import MENDING, Examination, Examiner
+from probe.analysis.fsa.verdict import Examination, Examiner
 from probe.analysis.tools.classifying import as_classifier
 from probe.analysis.tools.progress import doing
-from probe.automata.dot_writer import exchange_dot
 from probe.automata.moore import Moore, Moves
 from probe.proofs.proving import Proof, prove
-from probe.proofs.verification import is_imported
-from probe.results.machine import Machine
-from probe.results.parts import Attachment
+from probe.proofs.verification import first_error, is_imported
 from probe.runs.run import Run
 from probe.tasks.grammar import spell
 
@@ -52,6 +48,8 @@ class Allowing:
 
 @dataclass(frozen=True)
 class Fsa:
+    seed: int
+    """The run's."""
     outcomes: list[Examination]
     truth: Moore | None
     trained: int
@@ -88,19 +86,31 @@ class Fsa:
             return None
         return outcome.chosen.machine.difference(self.truth) is None
 
+    @property
+    def matches_task(self) -> bool | None:
+        return self.matches(self.outcome)
+
+    @property
+    def wrong_on(self) -> Moves | None:
+        """An input on which the network and a machine that it keeps to are both wrong."""
+        if self.shared_error or not (self.proved and self.machine):
+            return self.shared_error
+        return first_error(self.machine, self.truth)
+
     @cached_property
-    def memory(self) -> int | None:
+    def suffix_length(self) -> int | None:
         return self.machine.memory(LONGEST_TRIVIAL_SUFFIX) if self.machine else None
 
     @property
     def trivial(self) -> str | None:
         if self.machine and len(self.machine.answers) == 1:
             return "constant"
-        return "suffix" if self.memory else None
+        return "suffix" if self.suffix_length else None
 
-    def at_next_length(self, column: str) -> float:
+    @property
+    def next_length_agreement(self) -> float:
         beyond = self.agreement[self.agreement["length"] > self.trained]
-        return float(beyond[column].iloc[0]) if len(beyond) else np.nan
+        return float(beyond["network_machine"].iloc[0]) if len(beyond) else np.nan
 
     @property
     def sees_past_training(self) -> bool:
@@ -115,7 +125,7 @@ class Fsa:
     @property
     def solves_task(self) -> bool:
         strays = self.allowing and self.allowing.allows_other_words
-        return bool(self.matches(self.outcome)) and self.generalises and not strays
+        return bool(self.matches_task) and self.generalises and not strays
 
     @property
     def decay_length(self) -> int | None:
@@ -144,41 +154,32 @@ def _measured(run: Run, options: FsaOptions, kind: type[WitnessSearch]) -> Fsa:
     with torch.no_grad():
         search = kind(run, grammar, options)
         outcomes = [Examiner(search).examine(method) for method in options.methods]
-        stepper, trained, first = search.stepper, search.trained, outcomes[0]
-        machine = first.machine
+        stepper, trained = search.stepper, search.trained
+        machine, witness = outcomes[0].machine, outcomes[0].witness
         longer = agreement.long_ones(
             run.task, stepper, search.some_walks(CURVE_WALKS, machine), 2 * trained
         )
         frames = [each.frame(machine) for each in (search.fresh, longer) if each.inputs]
-        steps = _steps(stepper, machine, first.witness) if machine and first.witness else []
-        holds = machine is not None and first.witness is None
+        steps = _steps(stepper, machine, witness) if machine and witness else []
+        holds = machine is not None and witness is None
         shared_error = search.known_error() if holds else None
-        rng = search.rng(6)
+        rng = search.rng(Stream.JUST_PAST)
         further = agreement.just_past(run.task, stepper, machine, trained, rng) if machine else None
     proof = None
     if machine and holds and options.proof_budget:
         doing("trying for a proof")
         proof = prove(run, machine, options.proof_budget)
-    bounds = {
-        "max_states": options.max_states,
-        "max_length": search.longest,
-        "trained_length": trained,
-        "beam_width": covering.width(stepper),
-        "loops": search.most_loops,
-        "random_inputs": options.walks,
-        "fresh_inputs": len(search.fresh.inputs),
-        "fresh_length": max(trained, stepper.within_context(2 * trained)),
-    }
     return Fsa(
+        seed=run.seed,
         outcomes=outcomes,
         truth=run.task.machine,
         trained=trained,
-        bounds=bounds,
+        bounds=_bounds(search),
         agreement=agreement.by_length(pd.concat(frames)),
         further=further,
         shared_error=shared_error,
         witness_steps=steps,
-        witness_target=search.task_answer(first.witness) if first.witness else None,
+        witness_target=search.task_answer(witness) if witness else None,
         clouds=state_clouds(run, grammar, machine) if machine else {},
         example=(run.splits.get("test") or run.splits["train"])[0].text,
         constant_fidelity=search.evidence.constant_fidelity,
@@ -187,55 +188,17 @@ def _measured(run: Run, options: FsaOptions, kind: type[WitnessSearch]) -> Fsa:
     )
 
 
-def summary(found: Fsa) -> dict[str, Any]:
-    outcome, machine, witness = found.outcome, found.machine, None
-    if outcome.witness:
-        last = found.witness_steps[-1]
-        witness = {"input": " ".join(outcome.witness), "length": len(outcome.witness)}
-        witness |= {key: last[key] for key in ("network", "automaton")}
-        witness["task"] = found.witness_target
-    certificate = found.proof.certificate if found.proof else None
-    of_language_model = {}
-    if found.allowing:
-        of_language_model = {
-            "threshold": asdict(found.allowing.threshold),
-            "allowed_next": machine and allowed_next(machine),
-        }
+def _bounds(search: WitnessSearch) -> dict[str, Any]:
     return {
-        "verdict": outcome.verdict,
-        "reason": outcome.reason or None,
-        "proved": found.proved,
-        "certificate": certificate and Attachment("certificate.json", certificate.text()),
-        "not_proved_because": found.proof and found.proof.reason,
-        "bounds": found.bounds,
-        "trivial": found.trivial,
-        "witness": witness,
-        "states": machine and len(machine),
-        "dot": machine and _attached(machine, outcome.verdict),
-        "matches_task": found.matches(outcome),
-        "solves_task": found.solves_task if found.truth else None,
-        "fidelity": outcome.chosen and outcome.chosen.fidelity,
-        "next_length_agreement": found.at_next_length("network_machine") if machine else None,
-        "next_length_agreement_by_answer": found.further and found.further.with_machine,
-        "mended": outcome.chosen and outcome.chosen.source == MENDING,
-        "decay_length": found.decay_length,
-        "separation": {name: cloud.nearest_mean for name, cloud in found.clouds.items()},
-        "methods": {
-            each.method: {
-                "verdict": each.verdict,
-                "states": each.chosen and len(each.chosen.machine),
-                "fidelity": each.chosen and each.chosen.fidelity,
-                "matches_task": found.matches(each),
-                "seconds": round(each.extraction_seconds + each.search_seconds, 3),
-            }
-            for each in found.outcomes
-        },
-        **of_language_model,
+        "max_states": search.options.max_states,
+        "max_length": search.longest,
+        "trained_length": search.trained,
+        "beam_width": covering.width(search.stepper),
+        "loops": search.most_loops,
+        "random_inputs": search.options.walks,
+        "fresh_inputs": len(search.fresh.inputs),
+        "fresh_length": agreement.longest_fresh(search.stepper, search.trained),
     }
-
-
-def _attached(machine: Moore, verdict: str) -> Attachment:
-    return Attachment("machine.dot", exchange_dot(machine), Machine(machine, verdict))
 
 
 def _steps(stepper: Stepper, machine: Moore, witness: Moves) -> list[dict[str, Any]]:

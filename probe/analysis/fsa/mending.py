@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from probe.analysis.fsa.stepper import NONE, Positions, Stepper, padded, states_along
+from probe.analysis.fsa.stepper import NONE, Stepper, Whereabouts, padded, states_along
 from probe.analysis.tools.progress import doing
 from probe.automata.moore import Moore, Moves
 
@@ -38,7 +38,7 @@ def mended(
 class _Row:
     """Where one input leads, and the network's answer there and after each ending."""
 
-    position: Positions
+    position: Whereabouts
     answers: list[int]
 
     @property
@@ -117,5 +117,5 @@ class _Table:
     def _answers(self, rows: list[_Row], endings: list[list[int]]) -> np.ndarray:
         self._moves_spent += sum(map(len, endings))
         states = torch.cat([row.position.states for row in rows])
-        origins = Positions(states, np.array([row.place for row in rows]))
+        origins = Whereabouts(states, np.array([row.place for row in rows]))
         return self._stepper.last_answers(padded(endings), origins)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from torch import Tensor
@@ -34,13 +35,18 @@ class Visit:
     behaviour: np.ndarray
     """Its answers to the continuations."""
 
+    def is_like(self, other: Self) -> bool:
+        """Only then can the two be one state."""
+        return (self.place, self.answer) == (other.place, other.answer)
+
 
 def affordable_depth(stepper: Stepper) -> int:
     """The greatest length up to which no grammar state has too many continuations."""
     ways, total = np.ones(len(stepper.allowed)), 0
     for depth in range(1, DEEPEST + 1):
         ways = np.append(ways, 0)[stepper.allowed].sum(axis=1)
-        if (total := total + ways.max()) > CONTINUATIONS:
+        total += ways.max()
+        if total > CONTINUATIONS:
             return max(1, depth - 1)
     return DEEPEST
 
@@ -64,11 +70,7 @@ class Merger:
         for visit in kept:
             row = np.full(len(self._stepper.moves), NONE)
             for move, child in self._expand(visit).items():
-                alike = [
-                    n
-                    for n, k in enumerate(kept)
-                    if (k.place, k.answer) == (child.place, child.answer)
-                ]
+                alike = [number for number, other in enumerate(kept) if other.is_like(child)]
                 distances = [
                     (kept[n].behaviour != child.behaviour) @ self._weights[child.place]
                     for n in alike

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from probe.analysis.fsa.search.loops import run_pairs
-from probe.analysis.fsa.search.whole import WitnessSearch
+from probe.analysis.fsa.search.whole import Stream, WitnessSearch
 from probe.analysis.fsa.stepper import NONE
 from probe.automata.moore import Moore
 from probe.results.statistics import with_article
@@ -42,7 +42,7 @@ def _counts(search: WitnessSearch, machine: Moore) -> str:
     """
     stepper = search.stepper
     counts = [len(machine) + 2 * step for step in range(1, COUNTS_TRIED + 1)]
-    for opening, first, second in run_pairs(stepper, search.rng(4)):
+    for opening, first, second in run_pairs(stepper, search.rng(Stream.RUNS)):
         runs = [opening + (first,) * count for count in counts]
         undoing = min(2 * counts[-1], search.longest - len(runs[-1]))
         if first == second or undoing <= len(machine):

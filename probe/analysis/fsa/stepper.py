@@ -21,14 +21,14 @@ class OutOfBudget(Exception):
     pass
 
 
-class Positions(NamedTuple):
+class Whereabouts(NamedTuple):
     """Where some inputs have led: the model's states, and the grammar's."""
 
     states: Tensor
     places: np.ndarray
 
-    def only(self, rows: np.ndarray) -> "Positions":
-        return Positions(self.states[rows], self.places[rows])
+    def only(self, rows: np.ndarray) -> "Whereabouts":
+        return Whereabouts(self.states[rows], self.places[rows])
 
 
 class Stepper:
@@ -67,11 +67,11 @@ class Stepper:
                 states[going] = self.stepping.step(states[going], column[going])
         return states
 
-    def successors(self, origins: Positions) -> tuple[np.ndarray, np.ndarray, Positions]:
+    def successors(self, origins: Whereabouts) -> tuple[np.ndarray, np.ndarray, Whereabouts]:
         """After each move that the grammar allows: from which row, by which move, and where to."""
         parents, moves = np.nonzero(self.allowed[origins.places] != NONE)
         states = self.advance(origins.states[parents], moves) if len(moves) else origins.states[:0]
-        return parents, moves, Positions(states, self.allowed[origins.places[parents], moves])
+        return parents, moves, Whereabouts(states, self.allowed[origins.places[parents], moves])
 
     def logits(self, states: Tensor) -> np.ndarray:
         return self.stepping.read(states).cpu().numpy()
@@ -91,11 +91,11 @@ class Stepper:
     def decode(self, row: Sequence[int] | np.ndarray) -> Moves:
         return tuple(self.moves[move] for move in row if move != NONE)
 
-    def beginning(self, count: int = 1) -> Positions:
-        return Positions(self.start(count), np.zeros(count, dtype=int))
+    def beginning(self, count: int = 1) -> Whereabouts:
+        return Whereabouts(self.start(count), np.zeros(count, dtype=int))
 
     def prefixes(
-        self, moves: np.ndarray, origins: Positions | None = None
+        self, moves: np.ndarray, origins: Whereabouts | None = None
     ) -> Iterator[tuple[np.ndarray, Tensor, np.ndarray]]:
         """After each step: the rows that are still going, their states and grammar states."""
         rows = np.arange(len(moves))
@@ -116,7 +116,7 @@ class Stepper:
             answers[rows, step] = self.answers(states, places)
         return answers
 
-    def last_answers(self, moves: np.ndarray, origins: Positions | None = None) -> np.ndarray:
+    def last_answers(self, moves: np.ndarray, origins: Whereabouts | None = None) -> np.ndarray:
         """As the last of `prefix_answers`, without asking the model about the others."""
         origins = origins or self.beginning(len(moves))
         finals, places = origins.states.clone(), origins.places.copy()

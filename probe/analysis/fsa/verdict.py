@@ -12,16 +12,18 @@ from probe.analysis.fsa import more_memory
 from probe.analysis.fsa.candidates import FITS, METHODS, Candidate, choose, judged
 from probe.analysis.fsa.mending import mended
 from probe.analysis.fsa.more_memory import COMPETENT
-from probe.analysis.fsa.search.whole import WitnessSearch
+from probe.analysis.fsa.search.whole import Stream, WitnessSearch
 from probe.analysis.fsa.search.witnesses import shortened
 from probe.analysis.fsa.stepper import OutOfBudget
 from probe.analysis.tools.progress import doing
 from probe.automata.moore import Moore, Moves
 from probe.errors import PastContext
+from probe.results.rounding import percent
 
 MENDING = "mending"
 MOST_SEARCHES = 8
 """While mending, beyond the inputs in hand."""
+EXAMPLES_TO_JUDGE_BY = 1000
 ROOM_TO_FAIL = 3
 """The search must go this many times as deep as a mended machine, or a counter would pass."""
 OUTDONE = 0.9
@@ -57,7 +59,8 @@ class Examiner:
         self.run, self.options = search.run, search.options
 
     def examine(self, method: str) -> Examination:
-        started, evidence, options = time.process_time(), self.search.evidence, self.options
+        started = time.process_time()
+        evidence, options = self.search.evidence, self.options
         if method == "kmeans" and not self.stepper.stepping.has_vectors:
             reason = "k-means needs the model's whole state, which `step=` (--step) would supply"
             return Examination(method, "inconclusive", [], reason=reason)
@@ -80,8 +83,11 @@ class Examiner:
             self.stepper.deadline = np.inf
         extracted = time.process_time()
         outcome = self._judge(method, candidates)
-        seconds = extracted - started, time.process_time() - extracted
-        return replace(outcome, extraction_seconds=seconds[0], search_seconds=seconds[1])
+        return replace(
+            outcome,
+            extraction_seconds=extracted - started,
+            search_seconds=time.process_time() - extracted,
+        )
 
     def _judge(self, method: str, extracted: list[Candidate]) -> Examination:
         chosen = choose(extracted)
@@ -124,12 +130,13 @@ class Examiner:
         allowed_searches = search.deep_searches + MOST_SEARCHES
         with suppress(PastContext):
             for machine in mended(self.stepper, search.witness, self.options.max_states):
-                depth = max(map(len, machine.shortest_inputs().values()))
-                if ROOM_TO_FAIL * depth > search.longest and not self._is_the_tasks(machine):
+                is_too_deep = ROOM_TO_FAIL * machine.depth > search.longest
+                if is_too_deep and not self._is_the_tasks(machine):
                     break
                 known = next((each for each in candidates if each.machine == machine), None)
                 if known is None:
-                    candidates.append(known := judged(MENDING, machine, search.evidence))
+                    known = judged(MENDING, machine, search.evidence)
+                    candidates.append(known)
                 if search.deep_searches >= allowed_searches:
                     break
                 if search.witness(machine) is None:
@@ -155,14 +162,17 @@ class Examiner:
 
     def _too_poor(self) -> str:
         train = self.run.splits["train"]
-        chosen = [train[index] for index in self.search.rng(3).permutation(len(train))[:1000]]
+        order = self.search.rng(Stream.TRAINING_SAMPLE).permutation(len(train))
+        chosen = [train[index] for index in order[:EXAMPLES_TO_JUDGE_BY]]
         targets = pd.Series([example.target for example in chosen])
         outputs = pd.Series(self.run.network.outputs([example.input for example in chosen]))
-        accuracy, constant = (targets == outputs).mean(), targets.value_counts(normalize=True).max()
+        accuracy = (targets == outputs).mean()
+        constant = targets.value_counts(normalize=True).max()
         # Where all have one answer, as a language model's strings do, no network can beat it.
         if accuracy >= ((1 + constant) / 2 if constant < 1 else COMPETENT):
             return ""
         return (
             f"no small machine fits, and the network is too poor to say more, being right on "
-            f"{accuracy:.0%} of its training inputs where a constant answer gets {constant:.0%}"
+            f"{percent(accuracy)} of its training inputs where a constant answer gets "
+            f"{percent(constant)}"
         )

@@ -17,9 +17,8 @@ def repaired(machine: Moore, evidence: FsaEvidence) -> Moore:
     """Send each transition to the state that best predicts the answers that come after it."""
     transitions, outputs = evidence.stepper.tables(machine)
     shortest = machine.shortest_inputs()
-    places = np.array(
-        [[0, *evidence.stepper.grammar.path(shortest[s])][-1] for s in range(len(machine))]
-    )
+    paths = (evidence.stepper.grammar.path(shortest[state]) for state in range(len(machine)))
+    places = np.array([path[-1] if path else 0 for path in paths])  # in the grammar
     fit = _fit(transitions, outputs, evidence)
     for _ in range(ROUNDS):
         if np.isclose(fit, 0):
@@ -48,7 +47,8 @@ def _fit(transitions: np.ndarray, outputs: np.ndarray, evidence: FsaEvidence) ->
 
 
 def _votes(transitions: np.ndarray, outputs: np.ndarray, evidence: FsaEvidence) -> np.ndarray:
-    moves, (size, choices) = evidence.moves, transitions.shape
+    moves = evidence.moves
+    size, choices = transitions.shape
     before = np.pad(states_along(transitions, moves), [(0, 0), (1, 0)])
     votes = np.zeros((size * choices, size))
     # ahead[i, s]: the weight of the answers matched from here on, if input i were now in state s.
@@ -57,7 +57,7 @@ def _votes(transitions: np.ndarray, outputs: np.ndarray, evidence: FsaEvidence) 
         (rows,) = np.nonzero(moves[:, step] != NONE)
         move = moves[rows, step]
         matched = outputs == evidence.answers[rows, step, None]
-        here = ahead[rows] + matched * evidence.weights[rows, None]
+        here = ahead[rows] + np.where(matched, evidence.weights[rows, None], 0)
         cells = (before[rows, step] * choices + move)[:, None] * size + np.arange(size)
         votes += np.bincount(cells.ravel(), here.ravel(), votes.size).reshape(votes.shape)
         ahead[rows] = np.take_along_axis(here, transitions.T[move], axis=1)

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from probe.analysis.fsa.next_token.acceptor import COMPLETE, as_acceptor
+from probe.analysis.fsa.next_token.acceptor import as_acceptor
+from probe.analysis.fsa.next_token.language import COMPLETE
 from probe.analysis.fsa.next_token.threshold import expected_in, threshold_for
 from probe.analysis.tools.classifying import as_classifier
 from probe.automata.moore import Moves

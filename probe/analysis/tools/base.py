@@ -49,6 +49,8 @@ class Analysis(Generic[OptionsT, Measures]):
         summary: From the measures to a run's figures of merit, as its JSON has them.
         columns: The keys of the summary that tables show and groups average, with their headings.
             Nested keys are joined by dots, and `*` stands for any name.
+        terms: What a heading or a value in those tables means, in a short phrase. Those that occur
+            are explained beneath the table.
         finding: From the measures to a sentence. By default it lists the summary.
         headline: The same from the measures of several seeds of one condition.
         parts: From the measures to the report's tables and charts.
@@ -64,6 +66,7 @@ class Analysis(Generic[OptionsT, Measures]):
     needs: Sequence[Need] = ()
     summary: Callable[[Measures], dict[str, Any]] = plain.figures_of
     columns: Mapping[str, str] = field(default_factory=lambda: {"*": "*"})
+    terms: Mapping[str, str] = field(default_factory=dict)
     finding: Callable[[Measures], str] | None = None
     headline: Callable[[Sequence[Measures]], str] | None = None
     parts: Callable[[Measures], list[Part]] = lambda measures: []

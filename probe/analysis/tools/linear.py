@@ -29,8 +29,10 @@ class LinearReader:
 
     @classmethod
     def fit(cls, states: np.ndarray, labels: np.ndarray) -> Self:
-        mean, (classes, codes) = states.mean(axis=0), np.unique(labels, return_inverse=True)
-        scale, model = float((states - mean).std()) or 1.0, None
+        mean = states.mean(axis=0)
+        scale = float((states - mean).std()) or 1.0
+        classes, codes = np.unique(labels, return_inverse=True)
+        model = None
         if len(classes) > 1:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", ConvergenceWarning)  # the cap is part of the method

@@ -6,7 +6,7 @@ from typing import Any
 
 from probe.errors import ProbeError
 from probe.results.document import flattened
-from probe.results.statistics import Estimate, counted
+from probe.results.statistics import Estimate, counted, words
 
 
 def figures_of(measures: Any) -> dict[str, Any]:
@@ -37,7 +37,7 @@ def _shown(values: Sequence[Any]) -> str:
     if not all(isinstance(v, numbers.Real) and not isinstance(v, bool) for v in values):
         return ", ".join(map(str, values))
     if len(values) == 1:
-        return f"{values[0]:.3g}"
+        return words(values[0])
     estimate = Estimate.of(values)
     if estimate.n < len(values):
         return f"{estimate}, from the {estimate.n} with a finite value"

@@ -8,6 +8,7 @@ import numpy as np
 
 from probe.errors import NotApplicable
 from probe.recording.trace import Trace
+from probe.results.rounding import percent
 from probe.tasks.base import Tokens
 
 MOST_FOR_DISTANCES = 800
@@ -69,7 +70,9 @@ class Projection:
 
     @property
     def labels(self) -> list[str]:
-        return [f"PC {n} ({share:.0%} of variance)" for n, share in enumerate(self.explained, 1)]
+        return [
+            f"PC {n} ({percent(share)} of variance)" for n, share in enumerate(self.explained, 1)
+        ]
 
 
 class Separation:

@@ -8,11 +8,11 @@ from typing import Any
 import pandas as pd
 
 from probe.analysis import MILESTONES
-from probe.analysis.driver.chapter import Measured, rows_of
-from probe.analysis.driver.groups import grouped, run_names
+from probe.analysis.driver.groups import as_finished, copies_among, grouped, run_names
+from probe.analysis.driver.measuring import Measured, rows_of
 from probe.analysis.driver.over_training import wording
 from probe.analysis.driver.over_training.charts import charts
-from probe.analysis.driver.over_training.curves import Curve, as_finished
+from probe.analysis.driver.over_training.curves import Curve
 from probe.analysis.driver.overview import MOST_ROWS_UNFOLDED
 from probe.errors import ProbeError, listing
 from probe.results.document import Chapter, flattened
@@ -33,23 +33,22 @@ def chapter_over_training(measured: Measured, details: int) -> Chapter:
     analysis, overview = measured.analysis, measured.overview
     curves, headings = _curves(measured), overview.headings
     names, conditions = run_names(list(curves)), grouped(list(curves))
+    milestones = MILESTONES.get(analysis.name, {})
     findings, parts = [], list[Part]()
     for label, runs in conditions.items():
         own = [curves[run] for run in runs]
-        finding = wording.finding(own, headings, MILESTONES.get(analysis.name, {}))
+        finding = wording.finding(own, headings, milestones, analysis.terms)
         if len(conditions) == 1:
             findings.append(finding)
             parts += charts("curves", "Over training", own, headings)
         else:
             findings.append(f"{label}: {finding}")
             parts += charts(f"curves-{label}", f"Over training: {label}", own, headings)
-    parts.append(_table(curves, names, headings))
+    parts.append(_table(curves, names, headings, overview.legend))
     parts += [_findings_table(measured, run, names[run]) for run in list(curves)[:details]]
-    counted = {run for runs in conditions.values() for run in runs}
     notes = [
         f"{names[run]} is a copy of another run, so findings and curves leave it out."
-        for run in curves
-        if run not in counted
+        for run in copies_among(list(curves))
     ]
     return Chapter(
         analysis=analysis.name,
@@ -69,7 +68,7 @@ def _curves(measured: Measured) -> dict[Run, Curve]:
     for run in measured.runs:
         assert run.epoch is not None
         by_path[run.path][run.epoch] = run
-    summaries = {r: flattened(measured.analysis.summary(m)) for r, m in measured.measures.items()}
+    summaries = {run: flattened(summary) for run, summary in measured.summaries.items()}
     curves = [
         Curve(
             as_finished(at[min(at)]),
@@ -96,7 +95,7 @@ def _as_data(curve: Curve, headings: Mapping[str, str]) -> dict[str, Any]:
 
 
 def _table(
-    curves: Mapping[Run, Curve], names: Mapping[Run, str], headings: Mapping[str, str]
+    curves: Mapping[Run, Curve], names: Mapping[Run, str], headings: Mapping[str, str], legend: str
 ) -> Table:
     any_refused = any(curve.refusals for curve in curves.values())
     rows = [
@@ -108,7 +107,8 @@ def _table(
         for epoch in curve.epochs
     ]
     frame = pd.DataFrame(rows, dtype=object)
-    return Table("runs", "Every recorded epoch", "", frame, folded=len(rows) > MOST_ROWS_UNFOLDED)
+    is_long = len(rows) > MOST_ROWS_UNFOLDED
+    return Table("runs", "Every recorded epoch", legend, frame, folded=is_long)
 
 
 def _findings_table(measured: Measured, whole: Run, name: str) -> Table:

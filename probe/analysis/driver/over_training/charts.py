@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from probe.analysis.driver.over_training.curves import Curve, are_numbers, has_values
+from probe.analysis.driver.over_training.curves import Curve, has_values, is_numeric
 from probe.results import figures
 from probe.results.parts import Chart
 from probe.results.statistics import words
@@ -35,7 +35,7 @@ def _chart(name: str, title: str, curves: Sequence[Curve], panels: Mapping[str, 
     def draw(figure: Any) -> None:
         for number, (key, heading) in enumerate(panels.items(), 1):
             axes = figure.add_subplot(rows, columns, number)
-            (_numbers if are_numbers(curves, key) else _labels)(axes, curves, key)
+            (_numbers if is_numeric(curves, key) else _labels)(axes, curves, key)
             _mark(axes, [step for step in steps if step[0] <= last], refused)
             axes.set_title(textwrap.fill(heading, 28), pad=12)
             axes.set_xlim(0, 1.04 * last)

@@ -49,15 +49,11 @@ class Curve:
         return {e: v for e, v in self.of(key).items() if v is not None and math.isfinite(v)}
 
 
-def as_finished(run: Run) -> Run:
-    return run if run.epoch is None else Run(run.path, None, run.device, run.supplied)
-
-
 def has_values(curves: Sequence[Curve], key: str) -> bool:
     return any(value is not None for curve in curves for value in curve.of(key).values())
 
 
-def are_numbers(curves: Sequence[Curve], key: str) -> bool:
+def is_numeric(curves: Sequence[Curve], key: str) -> bool:
     values = (value for curve in curves for value in curve.of(key).values() if value is not None)
     return all(isinstance(value, Real) and not isinstance(value, bool) for value in values)
 

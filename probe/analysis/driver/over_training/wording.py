@@ -8,8 +8,8 @@ from statistics import fmean
 from probe.analysis.driver.over_training.curves import (
     Curve,
     Plateau,
-    are_numbers,
     has_values,
+    is_numeric,
     last_plateau,
 )
 from probe.errors import listing
@@ -17,6 +17,7 @@ from probe.results.statistics import counted, words
 
 MOST_SENTENCES = 3
 Milestones = Mapping[str, tuple[str, str]]
+Terms = Mapping[str, str]
 Reached = Mapping[int, bool]
 """Whether a milestone holds, at each measured epoch of a run."""
 
@@ -27,7 +28,9 @@ METHOD = (
 )
 
 
-def finding(curves: Sequence[Curve], headings: Mapping[str, str], milestones: Milestones) -> str:
+def finding(
+    curves: Sequence[Curve], headings: Mapping[str, str], milestones: Milestones, terms: Terms
+) -> str:
     """For the seeds of one condition: milestones, and then the first measures that change."""
     measured = [curve for curve in curves if curve.values]
     dated = {key: told for key, told in milestones.items() if has_values(measured, key)}
@@ -35,8 +38,11 @@ def finding(curves: Sequence[Curve], headings: Mapping[str, str], milestones: Mi
     others = [key for key in headings if key not in milestones]
     changing = [key for key in others if any(_changes(curve, key) for curve in measured)]
     for key in changing[: max(1, MOST_SENTENCES - len(sentences))]:
-        describe = _numbers if are_numbers(measured, key) else _labels
-        sentences.append(describe(measured, key, f"“{headings[key]}”"))
+        name = _explained(headings[key], terms)
+        if is_numeric(measured, key):
+            sentences.append(_numbers(measured, key, name))
+        else:
+            sentences.append(_labels(measured, key, name, terms))
     if measured and not sentences:
         if any(len(curve.values) > 1 for curve in measured):
             sentences.append("No measure changes over the recorded epochs.")
@@ -65,26 +71,29 @@ def _milestones(curves: Sequence[Curve], milestones: Milestones) -> list[str]:
 
 
 def _in_one_run(reached: Sequence[Reached], event: str, state: str) -> str:
-    (own,), end = reached, last_plateau(reached[0])
+    (own,) = reached
     _, first = _arrival(own)
     opening = f"{event} {_first_reached(reached)}: {state}"
     if lapses := [epoch for epoch, is_so in own.items() if epoch > first and not is_so]:
         held = [epoch for epoch, is_so in own.items() if is_so]
         return f"{opening} at {_listed(held)}, but not at {_listed(lapses)}."
-    return f"{opening} {_throughout(end)}."
+    return f"{opening} {_throughout(last_plateau(own))}."
 
 
 def _in_several_runs(reached: Sequence[Reached], event: str, state: str) -> str:
     arriving = [each for each in reached if any(each.values())]
     ends = [last_plateau(each) for each in arriving]
+    firsts = [first for _, first in map(_arrival, arriving)]
     lost = sum(not end.value for end in ends)
-    kept = sum(e.value and e.since == _arrival(r)[1] for e, r in zip(ends, arriving, strict=True))
+    kept = sum(end.value and end.since == first for end, first in zip(ends, firsts, strict=True))
     fates = {
         f"{state} at every measured epoch from then on": kept,
         "that lapses and comes back": len(arriving) - kept - lost,
         "that has lapsed by the last": lost,
     }
-    said = "; ".join(f"in {count}, {fate}" for fate, count in fates.items() if count)
+    said = "; ".join(
+        f"in {counted(count, 'run')}, {fate}" for fate, count in fates.items() if count
+    )
     opening = f"{event} in {len(arriving)} of {len(reached)} runs, {_first_reached(arriving)}"
     return f"{opening}: {said}."
 
@@ -101,18 +110,16 @@ def _first_reached(reached: Sequence[Reached]) -> str:
     return f"by epoch {max(firsts)}" if None in befores else _between(min(befores), max(firsts))
 
 
-def _labels(curves: Sequence[Curve], key: str, name: str) -> str:
+def _labels(curves: Sequence[Curve], key: str, name: str, terms: Terms) -> str:
     ends = [last_plateau(curve.of(key)) for curve in curves]
     if len(curves) == 1:
         (end,) = ends
         assert end.before is not None
-        return (
-            f"{name} last changes {_between(end.before, end.since)}, from "
-            f"{_shown(curves[0].of(key)[end.before])} to {_shown(end.value)}."
-        )
+        old, new = _explained(curves[0].of(key)[end.before], terms), _explained(end.value, terms)
+        return f"{name} last changes {_between(end.before, end.since)}, from {old} to {new}."
     since = defaultdict(list)
     for end in ends:
-        since[_shown(end.value)].append(end.since)
+        since[_explained(end.value, terms)].append(end.since)
     said = [
         f"{value} in {counted(len(epochs), 'run')} (since {_epochs(epochs)})"
         for value, epochs in sorted(since.items(), key=lambda pair: -len(pair[1]))
@@ -126,20 +133,19 @@ def _numbers(curves: Sequence[Curve], key: str, name: str) -> str:
     epochs = sorted(set.intersection(*map(set, series)))
     if len(epochs) < 2:
         return _without_mean(series, name)
-    means = {epoch: fmean(each[epoch] for each in series) for epoch in epochs}
+    means = series[0]
     if curves[1:]:
+        means = {epoch: fmean(each[epoch] for each in series) for epoch in epochs}
         name = f"The mean of {name}, where all {len(curves)} runs have one,"
     if len(set(means.values())) == 1:
-        return (
-            f"{name} stays at {_number(means[epochs[0]])} from epoch {epochs[0]} to {epochs[-1]}."
-        )
+        return f"{name} stays at {words(means[epochs[0]])} from epoch {epochs[0]} to {epochs[-1]}."
     steepest = max(pairwise(epochs), key=lambda pair: abs(means[pair[1]] - means[pair[0]]))
     largest = f", with its largest change {_between(*steepest)}" if epochs[2:] else ""
-    first, last = (f"{_number(means[end])} at epoch {end}" for end in (epochs[0], epochs[-1]))
+    first, last = (f"{words(means[end])} at epoch {end}" for end in (epochs[0], epochs[-1]))
     middle = (means[epochs[0]] + means[epochs[-1]]) / 2
     farthest = max([epochs[0], epochs[-1], *epochs], key=lambda epoch: abs(means[epoch] - middle))
     if farthest in epochs[1:-1]:  # the ends alone would hide a peak or a dip
-        last += f", by way of {_number(means[farthest])} at epoch {farthest}"
+        last += f", by way of {words(means[farthest])} at epoch {farthest}"
     return f"{name} goes from {first} to {last}{largest}."
 
 
@@ -149,15 +155,7 @@ def _without_mean(series: Sequence[Mapping[int, float]], name: str) -> str:
     if not series[0]:
         return f"{name} has no finite value."
     ((epoch, value),) = series[0].items()
-    return f"{name} has a value only at epoch {epoch}: {_number(value)}."
-
-
-def _number(value: float) -> str:
-    """To three figures, or as many as keep a share that is nearly 1 from reading as 1."""
-    if abs(value) >= 100:
-        return f"{value:,.0f}"
-    texts = (f"{value:.{figures}g}" for figures in range(3, 10))
-    return next((text for text in texts if text != "1"), "1")
+    return f"{name} has a value only at epoch {epoch}: {words(value)}."
 
 
 def _skipped(curves: Sequence[Curve]) -> list[str]:
@@ -213,5 +211,8 @@ def _listed(epochs: Sequence[int]) -> str:
     return f"epoch{'s' if epochs[1:] else ''} {listing(epochs, 6)}"
 
 
-def _shown(value: object) -> str:
-    return "no value" if value is None else f"“{words(value)}”"
+def _explained(value: object, terms: Terms) -> str:
+    if value is None:
+        return "no value"
+    meaning = terms.get(words(value))
+    return f"“{words(value)}”" + (f" ({meaning})" if meaning else "")

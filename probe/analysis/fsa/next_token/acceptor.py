@@ -1,26 +1,28 @@
-"""The label that a language model gives a string, and the label that it should give."""
+"""The label that a language model gives a string."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import ClassVar, Self, cast
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from probe.analysis.fsa.next_token.language import (
+    ALLOWED,
+    COMPLETE,
+    INCOMPLETE,
+    RULED_OUT,
+    PrefixLanguage,
+    prefix_machine,
+)
 from probe.analysis.tools.classifying import Labelling, Recast, at_last_words
-from probe.automata.moore import Moore
-from probe.automata.sampling import sample
 from probe.models.interface import Model, padded
 from probe.models.stepping import PrefixStepping, Stepping
 from probe.models.surprisal import expectations
 from probe.models.tap import Tap
 from probe.runs.run import Run
-from probe.tasks.base import Example, Splits, Task, Tokens
-from probe.tasks.grammar import Grammar
+from probe.tasks.base import Example, Tokens
 
-RULED_OUT, INCOMPLETE, COMPLETE, ALLOWED = "ruled-out", "incomplete", "complete", "allowed"
 SURE = 50.0
 """A margin beyond any that matters, in nats."""
 
@@ -30,7 +32,7 @@ def as_acceptor(run: Run, probability: float) -> Run:
     model = Acceptor(run.network, run.words, probability, first_words)
     whole = COMPLETE if model.can_end else ALLOWED
     splits = {name: [replace(e, target=(whole,)) for e in s] for name, s in run.splits.items()}
-    task = _Language(tuple(run.words), _true_machine(run.task, run.words, model.can_end))
+    task = PrefixLanguage(tuple(run.words), prefix_machine(run.task, run.words, model.can_end))
     return Recast(run, model, task, splits)
 
 
@@ -105,69 +107,10 @@ class _Running(Stepping):
 
     def step(self, states: Tensor, ids: Tensor) -> Tensor:
         own, margins, least = states.split(self._widths, dim=1)
-        own, least = (
-            self._own.step(own, self._ids[ids]),
-            least.minimum(margins.gather(1, ids[:, None])),
-        )
+        own = self._own.step(own, self._ids[ids])
+        least = least.minimum(margins.gather(1, ids[:, None]))
         return torch.cat([own, self._acceptor.margins_of(self._own.read(own)), least], dim=1)
 
     def read(self, states: Tensor) -> Tensor:
         _, margins, least = states.split(self._widths, dim=1)
         return self._acceptor.labelled(least[:, 0], margins[:, -1])
-
-
-def _true_machine(task: Task, words: Sequence[str], can_end: bool) -> Moore | None:
-    """A prefix is ruled out if no string of the task's language begins with it."""
-    machine = task.machine
-    if machine is None or any(" " in move for move in machine.moves):
-        return None
-    complete = {
-        state
-        for state, output in enumerate(machine.outputs)
-        if output is not None and task.is_sentence(Example((), (output,)))
-    }
-    live = set(complete)
-    while more := {s for s, row in enumerate(machine.transitions) if live & {*row.values()}} - live:
-        live |= more
-
-    def successors(state: int | None) -> dict[str, int | None]:
-        row = {} if state is None else machine.transitions[state]
-        return {word: row[word] if row.get(word) in live else None for word in words}
-
-    def label(state: int | None) -> str:
-        if state is None:
-            return RULED_OUT
-        return ALLOWED if not can_end else COMPLETE if state in complete else INCOMPLETE
-
-    start = cast(int | None, 0)  # None is the dead state
-    return Moore.explore(start, successors, label).minimised()
-
-
-@dataclass(frozen=True)
-class _Language(Task):
-    name: ClassVar = "language"
-    words: Tokens
-    truth: Moore | None
-
-    def build(self, seed: int) -> tuple[Self, Splits]:
-        return self, {}
-
-    @cached_property
-    def grammar(self) -> Grammar:
-        return Grammar.free(self.words)
-
-    @property
-    def machine(self) -> Moore | None:
-        return self.truth
-
-    def answer(self, tokens: Tokens) -> Tokens:
-        return (self.truth.answer(tokens) or "",) if self.truth else ()
-
-    def sample(self, complexity: int, count: int, rng: np.random.Generator) -> list[Example]:
-        """Half are not ruled out. The rest are those with any word in place of their last."""
-        if self.truth is None:
-            return []
-        live = [answer for answer in self.truth.answers if answer != RULED_OUT]
-        inputs = sample(self.truth, complexity, count // 2, rng, live)
-        inputs += [(*each[:-1], self.words[rng.integers(len(self.words))]) for each in inputs]
-        return [self.example(tokens) for tokens in dict.fromkeys(inputs)]

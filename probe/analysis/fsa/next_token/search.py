@@ -6,9 +6,10 @@ import numpy as np
 
 from probe.analysis.fsa.agreement import LONG_LENGTHS
 from probe.analysis.fsa.evidence import RANDOM_INPUTS
-from probe.analysis.fsa.next_token.acceptor import COMPLETE, RULED_OUT, Acceptor
+from probe.analysis.fsa.next_token.acceptor import Acceptor
+from probe.analysis.fsa.next_token.language import COMPLETE, RULED_OUT
 from probe.analysis.fsa.search.walks import Walks, random_moves, walked
-from probe.analysis.fsa.search.whole import WitnessSearch
+from probe.analysis.fsa.search.whole import Stream, WitnessSearch
 from probe.analysis.fsa.stepper import NONE, states_along
 from probe.automata.moore import Moore, Moves
 from probe.models.interface import chunks
@@ -31,7 +32,7 @@ class LanguageSearch(WitnessSearch):
         if moves is None:
             return super().some_walks(count, machine)
         # Walks within the machine could not show that the model allows too much.
-        any_word = self.rng(7).integers(len(self.stepper.moves), size=moves.shape)
+        any_word = self.rng(Stream.LAST_WORDS).integers(len(self.stepper.moves), size=moves.shape)
         is_plotted = np.isin(np.arange(1, moves.shape[1] + 1), LONG_LENGTHS) & (moves != NONE)
         return walked(self.stepper, moves, np.where(is_plotted, any_word, moves))
 
@@ -50,7 +51,9 @@ class LanguageSearch(WitnessSearch):
         transitions, labels = machine.table(self.stepper.moves), np.array(machine.outputs)
         allowed = np.where(labels[transitions] == RULED_OUT, NONE, transitions)
         everywhere = np.ones(len(allowed), dtype=bool)
-        moves, _ = random_moves(allowed, everywhere, count, self.longest, self.rng(5))
+        moves, _ = random_moves(
+            allowed, everywhere, count, self.longest, self.rng(Stream.ALLOWED_WALKS)
+        )
         return moves if moves.size else None
 
     def _differences(self, machine: Moore, inputs: list[Moves]) -> Iterator[Moves]:

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from probe.analysis.fsa.next_token.acceptor import COMPLETE, RULED_OUT
+from probe.analysis.fsa.next_token.language import COMPLETE, RULED_OUT
 from probe.analysis.fsa.next_token.threshold import NEAR, Expected, Threshold
 from probe.automata.moore import Moore
 from probe.results import figures
 from probe.results.parts import Chart, Table
+from probe.results.rounding import percent
 
 END = "(the end)"
 CHOSEN_BY = {
@@ -27,15 +28,15 @@ def sentence(threshold: Threshold, judges_first_word: bool) -> str:
     if threshold.likeliest_other is not None:
         others = (
             "The machine has only the task's words, but the model also allows others, such as "
-            f"“{threshold.likeliest_other}”, after {threshold.others_allowed:.1%} of the run's "
-            "prefixes. "
+            f"“{threshold.likeliest_other}”, after {percent(threshold.others_allowed)} of the "
+            "run's prefixes. "
         )
     return (
         f"{others}A token counts as allowed if the model gives it a probability over "
         f"{threshold.probability:g} ({CHOSEN_BY[threshold.chosen_by]}). After prefixes of the "
-        f"run's strings that rules out {threshold.ruled_out:.1%} of the task's tokens and "
-        f"{threshold.seen_ruled_out:.1%} of those that really come next, and "
-        f"{threshold.borderline:.1%} are within a factor of {NEAR} of it.{first}"
+        f"run's strings that rules out {percent(threshold.ruled_out)} of the task's tokens and "
+        f"{percent(threshold.seen_ruled_out)} of those that really come next, and "
+        f"{percent(threshold.borderline)} are within a factor of {NEAR} of it.{first}"
     )
 
 

@@ -34,8 +34,12 @@ def width(stepper: Stepper) -> int:
 
 def departures(stepper: Stepper, machine: Moore, length: int) -> Iterator[Moves]:
     transitions, outputs = stepper.tables(machine)
-    can_go_on, explored = (transitions != NONE).any(axis=1), _Explored()
-    states, at, paths = stepper.start(), np.zeros(1, dtype=int), np.empty((1, 0), dtype=int)
+    can_go_on = (transitions != NONE).any(axis=1)
+    explored = _Explored()
+    # A row for each input that is kept: the network's state, the machine's, and the moves.
+    states = stepper.start()
+    at = np.zeros(1, dtype=int)
+    paths = np.empty((1, 0), dtype=int)
     for step in range(length):
         doing(f"covering the states, move {step + 1} of {length}")
         parents, moves = np.nonzero(transitions[at] != NONE)
@@ -51,7 +55,7 @@ def departures(stepper: Stepper, machine: Moore, length: int) -> Iterator[Moves]
         np.minimum.at(family, parents, margins)
         margins = np.where(outputs[at] == NONE, family[parents], margins)
         points = explored.points(states if stepper.stepping.has_vectors else torch.tensor(logits))
-        sizes = np.bincount(at, minlength=len(machine)) * can_go_on
+        sizes = np.where(can_go_on, np.bincount(at, minlength=len(machine)), 0)
         kept = [np.empty(0, dtype=int)]
         for state, count in enumerate(_shared_out(width(stepper), sizes)):
             if count:
@@ -91,7 +95,8 @@ class _Explored:
         nearest[chosen] = -np.inf
         np.fill_diagonal(between, -np.inf)
         while len(chosen) < count:
-            chosen.append(farthest := int(nearest.argmax()))
+            farthest = int(nearest.argmax())
+            chosen.append(farthest)
             np.minimum(nearest, between[farthest], out=nearest)
         remembered = np.vstack([*self._seen[state], points[chosen]])
         self._seen[state] = [remembered[self._rng.permutation(len(remembered))[:REMEMBERED]]]

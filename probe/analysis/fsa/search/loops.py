@@ -5,7 +5,7 @@ from itertools import count, product
 
 import numpy as np
 
-from probe.analysis.fsa.stepper import Positions, Stepper
+from probe.analysis.fsa.stepper import Stepper, Whereabouts
 from probe.analysis.tools.progress import doing
 from probe.automata.moore import Moore, Moves
 
@@ -30,7 +30,7 @@ def departures(stepper: Stepper, machine: Moore, most: int, length: int) -> Iter
     for read, (_, states, places) in enumerate(stepper.prefixes(moves), 1):
         doing(f"repeating loops, move {read} of {length}")
         at = transitions[at, moves[:, read - 1]]
-        reached, paths, ended_at = Positions(states, places), moves[:, :read], at
+        reached, paths, ended_at = Whereabouts(states, places), moves[:, :read], at
         for ending in count():
             wrong = stepper.answers(*reached) != outputs[ended_at]
             yield from map(stepper.decode, paths[wrong][:3])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from enum import Enum
 from functools import cached_property
 from itertools import islice
 
@@ -25,6 +26,19 @@ MOST_TO_CONFIRM = 20
 WALKS_FOR_A_LOOP = 4
 
 
+class Stream(Enum):
+    """Each use of chance has a stream of its own, so that none disturbs another."""
+
+    EVIDENCE = 0
+    FRESH = 1
+    WALKS = 2
+    TRAINING_SAMPLE = 3
+    RUNS = 4
+    ALLOWED_WALKS = 5
+    JUST_PAST = 6
+    LAST_WORDS = 7
+
+
 class WitnessSearch:
     """Keeps the network's answers to whatever does not depend on the machine."""
 
@@ -43,12 +57,12 @@ class WitnessSearch:
         """With the network's answers."""
         self._searched: list[tuple[Moore, Moves | None]] = []
 
-    def rng(self, purpose: int) -> np.random.Generator:
-        return np.random.default_rng([self.options.seed, purpose])
+    def rng(self, stream: Stream) -> np.random.Generator:
+        return np.random.default_rng([self.options.seed, stream.value])
 
     @cached_property
     def evidence(self) -> FsaEvidence:
-        rng = self.rng(0)
+        rng = self.rng(Stream.EVIDENCE)
         return FsaEvidence.gather(self.run, self.stepper, self.random_inputs(rng), rng)
 
     def random_inputs(self, rng: np.random.Generator) -> list[Moves]:
@@ -63,16 +77,17 @@ class WitnessSearch:
 
     @cached_property
     def fresh(self) -> Answered:
-        return agreement.fresh(self.run.task, self.stepper, self.trained, self.rng(1))
+        rng = self.rng(Stream.FRESH)
+        return agreement.on_fresh_inputs(self.run.task, self.stepper, self.trained, rng)
 
     @cached_property
     def walks(self) -> Walks:
-        return walks.walk(self.stepper, self.options.walks, self.longest, self.rng(2))
+        return walks.walk(self.stepper, self.options.walks, self.longest, self.rng(Stream.WALKS))
 
     def some_walks(self, count: int, machine: Moore | None) -> Walks:
         """The search's walks if it came to them, and otherwise only as many as are asked for."""
         if "walks" not in vars(self):
-            return walks.tapering(self.stepper, count, self.longest, self.rng(2))
+            return walks.tapering(self.stepper, count, self.longest, self.rng(Stream.WALKS))
         return Walks(
             self.walks.moves[:count], self.walks.endings[:count], self.walks.answers[:count]
         )
@@ -90,9 +105,8 @@ class WitnessSearch:
         return witness
 
     def task_answer(self, moves: Moves) -> str | None:
-        if truth := self.run.task.machine:
-            return truth.answer(moves)
-        return " ".join(self.run.task.answer(spell(moves))) or self._targets.get(moves)
+        answer = agreement.true_answer(self.run.task, moves)
+        return answer if answer or self.run.task.machine else self._targets.get(moves)
 
     def known_error(self) -> Moves | None:
         """The shortest input in hand to which the network does not give the task's answer."""
@@ -135,7 +149,7 @@ class WitnessSearch:
     @cached_property
     def _pumped(self) -> tuple[np.ndarray, np.ndarray] | None:
         doing("trying long runs")
-        if not (inputs := loops.pumped(self.stepper, self.longest, self.rng(4))):
+        if not (inputs := loops.pumped(self.stepper, self.longest, self.rng(Stream.RUNS))):
             return None
         moves = self.stepper.encode(inputs)
         return moves, self.stepper.prefix_answers(moves)

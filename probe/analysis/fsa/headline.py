@@ -1,0 +1,100 @@
+"""The finding for several seeds of one condition."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from probe.analysis.fsa.measure import Fsa
+from probe.analysis.fsa.wording import disagreement
+from probe.analysis.tools.phrases import interval_of
+from probe.results.rounding import percent
+from probe.results.statistics import Estimate, counted, joined
+
+
+def headline(runs: Sequence[Fsa]) -> str:
+    sentences = [*_learned(runs), *_verdicts(runs), *_proofs(runs), *_reach(runs), *_limits(runs)]
+    return " ".join(sentences)
+
+
+def _learned(runs: Sequence[Fsa]) -> Iterator[str]:
+    if not any(found.truth for found in runs):
+        return
+    solving = [found for found in runs if found.solves_task]
+    sizes = {len(found.machine) for found in solving if found.machine}
+    size = f", which has {counted(min(sizes), 'state')}" if len(sizes) == 1 else ""
+    yield (
+        f"{len(solving)} of {len(runs)} networks learned the task's machine: the smallest "
+        f"finite-state machine that solves the task{size}."
+    )
+
+
+def _verdicts(runs: Sequence[Fsa]) -> Iterator[str]:
+    counts = Counter(found.outcome.verdict for found in runs)
+
+    def those(count: int) -> str:
+        return f"all {count} networks" if count == len(runs) else f"{count} of the {len(runs)}"
+
+    if holding := counts["holds"]:
+        yield (
+            f"For {those(holding)} a small machine holds: it gave the network's answer to every "
+            "input that a search tried."
+        )
+    if drifting := counts["drifts"]:
+        is_surprise = not holding and all(found.solves_task for found in runs)
+        subject = f"But {those(drifting)}" if is_surprise else those(drifting).capitalize()
+        yield (
+            f"{subject} {'drifts: it answers' if drifting == 1 else 'drift: each answers'} as "
+            "its machine does on most inputs of the trained lengths, but not on every input."
+        )
+        yield _shortest_witness(runs)
+    if without := counts["not-found"]:
+        yield f"For {those(without)} no small machine was found that gives the network's answers."
+    if undecided := counts["inconclusive"]:
+        first, *_ = (f.outcome.reason for f in runs if f.outcome.verdict == "inconclusive")
+        example = "" if undecided == 1 else ". In the first"
+        yield f"For {those(undecided)} the analysis cannot tell{example}: {first}."
+
+
+def _shortest_witness(runs: Sequence[Fsa]) -> str:
+    drifting = [found for found in runs if found.outcome.witness]
+    found = min(drifting, key=lambda each: len(each.outcome.witness or ()))
+    has_own_seed = sum(each.seed == found.seed for each in runs) == 1
+    whose = f", from seed {found.seed}," if has_own_seed else ""
+    return (
+        f"On {disagreement(found)} Such an input is called a witness, and this one{whose} is the "
+        "shortest that was found."
+    )
+
+
+def _proofs(runs: Sequence[Fsa]) -> Iterator[str]:
+    if not (proved := [found for found in runs if found.proved]):
+        return
+    right = sum(found.matches_task is True for found in proved)
+    yield (
+        f"In {len(proved)} the machine is proved for every length, and in {right} of those it "
+        "is known to be the task's."
+    )
+    if any(found.imported for found in proved):
+        yield "A proof is of the weights, and not of any code that they came with."
+
+
+def _reach(runs: Sequence[Fsa]) -> Iterator[str]:
+    """Over the same runs as the table's mean."""
+    reach = Estimate.of_scores(found.next_length_agreement for found in runs if found.machine)
+    if reach.n:
+        yield (
+            "On inputs one step longer than any in training, network and machine agree "
+            f"{percent(reach.mean)} of the time{interval_of(reach, percent)}."
+        )
+
+
+def _limits(runs: Sequence[Fsa]) -> Iterator[str]:
+    if fitted := sum(found.matches_task is True and not found.generalises for found in runs):
+        yield f"In {fitted} the task's machine fits at the trained lengths, but not just past them."
+    if trivial := sum(found.trivial is not None for found in runs):
+        yield f"In {trivial} the machine is trivial: at most the last few moves count."
+    allowings = [found.allowing for found in runs if found.allowing]
+    if strays := sum(each.allows_other_words for each in allowings):
+        yield f"In {strays} the model also allows tokens that are not the task's."
+    if levels := dict.fromkeys(f"{each.threshold.probability:g}" for each in allowings):
+        by_run = ", by the run" if len(levels) > 1 else ""
+        yield f"A token counts as allowed over a probability of {joined(levels, 'or')}{by_run}."
