@@ -1,4 +1,4 @@
-"""Cut a label into its cut_at, leaving whole what stands in brackets."""
+"""Cut a label into its parts, leaving whole what stands in brackets."""
 
 import html
 import re
