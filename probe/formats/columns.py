@@ -7,10 +7,10 @@ from typing import Literal
 from probe.errors import ProbeError, listing, log, unknown
 from probe.formats.rows.base import Sheet
 
-Role = Literal["input", "target"]
+ColumnRole = Literal["input", "target"]
 
 NEARLY_ALL = 0.99
-NAMES: dict[Role, tuple[set[str], ...]] = {
+NAMES: dict[ColumnRole, tuple[set[str], ...]] = {
     "input": (
         {"input"},
         {
@@ -78,7 +78,7 @@ def find_roles(sheet: Sheet, columns: Columns) -> Roles:
     return Roles(source, target, variable_names(sheet, [at for at in others if at != target]))
 
 
-def _named(sheet: Sheet, role: Role, given: str | None) -> int | None:
+def _named(sheet: Sheet, role: ColumnRole, given: str | None) -> int | None:
     header = sheet.header or []
     if given:
         found = [at for at, name in enumerate(header) if name.casefold() == given.casefold()]
@@ -94,7 +94,7 @@ def _named(sheet: Sheet, role: Role, given: str | None) -> int | None:
     return found[0] if found else None
 
 
-def _with_surest_name(header: list[str], role: Role) -> list[int]:
+def _with_surest_name(header: list[str], role: ColumnRole) -> list[int]:
     spelled = [cell.casefold().replace("_", " ") for cell in header]
     for rank in NAMES[role]:
         if found := [at for at, name in enumerate(spelled) if name in rank]:

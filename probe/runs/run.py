@@ -190,9 +190,9 @@ class Run:
             return self.manifest.scores
         if self.manifest.output != "next-token":
             return {}
-        from probe.runs.scoring import surprisals
+        from probe.runs.scoring import surprisal_by_split
 
-        return surprisals(self.network, self.splits)
+        return surprisal_by_split(self.network, self.splits)
 
     @cached_property
     def tokenize(self) -> Tokenizer:

@@ -13,7 +13,7 @@ def scored(
 ) -> tuple[Counts, dict[str, float]]:
     """The counts, and other scores. A language model has no right answers, and only those."""
     if model.output == "next-token":
-        return {}, surprisals(model, splits)
+        return {}, surprisal_by_split(model, splits)
     every_input = [example.input for split in splits.values() for example in split]
     outputs = dict(zip(every_input, model.outputs(every_input), strict=True))
 
@@ -24,7 +24,7 @@ def scored(
     return counts, task.scores(splits, outputs, history)
 
 
-def surprisals(model: Model, splits: Splits) -> dict[str, float]:
+def surprisal_by_split(model: Model, splits: Splits) -> dict[str, float]:
     return {
         f"{name}_surprisal": mean_surprisal(model, [each.input for each in split])
         for name, split in splits.items()
