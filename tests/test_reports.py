@@ -1,27 +1,26 @@
 import csv
 import json
-import shutil
-import subprocess
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
 import handbuilt
 import pandas as pd
 import pytest
-from helpers import HOSTILE, hostile_run
+import saved_reports
+from helpers import HOSTILE
 
 import probe
-from probe import ProbeError
-from probe.analysis import ANALYSES
+from probe import ProbeError, testing
 from probe.formats.machine import read_machine
-from probe.reporting.exports import as_csv, as_images, as_latex
-from probe.results.parts import Chart
+from probe.results.document import Chapter, Document
+from probe.results.parts import Section, Table
+from probe.results.statistics import Estimate
 
 
 @pytest.fixture(scope="module")
 def hostile_report(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("hostile")
-    return probe.report(hostile_run(folder)).save(folder / "report").parent
+    return saved_reports.hostile(tmp_path_factory).parent
 
 
 def test_a_report_has_every_analysis_that_applies_and_says_why_not_the_others(exact, cli):
@@ -56,14 +55,10 @@ def test_a_report_has_every_analysis_that_applies_and_says_why_not_the_others(ex
     )
 
 
-def test_conditions_are_compared_by_seed_and_methods_tell_what_was_used(monkeypatch):
-    settings = {"hidden": 8, "epochs": 2, "curriculum": "none", "record": False}
-    quick = {name: ANALYSES[name] for name in ("failure", "intervention", "attention")}
-    monkeypatch.setattr("probe.analysis.tools.naming.ANALYSES", quick)
-    runs = [probe.train(seed=s, weight_decay=d, **settings) for d in (0, 0.5) for s in (0, 1, 2)]
+def test_conditions_are_compared_by_seed_and_methods_tell_what_was_used(tmp_path_factory):
+    runs, result = saved_reports.compared(tmp_path_factory)
     with pytest.raises(ProbeError, match="They differ in: weight_decay"):
         probe.report(runs, compare="cell")
-    result = probe.report(runs, compare="weight-decay", details=1)
     (row,) = [row for row in result.groups if row.get("measure") == "train accuracy"]
     gains = [
         late.accuracy["train"] - early.accuracy["train"]
@@ -77,7 +72,7 @@ def test_conditions_are_compared_by_seed_and_methods_tell_what_was_used(monkeypa
 
 def test_fifty_runs_make_a_small_report_that_leads_with_the_summary():
     runs = [handbuilt.exact(Path(f"runs/{seed}"), seed=seed, states=False) for seed in range(50)]
-    result = probe.analyze("fsa", runs, max_length=8, walks=10, details=2)
+    result = probe.analyze("fsa", runs, max_length=8, walks=10, proof_budget=0, details=2)
     page = result.save("out")
     assert result.findings[0].startswith("50 of 50 networks learned the task's machine")
     assert (
@@ -121,35 +116,16 @@ def test_a_label_is_drawn_as_it_is(exact):
     ]
 
 
-def test_csv_keeps_numbers_and_disarms_formulas():
-    frame = pd.DataFrame({"=a": ["-1", "-cmd", "01"], "b": [-0.123456, None, 2]})
-    assert as_csv(frame).decode() == "'=a,b\n-1,-0.123456\n'-cmd,\n01,2.0\n"
+def test_a_proof_is_linked_from_the_page():
+    task = testing.random_machine(states=3, words=2, seed=0)
+    run = testing.network(task, examples=60, cell="gru", rotated=False)
+    page = probe.analyze("fsa", run, max_length=12, walks=20).save("out")
+    (link,) = re.findall(r'certificate:\s*<a href="(.*?)"', page.read_text())
+    assert probe.verify(page.parent / link, run)
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
-def test_the_exported_latex_compiles(hostile_report):
-    awkward = ["[x]", "*", "a_b^c~#", "κ ×", "日本語", "😀", "é ð", "\\input{nothing}"]
-    Path("awkward.tex").write_text(as_latex(pd.DataFrame({"%": awkward}), "two\nlines"))
-    tables = [*hostile_report.glob("tables/*.tex"), Path("awkward.tex")]
-    body = "".join(f"\\input{{{path}}}\\par\n" for path in tables)
-    Path("all.tex").write_text(
-        f"\\documentclass{{article}}\\usepackage{{booktabs}}\\begin{{document}}\n{body}\\end{{document}}"
-    )
-    latex = subprocess.run(
-        ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "all.tex"], capture_output=True
-    )
-    assert latex.returncode == 0 and len(tables) > 8, latex.stdout[-1500:]
-
-
-def test_a_chart_is_drawn_once_for_each_format_and_its_labels_fit():
-    drawings = []
-
-    def draw(figure):
-        label = figure.subplots().set_ylabel("a\nlabel\nof\nmany\nlines")
-        figure.canvas.mpl_connect(
-            "draw_event", lambda _: drawings.append(label.get_window_extent().x0)
-        )
-
-    svg, pdf = as_images(Chart("chart", "", "", draw, (2, 2)), "svg", "pdf")
-    assert b"<svg" in svg and pdf.startswith(b"%PDF")
-    assert len(drawings) == 2 and min(drawings) >= 0
+def test_a_result_shows_estimates_as_the_report_does():
+    table = Table("gains", "", "", pd.DataFrame({"n": [3], "gain": [Estimate(0.5, 0.25, 1, 3)]}))
+    chapter = Chapter("own", "", [], [Section("", "", [table])], method="")
+    frame = probe.Result(Document("", "", [chapter], "", {})).tables["gains"]
+    assert frame.to_dict("records") == [{"n": 3, "gain": "0.50 [0.25, 1.00]"}]

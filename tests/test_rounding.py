@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from probe.results.rounding import decimal, percent
+from probe.results.rounding import decimal, fixed, percent
 
 
 @pytest.mark.parametrize(
@@ -23,3 +23,8 @@ from probe.results.rounding import decimal, percent
 )
 def test_a_decimal_and_a_percentage_have_the_same_digits(value, as_decimal, as_percent):
     assert (decimal(value), percent(value)) == (as_decimal, as_percent)
+
+
+def test_fixed_places_round_halves_up_too_and_have_no_negative_zero():
+    values = 0.925, 0.125, 0.997, -0.003, -0.5, math.nan
+    assert list(map(fixed, values)) == ["0.93", "0.13", "1.00", "0.00", "-0.50", "–"]

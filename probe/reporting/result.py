@@ -1,6 +1,7 @@
 """The result that users hold: it shows itself in a notebook, and saves itself."""
 
 import html
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +9,14 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from probe.files import StrPath
-from probe.reporting import exports
+from probe.reporting.exports import cells, plain
 from probe.reporting.page import render_page
 from probe.reporting.save import named_parts, save_document, with_attachments
-from probe.results.document import Document
+from probe.results.document import Chapter, Document
 from probe.results.figures import drawn
 from probe.results.machine import Machine
 from probe.results.parts import Chart, Table
+from probe.results.statistics import Estimate
 
 
 class Result:
@@ -40,30 +42,19 @@ class Result:
     @property
     def runs(self) -> list[dict[str, Any]]:
         """Each run's figures, as in the JSON, but with `dot` as text rather than a path."""
-        return [
-            {"analysis": chapter.analysis}
-            | exports.plain(with_attachments(row, lambda each: each.text))
-            for chapter in self._document.chapters
-            for row in chapter.runs
-        ]
+        return self._rows(
+            lambda chapter: (with_attachments(row, lambda file: file.text) for row in chapter.runs)
+        )
 
     @property
     def groups(self) -> list[dict[str, Any]]:
         """Summaries over the runs that differ only in their seed."""
-        return [
-            {"analysis": chapter.analysis} | exports.plain(group)
-            for chapter in self._document.chapters
-            for group in chapter.groups
-        ]
+        return self._rows(lambda chapter: chapter.groups)
 
     @property
     def over_training(self) -> list[dict[str, Any]]:
         """With `epoch="all"`, each run's measures over its recorded epochs."""
-        return [
-            {"analysis": chapter.analysis} | exports.plain(curve)
-            for chapter in self._document.chapters
-            for curve in chapter.over_training
-        ]
+        return self._rows(lambda chapter: chapter.over_training)
 
     @property
     def machines(self) -> list[Machine | None]:
@@ -74,14 +65,16 @@ class Result:
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
+        """The report's tables, by the names of their exported files."""
         return {
-            name: part.frame.infer_objects()
+            name: _with_estimates_as_text(part.frame).infer_objects()
             for name, part in named_parts(self._document)
             if isinstance(part, Table)
         }
 
     @property
     def figures(self) -> dict[str, Figure]:
+        """The report's charts, drawn anew, by the names of their exported files."""
         figures = {}
         for name, part in named_parts(self._document):
             if isinstance(part, Chart):
@@ -92,3 +85,19 @@ class Result:
     def save(self, folder: StrPath) -> Path:
         """Write `report.html` and its exports, in place of any earlier report. Returns its path."""
         return Path(save_document(self._document, Path(folder))["report"])
+
+    def _rows(self, of: Callable[[Chapter], Iterable[Mapping[str, Any]]]) -> list[dict[str, Any]]:
+        return [
+            {"analysis": chapter.analysis} | plain(row)
+            for chapter in self._document.chapters
+            for row in of(chapter)
+        ]
+
+
+def _with_estimates_as_text(frame: pd.DataFrame) -> pd.DataFrame:
+    shown = frame.copy()
+    for row, values in enumerate(cells(frame)):
+        for column, value in enumerate(values):
+            if isinstance(value, Estimate):
+                shown.iat[row, column] = str(value)
+    return shown

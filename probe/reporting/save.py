@@ -1,6 +1,5 @@
 """Write a document to a folder: the page, and beside it everything that a paper might use."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -9,9 +8,11 @@ from probe.automata.dot_writer import exchange_dot
 from probe.files import numbered, slug, user_path
 from probe.ownership.rule import check_outputs, write_outputs
 from probe.ownership.signatures import exports_in, is_report_file
-from probe.reporting import exports
 from probe.reporting.drawing import draw_machine
-from probe.reporting.page import render_page
+from probe.reporting.exports import as_csv, as_json
+from probe.reporting.images import as_images
+from probe.reporting.latex import as_latex
+from probe.reporting.page import Exported, render_page
 from probe.results.document import Chapter, Document
 from probe.results.parts import Attachment, Chart, Machines, Part, Table
 
@@ -29,14 +30,15 @@ def save_document(document: Document, folder: Path) -> dict[str, Any]:
     """Returns what `--json` prints."""
     folder = user_path(folder).absolute()
     files: dict[str, str | bytes] = {}
-    links: dict[int, dict[str, str]] = defaultdict(dict)
-    svgs = {}
+    exported = Exported()
     for name, part in named_parts(document):
+        links = exported.links[part] = {}
         for label, path, content in _exports(name, part):
-            files[path], links[id(part)][label] = content, path
+            files[path] = content
+            links[label] = path
         if isinstance(part, Chart):
-            links[id(part)]["PDF"] = path = f"figures/{name}.pdf"
-            svgs[id(part)], files[path] = exports.as_images(part, "svg", "pdf")
+            links["PDF"] = path = f"figures/{name}.pdf"
+            exported.svgs[part], files[path] = as_images(part, "svg", "pdf")
 
     def attach(attachment: Attachment) -> Path:
         stem, _, suffix = attachment.name.rpartition(".")
@@ -46,6 +48,12 @@ def save_document(document: Document, folder: Path) -> dict[str, Any]:
         return folder / path
 
     chapters = [_chapter_data(chapter, attach) for chapter in document.chapters]
+    for chapter in document.chapters:
+        exported.certificates[chapter] = [
+            attach(certificate).relative_to(folder).as_posix()
+            for row in chapter.runs
+            if isinstance(certificate := row.get("certificate"), Attachment)
+        ]
     whole = {"analyses": chapters, "skipped": document.skipped}
     data = (chapters[0] if document.is_one_analysis else whole) | {"report": folder / PAGE}
     made = {
@@ -54,7 +62,7 @@ def save_document(document: Document, folder: Path) -> dict[str, Any]:
         "versions": document.versions,
         "files": sorted(files),
     }
-    files |= {DATA: exports.as_json(data | made), PAGE: render_page(document, svgs, links)}
+    files |= {DATA: as_json(data | made), PAGE: render_page(document, exported)}
     # Left in place, an earlier report's machine could be taken for this one's.
     write_outputs(folder, files, is_report_file, outdated=lambda: exports_in(folder))
     return data
@@ -93,8 +101,8 @@ def _exports(name: str, part: Part) -> Iterator[tuple[str, str, str | bytes]]:
     """The label of each link, with its file's path and content."""
     if isinstance(part, Table):
         numbers = part.frame if part.numbers is None else part.numbers
-        yield "CSV", f"tables/{name}.csv", exports.as_csv(numbers)
-        yield "LaTeX", f"tables/{name}.tex", exports.as_latex(part.frame, part.title)
+        yield "CSV", f"tables/{name}.csv", as_csv(numbers)
+        yield "LaTeX", f"tables/{name}.tex", as_latex(part)
     for drawing in part.drawings if isinstance(part, Machines) else ():
         path = f"machines/{name.removesuffix('machines')}{drawing.name}"
         label = drawing.name.replace("-", " ")

@@ -7,7 +7,7 @@ from typing import Any
 from probe.results.parts import Part, Section
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Chapter:
     """One analysis of some runs, or one study."""
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from probe.results.parts import Chart, HeatMap
+from probe.results.rounding import decimal, fixed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,6 +27,9 @@ MARKERS = "os^DvPX<>p*h"
 NETWORK, SECOND = PALETTE[:2]
 CONTROL, INK, MARK = "#8a8a8a", "#222222", "#B34A00"
 MOST_IN_LEGEND = 26
+SMALL_FONT = 8
+MOST_ROOMY_COLUMNS = 6
+"""A heat map with more has room for only two decimal places in a cell."""
 
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a $ in a user's token is a dollar sign
@@ -70,10 +74,10 @@ def legend(axes: Axes, title: str | None = None) -> None:
     named = {str(each.get_label()): each for each in artists}
     shown = {k: v for k, v in named.items() if not k.startswith(("_child", "_cont", "_nolegend"))}
     if 0 < len(shown) <= MOST_IN_LEGEND:
-        columns = 1 + (len(shown) > 13)
+        columns = 1 if len(shown) <= MOST_IN_LEGEND / 2 else 2
         axes.figure.legend(
             shown.values(),
-            [textwrap.fill(name, 30) for name in shown],
+            [_wrapped(name, 30) for name in shown],
             title=title,
             loc="outside right upper",
             ncols=columns,
@@ -115,8 +119,9 @@ def bars(axes: Axes, groups: Sequence[str], series: Mapping[str, Sequence[float]
     for index, (label, values) in enumerate(series.items()):
         places = np.arange(len(groups)) + (index - (len(series) - 1) / 2) * height
         drawn_bars = axes.barh(places, values, height, color=next(fills), label=label)
-        axes.bar_label(drawn_bars, fmt="{:.2f}", padding=2, fontsize=8)
-    axes.set_yticks(range(len(groups)), groups)
+        written = ["" if math.isnan(value) else decimal(value) for value in values]
+        axes.bar_label(drawn_bars, written, padding=2, fontsize=SMALL_FONT)
+    axes.set_yticks(range(len(groups)), [_wrapped(group, 45) for group in groups])
     axes.set(xlim=(0, 1.1), ylim=(len(groups) - 0.5, -0.5))
     if len(series) > 1:
         legend(axes)
@@ -133,8 +138,13 @@ def scatter(axes: Axes, points: np.ndarray, labels: np.ndarray, colours: Mapping
 
 
 def heat_map(
-    axes: Axes, heat: HeatMap, signed: bool = False, numbers: str = "{:.2f}", most_labels: int = 60
+    axes: Axes,
+    heat: HeatMap,
+    signed: bool = False,
+    numbers: str | None = None,
+    most_labels: int = 60,
 ) -> None:
+    """`numbers` is a format for the cells, if they are not to be written as a table has them."""
     values = np.array(heat.values, dtype=float)
     top = float(np.abs(np.nan_to_num(values)).max()) or 1.0
     colours, bottom = ("RdBu", -top) if signed else ("Blues", 0)
@@ -147,9 +157,19 @@ def heat_map(
         top_edge, bottom_edge = heat.marked_row - 0.5, heat.marked_row + 0.5
         axes.axhspan(top_edge, bottom_edge, fill=False, color=MARK, linewidth=2, clip_on=False)
     for (row, column), value in np.ndenumerate(values if values.size <= 100 else []):
-        text = "" if np.isnan(value) else numbers.format(value)
+        if not (text := _cell_text(float(value), numbers, len(heat.columns))):
+            continue
         ink = "white" if abs(value) > 0.6 * top else INK
-        axes.text(column, row, text, ha="center", va="center", fontsize=8, color=ink)
+        axes.text(column, row, text, ha="center", va="center", fontsize=SMALL_FONT, color=ink)
+
+
+def _cell_text(value: float, numbers: str | None, columns: int) -> str:
+    if math.isnan(value):
+        return ""
+    if numbers is None:
+        return decimal(value) if columns <= MOST_ROOMY_COLUMNS else fixed(value)
+    text = numbers.format(value)
+    return text if text.strip("-0.") else text.removeprefix("-")
 
 
 def _ticks(labels: Sequence[str], most: int) -> tuple[range, list[str]]:
@@ -158,6 +178,13 @@ def _ticks(labels: Sequence[str], most: int) -> tuple[range, list[str]]:
         return range(len(labels)), [_clipped(label) for label in labels]
     places = range(0, len(labels), math.ceil(2 * len(labels) / most))
     return places, [f"{place + 1}: {_clipped(labels[place])}" for place in places]
+
+
+def _wrapped(label: str, width: int) -> str:
+    """A label of several lines is left as it was written."""
+    if "\n" in label or len(label) <= width:
+        return label
+    return textwrap.fill(label, width, max_lines=3, placeholder="…")
 
 
 def _clipped(label: str) -> str:

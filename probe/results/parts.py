@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from probe.results.machine import Machine
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Part:
     name: str
     """Names the part's exported files."""
@@ -23,18 +23,21 @@ class Part:
     caption: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table(Part):
-    """A DataFrame in a report, which is exported as CSV and LaTeX too."""
+    """A DataFrame in a report, which is exported as CSV and LaTeX too.
+
+    Put the columns that name a row first: a table too wide for a page repeats them in each panel.
+    """
 
     frame: pd.DataFrame
     folded: bool = False
     """Shown only when the reader opens it."""
     numbers: pd.DataFrame | None = None
-    """What the CSV holds, where the frame's cells are several numbers put in words."""
+    """What the CSV holds, where cells put numbers in words. `Estimate`s need none."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Chart(Part):
     """A figure in a report. `draw` is given an empty matplotlib figure of `size` inches."""
 
@@ -52,12 +55,16 @@ class Drawing:
     colours: Sequence[str]
 
     @property
+    def one_line_names(self) -> list[str]:
+        return [" ".join(name.split()) for name in self.state_names]
+
+    @property
     def is_drawable(self) -> bool:
         """Layout takes a second at 30 states, and half a minute at 64."""
         return len(self.machine) <= 30 and self.machine.edge_count <= 130
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Machines(Part):
     """Machines side by side, through which the reader can follow a phrase or the witness."""
 
@@ -65,7 +72,7 @@ class Machines(Part):
     example: str
     """A phrase to suggest. Without one, the machines are only drawn."""
     witness: Sequence[Mapping[str, Any]] = ()
-    """For each move: `move`, and the network's `answer` and `confidence`."""
+    """For each `move`: the answers of the `automaton` and the `network`, and its `confidence`."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +85,7 @@ class HeatMap:
     """The row that the finding is about. It is outlined, and the caption should say why."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Picker(Part):
     """Heat maps side by side, each chosen from its own list."""
 

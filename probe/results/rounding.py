@@ -1,7 +1,7 @@
 """How a number is written, in sentences and tables alike, so that the two cannot disagree."""
 
 import math
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 
 PLACES = 2
 MOST_PLACES = 4
@@ -17,8 +17,20 @@ def percent(share: float) -> str:
     return f"{_rounded(share).scaleb(2):f}%" if math.isfinite(share) else "–"
 
 
+def fixed(value: float, places: int = PLACES) -> str:
+    """To just so many places, for the cells of a figure that have no room for more."""
+    if not math.isfinite(value):
+        return "–"
+    with localcontext(rounding=ROUND_HALF_UP):
+        return f"{_exact(value):z.{places}f}"
+
+
+def _exact(value: float) -> Decimal:
+    return Decimal(f"{value:.12g}")  # 0.925 is a half, whichever side of it the float lies on
+
+
 def _rounded(value: float) -> Decimal:
-    exact = Decimal(f"{value:.12g}")  # 0.925 is a half, whichever side of it the float lies on
+    exact = _exact(value)
     if abs(exact) >= 10**12:
         return exact
     for places in range(PLACES, MOST_PLACES + 1):

@@ -14,7 +14,7 @@ from probe.analysis.fsa.next_token import views as next_token
 from probe.automata.moore import Moore
 from probe.results import figures
 from probe.results.parts import Chart, Drawing, Machines, Part, Table
-from probe.results.statistics import words
+from probe.results.statistics import counted, words
 
 MOST_STATES_IN_REPORT = 300
 AGREEMENTS = {
@@ -92,7 +92,7 @@ def _machines(found: Fsa, machine: Moore) -> Machines:
     drawings = [
         Drawing(
             name,
-            f"{title}: {len(each)} states",
+            f"{title}: {counted(len(each), 'state')}",
             each,
             state_labels(each),
             [colours.get(output or "", figures.CONTROL) for output in each.outputs],
@@ -106,9 +106,7 @@ def _machines(found: Fsa, machine: Moore) -> Machines:
         if differing:
             caption = f"The shortest input on which the two differ is “{' '.join(differing)}”."
     if not drawings[0].is_drawable:
-        caption += (
-            " The extracted one is too large to draw; its transitions are in the table below."
-        )
+        caption += " The extracted one's transitions are in the table below."
     return Machines(
         "machines", "The machine", caption, drawings, found.example, found.witness_steps
     )
@@ -218,7 +216,7 @@ def _methods_table(found: Fsa) -> Table:
 
 
 def _transitions_table(drawing: Drawing) -> Table:
-    machine, labels = drawing.machine, [" ".join(name.split()) for name in drawing.state_names]
+    machine, labels = drawing.machine, drawing.one_line_names
     rows = [
         [label, *(labels[row[move]] if move in row else "" for move in machine.moves)]
         for label, row in zip(labels, machine.transitions, strict=True)

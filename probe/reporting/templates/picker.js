@@ -16,13 +16,14 @@ for (const picker of document.querySelectorAll(".picker")) {
         heading(row, word, "row");
         for (const value of values[index]) {
           const cell = row.insertCell();
-          cell.textContent = value.toFixed(2);
+          cell.textContent = value;
           cell.style.background = `rgba(0, 114, 178, ${value})`;
-          cell.style.color = value > 0.7 ? "white" : "";
+          cell.style.color = Number(value) > 0.7 ? "white" : "";
         }
       });
     };
     select.addEventListener("change", show);
+    addEventListener("pageshow", show); // after Back, the browser has by then restored the choice
     show();
   }
 }
