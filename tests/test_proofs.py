@@ -17,7 +17,7 @@ from probe import testing
 from probe.models.build import build_network
 from probe.proofs import proving
 from probe.proofs.certificate import Certificate, Region
-from probe.proofs.prover.search import Found
+from probe.proofs.prover.attempt import Found
 from probe.proofs.proving import prove
 from probe.proofs.verification import verification
 from probe.proofs.weights import Weights

@@ -9,6 +9,8 @@ from probe.errors import ProbeError
 from probe.schema import structured
 
 FORMAT = 1
+CHECKING_BUDGET = 10.0
+"""The work that checking one may take, unless more is allowed: about so many seconds of CPU."""
 
 
 @dataclass(frozen=True)

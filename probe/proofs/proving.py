@@ -4,11 +4,14 @@ from dataclasses import dataclass
 
 from probe.automata.moore import Moore
 from probe.errors import NotApplicable
-from probe.proofs.certificate import Certificate, Region
+from probe.proofs.certificate import CHECKING_BUDGET, Certificate, Region
 from probe.proofs.prover.search import search
-from probe.proofs.verification import verification
+from probe.proofs.verification import Unchecked, verification
 from probe.proofs.weights import Weights
 from probe.runs.run import Run
+
+CHECKING_FOR_EACH_UNIT = 2.5
+"""A larger search may find more regions, so the checker's budget grows with the prover's."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,12 @@ def prove(run: Run, machine: Moore, budget: float) -> Proof:
     except NotApplicable as obstacle:
         return Proof(reason=str(obstacle))
     certificate = certificate_for(run, machine, found.regions, found.depth)
-    if not (checked := verification(certificate, run)):
+    checking_budget = max(CHECKING_BUDGET, CHECKING_FOR_EACH_UNIT * budget)
+    try:
+        checked = verification(certificate, run, checking_budget)
+    except Unchecked:
+        return Proof(reason="the budget ran out in the checker, which --proof-budget raises")
+    if not checked:
         return Proof(reason=f"the checker rejected the certificate, since {checked.reason}")
     return Proof(certificate)
 

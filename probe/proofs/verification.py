@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from probe.automata.moore import Moore, Moves
-from probe.errors import NotApplicable
-from probe.proofs.certificate import Certificate
+from probe.errors import NotApplicable, ProbeError
+from probe.proofs.certificate import CHECKING_BUDGET, Certificate
 from probe.proofs.checker.check import Rejected, check
+from probe.proofs.checker.work import TooMuchWork
 from probe.proofs.weights import Weights
 from probe.runs.manifest import IMPORTED
 from probe.runs.run import Run
@@ -57,9 +58,11 @@ class Verification:
         return self._claim(name) + (f" {WEIGHTS_ALONE}" if self.imported else "")
 
     def _claim(self, name: str) -> str:
-        follows = f"{name} follows a machine with {self.states} state"
-        follows += "s" if self.states != 1 else ""
-        follows += " on every input of its task's grammar, at every length"
+        size = "1 state" if self.states == 1 else f"{self.states} states"
+        follows = (
+            f"{name} follows a machine with {size} on every input of its task's grammar, at "
+            "every length"
+        )
         if self.wrong_on:
             return f"Proved, but not right: {follows}. Both are wrong on “{self.wrong_on}”."
         if self.matches_task:
@@ -68,16 +71,30 @@ class Verification:
         return f"Proved: {follows}. {limit}"
 
 
-def verification(certificate: Certificate, run: Run) -> Verification:
+class Unchecked(ProbeError):
+    """The certificate needs more work than was allowed."""
+
+
+def verification(
+    certificate: Certificate, run: Run, budget: float = CHECKING_BUDGET
+) -> Verification:
     """The weights, the grammar and the true machine come from the run alone."""
+    if not (isinstance(budget, int | float) and budget > 0):
+        raise ProbeError(f"The budget must be a number above 0, not {budget!r:.60}.")
     unproved = Verification(run=run.path, epoch=run.epoch, imported=is_imported(run), proved=False)
     try:
         network = Weights.of(run.network)
         if run.task.grammar is None:
             raise Rejected("the run's task has no grammar")
-        check(certificate, network, run.task.grammar)
+        check(certificate, network, run.task.grammar, budget)
     except (Rejected, NotApplicable) as objection:
         return replace(unproved, reason=str(objection))
+    except TooMuchWork:
+        raise Unchecked(
+            "The certificate is neither accepted nor rejected: checking it needs more than "
+            f"{budget:g} units of work, each about a second of CPU. Allow more with `budget=` "
+            "(--budget)."
+        ) from None
     machine, truth = certificate.machine, run.task.machine
     error = first_error(machine, truth)
     return replace(

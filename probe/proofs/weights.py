@@ -29,6 +29,10 @@ class Linear(NamedTuple):
     weight: np.ndarray  # [outputs, inputs]
     bias: np.ndarray
 
+    @classmethod
+    def of(cls, weight: torch.Tensor, bias: torch.Tensor) -> Self:
+        return cls(weight.detach().cpu().numpy(), bias.detach().cpu().numpy())
+
 
 class Layer(NamedTuple):
     from_input: Linear
@@ -64,9 +68,6 @@ class Weights:
         if len(model.input_ids) < len(model.vocabulary.inputs):
             raise NotApplicable("the network's vocabulary repeats a word")
 
-        def linear(*tensors: torch.Tensor) -> Linear:
-            return Linear(*(tensor.detach().cpu().numpy() for tensor in tensors))
-
         encoder = model.encoder
         return cls(
             kind=next(kind for kind, cell in KINDS.items() if cell == encoder.cell),
@@ -74,10 +75,13 @@ class Weights:
             classes=list(model.vocabulary.outputs),
             embedding=model.embedding.weight.detach().cpu().numpy(),
             layers=[
-                Layer(*(linear(*encoder.affine_weights(term, str(layer))) for term in ("ih", "hh")))
+                Layer(
+                    from_input=Linear.of(*encoder.affine_weights("ih", str(layer))),
+                    from_hidden=Linear.of(*encoder.affine_weights("hh", str(layer))),
+                )
                 for layer in range(encoder.layers)
             ],
-            readout=linear(model.readout.weight, model.readout.bias),
+            readout=Linear.of(model.readout.weight, model.readout.bias),
         )
 
     @property
@@ -95,6 +99,16 @@ class Weights:
     def width(self) -> int:
         """How many values a state has."""
         return len(self.is_cell)
+
+    @property
+    def parts(self) -> int:
+        """Into how many blocks of `units` a state divides."""
+        return self.width // self.units
+
+    @property
+    def top_part(self) -> int:
+        """Which of those the read-out takes."""
+        return self.parts - (2 if self.kind == "lstm" else 1)
 
     @property
     def arrays(self) -> list[np.ndarray]:

@@ -19,6 +19,9 @@ LARGEST = 2.0**30
 """With no weight or state beyond this, nothing overflows, and `UNDERFLOW` covers denormals."""
 
 
+Values = np.ndarray | float
+
+
 class Bounds(NamedTuple):
     """The values within `error` of centre + ξ · shared, for a ξ in [-1, 1]ᵏ that is common to all
     the bounds on one path, which also lie between `low` and `high`."""
@@ -45,22 +48,29 @@ class Bounds(NamedTuple):
         columns = (np.split(field, count, axis=-1) for field in self)
         return [Bounds(*fields) for fields in zip(*columns, strict=True)]
 
-    def clipped(self, low: np.ndarray | float, high: np.ndarray | float) -> "Bounds":
+    def clipped(self, low: Values, high: Values) -> "Bounds":
         return self._replace(low=self.low.clip(low, high), high=self.high.clip(low, high))
 
 
 def between(low: np.ndarray, high: np.ndarray) -> Bounds:
     error = (high - low) / 2 + SLACK * (np.abs(low) + np.abs(high))
-    return Bounds((low + high) / 2, np.zeros_like(low)[:, None], error, low, high)
+    nothing_shared = np.zeros_like(low)[:, None]
+    return Bounds(centre=(low + high) / 2, shared=nothing_shared, error=error, low=low, high=high)
 
 
 def named(x: Bounds, first: int, count: int) -> Bounds:
-    """With each value's error as a ξ of its own, from number `first` of `count`."""
+    """With each value's error as a ξ of its own, from number `first` of `count`.
+
+    Where that error is wider than the value's interval, the interval alone is kept.
+    """
+    paths, width = x.low.shape
+    interval = between(x.low, x.high)
     is_loose = x.error > (x.high - x.low) / 2
-    plain, values = between(x.low, x.high), np.arange(x.low.shape[1])
-    shared = np.broadcast_to(x.shared, (len(x.low), count, len(values))) * ~is_loose[:, None]
-    shared[:, first + values, values] = np.where(is_loose, plain.error, x.error)
-    return Bounds(np.where(is_loose, plain.centre, x.centre), shared, 0 * x.error, x.low, x.high)
+    shared = np.where(is_loose[:, None], 0, np.broadcast_to(x.shared, (paths, count, width)))
+    values = np.arange(width)
+    shared[:, first + values, values] = np.where(is_loose, interval.error, x.error)
+    centre = np.where(is_loose, interval.centre, x.centre)
+    return x._replace(centre=centre, shared=shared, error=np.zeros_like(x.error))
 
 
 def dot(x: Bounds, weight: np.ndarray, bias: np.ndarray) -> Bounds:
@@ -69,39 +79,61 @@ def dot(x: Bounds, weight: np.ndarray, bias: np.ndarray) -> Bounds:
 
 
 def dot_error(x: Bounds, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    return (weight.shape[1] + 2) * ROUNDING * (x.size @ np.abs(weight).T + np.abs(bias)) + UNDERFLOW
+    """The most by which float32 can miss each row of W x + b."""
+    terms = weight.shape[1]
+    sizes = x.size @ np.abs(weight).T + np.abs(bias)
+    return (terms + 2) * ROUNDING * sizes + UNDERFLOW
 
 
 def exact_dot(x: Bounds, weight: np.ndarray, bias: np.ndarray, allowance: np.ndarray) -> Bounds:
+    """What is within `allowance` of the true W x + b."""
     weight, bias = weight.T.astype(float), bias.astype(float)
-    middle, half = x.middle @ weight + bias, (x.high - x.low) / 2 @ np.abs(weight) + allowance
-    error = x.error @ np.abs(weight) + allowance
-    scale = (np.abs(x.centre) + x.radius) @ np.abs(weight) + np.abs(bias)
-    return _outwards(
-        x.centre @ weight + bias, x.shared @ weight, error, middle - half, middle + half, scale
+    stretch = np.abs(weight)
+    middle = x.middle @ weight + bias
+    half = (x.high - x.low) / 2 @ stretch + allowance
+    unrounded = Bounds(
+        centre=x.centre @ weight + bias,
+        shared=x.shared @ weight,
+        error=x.error @ stretch + allowance,
+        low=middle - half,
+        high=middle + half,
     )
+    return _outwards(unrounded, scale=(np.abs(x.centre) + x.radius) @ stretch + np.abs(bias))
 
 
 def plus(x: Bounds, y: Bounds) -> Bounds:
-    return _rounded([(1.0, x), (1.0, y)], 0.0, 0.0, x.low + y.low, x.high + y.high)
+    terms = [(1.0, x), (1.0, y)]
+    return _rounded(terms, offset=0.0, rest=0.0, low=x.low + y.low, high=x.high + y.high)
 
 
 def times(x: Bounds, y: Bounds) -> Bounds:
     """x y = b x + a y - a b + (x - a)(y - b), for any a and b."""
     a, b = x.middle, y.middle
     corners = [p * q for p in (x.low, x.high) for q in (y.low, y.high)]
-    rest = (x.high - x.low) * (y.high - y.low) / 4
-    return _rounded([(b, x), (a, y)], -a * b, rest, np.min(corners, 0), np.max(corners, 0))
+    return _rounded(
+        [(b, x), (a, y)],
+        offset=-a * b,
+        rest=(x.high - x.low) * (y.high - y.low) / 4,
+        low=np.min(corners, axis=0),
+        high=np.max(corners, axis=0),
+    )
 
 
 def mean(x: Bounds, y: Bounds, share: Bounds) -> Bounds:
     """x + share (y - x), which is expanded as in `times`."""
-    gap = _linear([(1.0, y), (-1.0, x)], 0.0, 0.0, y.low - x.high, y.high - x.low)
-    a, b, allowance = share.middle, gap.middle, FUNCTION_ERROR * (x.size + y.size) + UNDERFLOW
-    rest = (share.high - share.low) * (gap.high - gap.low) / 4 + allowance
-    low = np.min([x.low + s * (y.low - x.low) for s in (share.low, share.high)], 0) - allowance
-    high = np.max([x.high + s * (y.high - x.high) for s in (share.low, share.high)], 0) + allowance
-    result = _linear([(1 - a, x), (a, y), (b, share)], -a * b, rest, low, high)
+    difference = [(1.0, y), (-1.0, x)]
+    gap = _linear(difference, offset=0.0, rest=0.0, low=y.low - x.high, high=y.high - x.low)
+    a, b = share.middle, gap.middle
+    allowance = FUNCTION_ERROR * (x.size + y.size) + UNDERFLOW
+    lows = [x.low + end * (y.low - x.low) for end in (share.low, share.high)]
+    highs = [x.high + end * (y.high - x.high) for end in (share.low, share.high)]
+    result = _linear(
+        [(1 - a, x), (a, y), (b, share)],
+        offset=-a * b,
+        rest=(share.high - share.low) * (gap.high - gap.low) / 4 + allowance,
+        low=np.min(lows, axis=0) - allowance,
+        high=np.max(highs, axis=0) + allowance,
+    )
     return result.clipped(np.minimum(x.low, y.low), np.maximum(x.high, y.high))
 
 
@@ -127,7 +159,9 @@ def _s_curve(x: Bounds, k: float) -> Bounds:
         return k * np.tanh(k * points) + 1 - k
 
     low, high = curve(x.low), curve(x.high)
-    slope = ((high - low) / (np.maximum(x.high - x.low, x.radius) + UNDERFLOW)).clip(0, k * k)
+    # Any slope is sound. A flatter one is tighter where the affine form is wider than the interval.
+    run = np.maximum(x.high - x.low, x.radius) + UNDERFLOW
+    slope = ((high - low) / run).clip(0, k * k)
     with np.errstate(divide="ignore"):
         agree = np.arccosh(np.maximum(1, k / np.sqrt(slope))) / k
     points = (x.low, x.high, agree.clip(x.low, x.high), (-agree).clip(x.low, x.high))
@@ -143,20 +177,27 @@ def _along(
     low: np.ndarray,
     high: np.ndarray,
 ) -> Bounds:
-    least, most = np.min(gaps, 0), np.max(gaps, 0)
-    rest = (most - least) / 2 + allowance
-    return _linear([(slope, x)], (most + least) / 2, rest, low - allowance, high + allowance)
+    """A function of x, from `low` to `high`, whose extreme gaps from slope · x are among `gaps`."""
+    least, most = np.min(gaps, axis=0), np.max(gaps, axis=0)
+    return _linear(
+        [(slope, x)],
+        offset=(most + least) / 2,
+        rest=(most - least) / 2 + allowance,
+        low=low - allowance,
+        high=high + allowance,
+    )
 
 
-Terms = Sequence[tuple[np.ndarray | float, Bounds]]
-Values = np.ndarray | float
+Terms = Sequence[tuple[Values, Bounds]]
+"""Each a factor, and what it multiplies."""
 
 
 def _rounded(
     terms: Terms, offset: Values, rest: Values, low: np.ndarray, high: np.ndarray
 ) -> Bounds:
     """Each end has its own allowance, so a cell that may be huge keeps a sharp lower bound."""
-    below, above = ROUNDING * np.abs(low) + UNDERFLOW, ROUNDING * np.abs(high) + UNDERFLOW
+    below = ROUNDING * np.abs(low) + UNDERFLOW
+    above = ROUNDING * np.abs(high) + UNDERFLOW
     return _linear(terms, offset, rest + np.maximum(below, above), low - below, high + above)
 
 
@@ -164,25 +205,22 @@ def _linear(
     terms: Terms, offset: Values, rest: Values, low: np.ndarray, high: np.ndarray
 ) -> Bounds:
     """What is within `rest` of offset + Σ factor · term, and between `low` and `high`."""
-    centre, error, scale = offset + 0 * low, rest + 0 * low, np.abs(offset) + 0 * low
-    shared = np.zeros_like(low)[:, None]
+    zeros = np.zeros_like(low)  # gives a plain number the values' shape
+    centre = zeros + offset
+    shared = zeros[:, None]
+    error = zeros + rest
+    scale = np.abs(centre)
     for factor, x in terms:
         centre = centre + factor * x.centre
-        shared = shared + (factor + 0 * low)[:, None] * x.shared
+        shared = shared + (zeros + factor)[:, None] * x.shared
         error = error + np.abs(factor) * x.error
         scale = scale + np.abs(factor) * (np.abs(x.centre) + x.radius)
-    return _outwards(centre, shared, error, low, high, scale)
+    return _outwards(Bounds(centre=centre, shared=shared, error=error, low=low, high=high), scale)
 
 
-def _outwards(
-    centre: np.ndarray,
-    shared: np.ndarray,
-    error: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
-    scale: np.ndarray,
-) -> Bounds:
-    """`scale` is at least the size of every term that was summed."""
-    x = Bounds(centre, shared, error + SLACK * (scale + error), low, high)
-    reach = x.radius + SLACK * (scale + error)
-    return x.clipped(centre - reach, centre + reach)
+def _outwards(x: Bounds, scale: np.ndarray) -> Bounds:
+    """With room for float64's error. `scale` is at least the size of every term that was summed."""
+    slack = SLACK * (scale + x.error)
+    widened = x._replace(error=x.error + slack)
+    reach = widened.radius + slack
+    return widened.clipped(x.centre - reach, x.centre + reach)

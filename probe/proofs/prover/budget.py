@@ -16,14 +16,15 @@ JOIN = 100_000
 
 
 class Spent(Exception):
-    pass
+    """The budget has run out."""
 
 
 class Budget:
     def __init__(self, network: Weights, seconds: float) -> None:
-        self._left, layers = seconds * 1e9, len(network.layers)
+        layers = len(network.layers)
         gates = len(network.layers[0].from_hidden.bias)
         products = (2 * layers - 1) * network.units * MULTIPLICATION
+        self._left = seconds * 1e9
         self._call = layers * CALL[network.kind]
         self._generator = gates * (layers * VALUE[network.kind] + products)
         self._width = network.width

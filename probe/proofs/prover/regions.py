@@ -14,7 +14,9 @@ OVERSHOOT, ROOM = 0.1, 0.02
 RUNAWAY = 4.0
 """A cell beyond this is in tanh's tail, and its outer bound may leap."""
 MOSTLY_JOINED = 1.3
+"""A region that is so many times as large as its largest member owes its size to joining."""
 CULPRITS = 2
+"""How many regions are made finer for each that failed."""
 
 
 class Space:
@@ -22,7 +24,8 @@ class Space:
 
     def __init__(self, network: Weights) -> None:
         self.is_cell = network.is_cell
-        self._limit = np.where(self.is_cell, CELL_LIMIT, np.inf if network.kind == "relu" else 1)
+        hidden_limit = np.inf if network.kind == "relu" else 1
+        self._limit = np.where(self.is_cell, CELL_LIMIT, hidden_limit)
 
     def place(self, states: np.ndarray) -> np.ndarray:
         if not self.is_cell.any():
@@ -35,11 +38,12 @@ class Space:
 
     def raised(self, low: np.ndarray, high: np.ndarray, needed: np.ndarray) -> np.ndarray:
         """A box's upper side, moved past what is `needed`. Cells move on a logarithmic scale."""
-        bottom, top, goal = np.where(
-            self.is_cell, np.arcsinh([low, high, needed]), [low, high, needed]
-        )
+        sides = [low, high, needed]
+        bottom, top, goal = np.where(self.is_cell, np.arcsinh(sides), sides)
         further = OVERSHOOT * np.minimum(goal - top, 0.3) + ROOM * np.minimum(top - bottom, 1)
-        further += THINNEST + (self.is_cell & (needed > RUNAWAY)) * np.minimum(goal / 6, 1) ** 2 / 2
+        runs_away = self.is_cell & (needed > RUNAWAY)
+        leap = np.where(runs_away, np.minimum(goal / 6, 1) ** 2 / 2, 0)
+        further += THINNEST + leap
         moved = goal + further
         moved[self.is_cell] = np.sinh(moved[self.is_cell])
         return np.where(needed > high, np.minimum(moved, self._limit), high)
@@ -86,6 +90,7 @@ class Boxes:
     def __init__(self, state: int, space: Space, grain: Grain) -> None:
         self.state, self._space, self._grain = state, space, grain
         self.low = self.high = self.anchors = np.zeros((0, len(space.is_cell)), np.float32)
+        """An anchor is the middle of a region's first member, as `Space` places it."""
         self.members: list[Box] = []
 
     def hold(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
@@ -96,7 +101,8 @@ class Boxes:
     def take_in(self, lows: np.ndarray, highs: np.ndarray, sources: list[Box | None]) -> list[Box]:
         """Returns the regions that were founded or widened."""
         space, changed = self._space, []
-        middles, sizes = (space.place(lows) + space.place(highs)) / 2, space.size(lows, highs)
+        middles = (space.place(lows) + space.place(highs)) / 2
+        sizes = space.size(lows, highs)
         reaches = self._grain.of_state(self.state, middles)
         for at, (low, high, source) in enumerate(zip(lows, highs, sources, strict=True)):
             if self.hold(low[None], high[None])[0]:
@@ -108,7 +114,13 @@ class Boxes:
                 if sizes[at] > box.largest_member and source is not box:
                     box.source, box.largest_member = source, sizes[at]
             else:
-                box = Box(self.state, len(self.members), reaches[at], source, sizes[at])
+                box = Box(
+                    state=self.state,
+                    row=len(self.members),
+                    reach=reaches[at],
+                    source=source,
+                    largest_member=sizes[at],
+                )
                 self.members.append(box)
                 self.low = np.vstack([self.low, low - THINNEST])
                 self.high = np.vstack([self.high, high + THINNEST])
@@ -122,7 +134,7 @@ class Boxes:
         if size < MOSTLY_JOINED * box.largest_member + 50 * THINNEST:
             return None
         reach = min(box.reach, size)
-        return Zone(self.state, self.anchors[box.row], 1.5 * reach, reach / 2)
+        return Zone(self.state, middle=self.anchors[box.row], radius=1.5 * reach, reach=reach / 2)
 
     def _widen(self, row: int, low: np.ndarray, high: np.ndarray) -> None:
         lowered = -self._space.raised(-self.high[row], -self.low[row], -low)

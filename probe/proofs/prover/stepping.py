@@ -1,4 +1,4 @@
-"""The network, stepped on sets of states."""
+"""The cells' equations, on sets of states. The checker has its own, so as to share no mistake."""
 
 import numpy as np
 
@@ -11,40 +11,49 @@ CELL_LIMIT = 2.0**25
 
 def stepped(network: Weights, states: Sets, words: np.ndarray) -> Sets:
     """Each set after its word."""
-    units, taken = network.units, states.count
-    top, parts = Sets.of_points(network.embedding[words]), list[Sets]()
+    units = network.units
+    top = Sets.of_points(network.embedding[words])
+    parts: list[Sets] = []
     for layer in network.layers:
-        hidden, cell = states.block(len(parts), units), None
-        inputs, recurrent = top.mapped(layer.from_input), hidden.mapped(layer.from_hidden)
+        hidden = states.block(len(parts), units)
+        from_input = top.mapped(layer.from_input)
+        from_hidden = hidden.mapped(layer.from_hidden)
+        taken = states.count + len(parts) * units  # each new part has added its own generators
         match network.kind:
             case "tanh":
-                top = (inputs + recurrent).tanh()
+                top = (from_input + from_hidden).tanh()
             case "relu":
-                top = (inputs + recurrent).relu().within(0, np.inf)
+                top = (from_input + from_hidden).relu().within(0, np.inf)
             case "gru":
-                gates = (inputs.block(0, 2 * units) + recurrent.block(0, 2 * units)).sigmoid()
-                proposed = inputs.block(2, units) + gates.block(0, units) * recurrent.block(
-                    2, units
-                )
-                top = proposed.tanh().towards(hidden, gates.block(1, units))
+                top = _gru(from_input, from_hidden, hidden, units)
             case "lstm":
-                terms = inputs + recurrent
-                gates = terms.block(0, 2 * units).sigmoid()
-                written = gates.block(0, units) * terms.block(2, units).tanh()
-                cell = gates.block(1, units) * states.block(len(parts) + 1, units) + written
-                cell = cell.within(-CELL_LIMIT, CELL_LIMIT).with_fuzz_as_generators(taken)
+                cell = states.block(len(parts) + 1, units)
+                top, cell = _lstm(from_input + from_hidden, cell, units, taken)
                 taken += units
-                top = (terms.block(3, units).sigmoid() * cell.tanh()).within(-1, 1)
         top = top.with_fuzz_as_generators(taken)
-        taken += units
-        parts += [top] if cell is None else [top, cell]
+        parts += [top, cell] if network.kind == "lstm" else [top]
     return Sets.joined(parts, axis=-1)
+
+
+def _gru(from_input: Sets, from_hidden: Sets, hidden: Sets, units: int) -> Sets:
+    gates = (from_input.block(0, 2 * units) + from_hidden.block(0, 2 * units)).sigmoid()
+    reset, update = gates.block(0, units), gates.block(1, units)
+    candidate = (from_input.block(2, units) + reset * from_hidden.block(2, units)).tanh()
+    return candidate.towards(hidden, update)
+
+
+def _lstm(terms: Sets, cell: Sets, units: int, taken: int) -> tuple[Sets, Sets]:
+    """The new hidden state, and the new cell."""
+    gates = terms.block(0, 2 * units).sigmoid()
+    i, f = gates.block(0, units), gates.block(1, units)
+    g, o = terms.block(2, units).tanh(), terms.block(3, units).sigmoid()
+    cell = (f * cell + i * g).within(-CELL_LIMIT, CELL_LIMIT).with_fuzz_as_generators(taken)
+    return (o * cell.tanh()).within(-1, 1), cell
 
 
 def margins(network: Weights, states: Sets, answer: int) -> np.ndarray:
     """The least by which that class leads the others, in each set."""
-    blocks = network.width // network.units
-    top = states.block(blocks - (2 if network.kind == "lstm" else 1), network.units)
+    top = states.block(network.top_part, network.units)
     rivals = np.arange(len(network.classes)) != answer
     gaps = Linear(*(each[answer] - each[rivals] for each in network.readout))
     sizes = Linear(*(np.abs(each[answer]) + np.abs(each[rivals]) for each in network.readout))
