@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import pytest
@@ -12,8 +12,10 @@ import probe
 from probe.automata.moore import Moore
 from probe.models.architecture import Architecture, Vocabulary
 from probe.models.build import build_network
+from probe.proofs import proving
 from probe.proofs.certificate import Region
 from probe.proofs.checker import check
+from probe.proofs.prover.attempt import Found
 from probe.proofs.proving import certificate_for, prove
 from probe.proofs.verification import verification
 from probe.runs.contents import WEIGHTS
@@ -101,6 +103,49 @@ def test_every_batch_of_regions_is_followed(monkeypatch):
     network.encoder.weight_hh_l0[1, 1], network.readout.weight[1, 1] = 0.5, 10
     assert checked_by_hand(network)
     assert "may not answer" in checked_by_hand(network, Region(0, [0.9, 0.9], [1.0, 1.0])).reason
+
+
+def slow_to_check(words, nearly_zero):
+    """Its spare unit halves at each move, and every path is followed until that is nearly zero."""
+    machine = Moore([dict.fromkeys(words, 1) | {"a": 0}] * 2, ["A", "B"])
+    network = last_word(words)
+    network.encoder.weight_hh_l0[1, 1] = 0.5
+    run = run_of(network, probe.Automaton("last", 4, 200, list(words), ["A", "B"], machine))
+    regions = [
+        Region(0, [0.9, -nearly_zero], [1.0, nearly_zero]),
+        Region(1, [-1.0, -nearly_zero], [-0.9, nearly_zero]),
+        Region(0, [0.9, 0.9], [1.0, 1.0]),
+    ]
+    return certificate_for(run, machine, regions, depth=12), run
+
+
+def test_a_check_is_given_up_past_its_budget_and_not_before():
+    certificate, run = slow_to_check("ab", nearly_zero=0.04)  # 2⁵ paths
+    assert verification(certificate, run)
+    for too_slow in ((certificate, run), slow_to_check("abcdefgh", nearly_zero=0.001)):  # 8¹⁰
+        with pytest.raises(probe.ProbeError, match=r"neither accepted nor rejected.*--budget"):
+            verification(*too_slow, budget=0.03)
+
+
+def test_too_many_regions_are_refused_before_any_is_followed(monkeypatch):
+    certificate, run = slow_to_check("ab", nearly_zero=0.04)
+    monkeypatch.delattr(check, "step")
+    with pytest.raises(probe.ProbeError, match="neither accepted nor rejected"):
+        verification(replace(certificate, regions=certificate.regions * 1000), run, budget=0.03)
+
+
+@pytest.mark.parametrize("budget", [0, float("nan"), "9"])
+def test_a_budget_that_is_no_limit_is_refused(budget):
+    with pytest.raises(probe.ProbeError, match="a number above 0"):
+        verification(*slow_to_check("ab", nearly_zero=0.04), budget=budget)
+
+
+def test_a_proof_that_is_too_slow_to_check_is_not_claimed(monkeypatch):
+    certificate, run = slow_to_check("abcdefgh", nearly_zero=0.001)
+    monkeypatch.setattr(proving, "search", lambda *_: Found(certificate.regions, 12))
+    monkeypatch.setattr(proving, "CHECKING_BUDGET", 0.03)
+    proof = prove(run, certificate.machine, 0.01)
+    assert proof.certificate is None and "ran out in the checker" in proof.reason
 
 
 def test_a_proof_of_one_epoch_names_it(certified, tmp_path):

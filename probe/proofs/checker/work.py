@@ -6,11 +6,11 @@ for before it is done, and the prices are in nanoseconds of a 2 GHz core.
 
 from probe.proofs.weights import Weights
 
-CALL = {"tanh": 400_000, "relu": 400_000, "gru": 1_200_000, "lstm": 1_500_000}
+CALL = {"tanh": 1_000_000, "relu": 1_000_000, "gru": 2_000_000, "lstm": 2_000_000}
 """For one step of one layer, however many paths take it."""
-VALUE = 40
+VALUE = 25
 """For each ξ's value at each row of a layer's weights, apart from the matrix products."""
-SYMBOLS_OF_OVERHEAD = 10
+SYMBOLS_OF_OVERHEAD = 50
 MULTIPLICATION = 0.1
 COMPARISON = 3
 
