@@ -4,23 +4,23 @@ from collections.abc import Mapping
 from typing import Any
 
 from probe.errors import ProbeError
-from probe.models.architecture import OWN_SETTINGS, STACK, TRANSFORMER
+from probe.models.architecture import STACK, TRANSFORMER, settings_foreign_to
 from probe.models.designs import Design
 from probe.models.family import SHAPE, Family
 from probe.settings import flag
 
 Given = Mapping[str, Any]
 
-SIZES = {TRANSFORMER: {"hidden": 64, "layers": 2}, STACK: {"hidden": 64}}
+USUAL_SIZES = {TRANSFORMER: {"hidden": 64, "layers": 2}, STACK: {"hidden": 64}}
 
 
 def with_defaults(given: Given, of_task: Given, cell: str, design: Design | None) -> dict[str, Any]:
     """`cell` is a built-in name, or else that of the user's `design`."""
-    foreign = {name for family, own in OWN_SETTINGS.items() if family != cell for name in own}
+    foreign = settings_foreign_to(cell)
     usual = {name: value for name, value in of_task.items() if name not in foreign}
     if design:
         usual = _for_own(design, cell, usual, given)
-    elif cell in SIZES:
+    elif cell in USUAL_SIZES:
         usual = _for_family(cell, usual)
     chosen = usual | dict(given) | {"cell": cell}
     if chosen.get("objective") == "next-token":
@@ -42,7 +42,7 @@ def _for_own(design: Design, name: str, usual: Given, given: Given) -> dict[str,
 
 def _for_family(family: str, usual: Given) -> dict[str, Any]:
     """A task's sizes and recipe are meant for its own cell, which is seldom this."""
-    own = SIZES[family] | {"recipe": "fast"}
+    own = USUAL_SIZES[family] | {"recipe": "fast"}
     if str(usual.get("cell")).lower() == family:
         return own | dict(usual)
     # A stack network's decoder can attend as any recurrent one does.

@@ -60,7 +60,8 @@ class Trainer:
             return [self._finite(loss) for loss in self.descent.losses(lessons)]
 
     def run_epoch(self) -> None:
-        started, epoch = time.perf_counter(), len(self.history)
+        started = time.perf_counter()
+        epoch = len(self.history)
         task, train = self.plan.task, self.plan.splits["train"]
         rng = np.random.default_rng([self.plan.procedure.seed, 2, epoch])
         admitted = task.admitted(train, epoch)
@@ -79,10 +80,10 @@ class Trainer:
         if not self.plan.architecture.is_language_model:
             row |= self._accuracies({"dev_accuracy": dev, **task.tracked()})
         score = row["dev_accuracy"] if self.recipe.watch == "accuracy" else -row["loss"]
-        if self.stopper.update(self.recipe, epoch + 1, score, len(admitted) == len(train)):
-            self.kept = {
-                name: value.clone() for name, value in self.network.module.state_dict().items()
-            }
+        curriculum_complete = len(admitted) == len(train)
+        if self.stopper.update(self.recipe, epoch + 1, score, curriculum_complete):
+            weights = self.network.module.state_dict()
+            self.kept = {name: value.clone() for name, value in weights.items()}
         self.history.append(row | {"seconds": round(time.perf_counter() - started, 4)})
 
     def state(self) -> dict[str, Any]:
@@ -131,7 +132,8 @@ class Trainer:
                 cut = batches(dev, self.recipe, rng)
                 return [prediction_loss(self.network, batch).item() for batch in cut]
         scores = self.network.target_log_probabilities(dev, forced=False).tolist()
-        score, ending = dict(zip(dev, scores, strict=True)), len(self.network.ending)
+        score = dict(zip(dev, scores, strict=True))
+        ending = len(self.network.ending)
         return [
             -sum(score[each] for each in batch) / sum(len(each.target) + ending for each in batch)
             for batch in batches(dev, self.recipe, rng)

@@ -1,6 +1,7 @@
 """Every setting that decides how a network is trained."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from probe.models.architecture import STACK, TRANSFORMER, Architecture
 from probe.runs.recipe import Recipe
@@ -24,24 +25,32 @@ FAST = Recipe(
 )
 FAST_SEQUENCES = replace(FAST, batch_size=32, pool=512, epochs=30, patience=4)
 
-RECIPES = {"paper": (PAPERNO, FRANK_PETTY), "fast": (FAST, FAST_SEQUENCES)}
-"""For a classifier, and for an encoder-decoder."""
 
+class Recipes(NamedTuple):
+    for_labels: Recipe
+    for_sequences: Recipe
+
+
+RECIPES = {"paper": Recipes(PAPERNO, FRANK_PETTY), "fast": Recipes(FAST, FAST_SEQUENCES)}
 FAST_BY_FAMILY = {
-    TRANSFORMER: (replace(FAST, epochs=60, patience=20), replace(FAST_SEQUENCES, patience=5)),
-    STACK: (
-        replace(FAST, learning_rate=0.003),
-        replace(FAST_SEQUENCES, learning_rate=0.003, patience=6),
+    TRANSFORMER: Recipes(
+        for_labels=replace(FAST, epochs=60, patience=20),
+        for_sequences=replace(FAST_SEQUENCES, patience=5),
+    ),
+    STACK: Recipes(
+        for_labels=replace(FAST, learning_rate=0.003),
+        for_sequences=replace(FAST_SEQUENCES, learning_rate=0.003, patience=6),
     ),
 }
 
 
 def recipe_for(name: str, architecture: Architecture, writes_sequences: bool) -> Recipe:
-    is_own = name == "fast" and architecture.cell in FAST_BY_FAMILY
-    recipes = FAST_BY_FAMILY[architecture.cell] if is_own else RECIPES[name]
+    recipes = RECIPES[name]
+    if name == "fast":
+        recipes = FAST_BY_FAMILY.get(architecture.cell, recipes)
     if architecture.is_language_model:  # it has no accuracy to watch
-        return replace(recipes[0], watch="loss", min_gain=0.001, patience=10)
-    return recipes[writes_sequences]
+        return replace(recipes.for_labels, watch="loss", min_gain=0.001, patience=10)
+    return recipes.for_sequences if writes_sequences else recipes.for_labels
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ class WrittenOut(Descent):
 
     def __init__(self, network: Network, optimizer: Optimizer, recipe: Recipe) -> None:
         super().__init__(network, optimizer, recipe)
-        self.cell = CELLS[network.encoder.cell.step]
+        self.cell = WRITTEN_OUT_STEPS[network.encoder.cell.step]
         self.weights = [parameter.detach().numpy() for parameter in network.parameters()]
         self.moments, self.counts = [], []
         for parameter in network.parameters():
@@ -72,24 +72,25 @@ class WrittenOut(Descent):
                 d_hidden = d_recurrent[step] @ w_hh
 
         ones = np.ones((len(ids), 1), table.dtype)
-        return (
-            -float(log_probabilities[target]),
-            [
-                (ones * (ids[:, None] == np.arange(len(table))), d_input @ w_ih),
-                (d_input, embedded),
-                (d_recurrent[1:], hidden[1:-1]),  # the first state is zero
-                (ones, d_input),
-                (ones, d_recurrent),
-                (d_logits[None], hidden[-1:]),
-                (np.ones((1, 1), table.dtype), d_logits[None]),
-            ],
-        )
+        one_hot = (ids[:, None] == np.arange(len(table))).astype(table.dtype)
+        factors = [
+            (one_hot, d_input @ w_ih),  # table
+            (d_input, embedded),  # w_ih
+            (d_recurrent[1:], hidden[1:-1]),  # w_hh; the first state is zero
+            (ones, d_input),  # b_ih
+            (ones, d_recurrent),  # b_hh
+            (d_logits[None], hidden[-1:]),  # w_out
+            (np.ones((1, 1), table.dtype), d_logits[None]),  # b_out
+        ]
+        return -float(log_probabilities[target]), factors
 
     def apply(self, gradients: list[Factors]) -> None:
         for count in self.counts:
             count += 1
-        steps, (settings,) = int(self.counts[0]), self.optimizer.param_groups
-        (beta1, beta2), decay = settings["betas"], settings["weight_decay"]
+        steps = int(self.counts[0])
+        (settings,) = self.optimizer.param_groups
+        beta1, beta2 = settings["betas"]
+        decay = settings["weight_decay"]
         # Both bias corrections are folded into the step size and epsilon.
         correction = math.sqrt(1 - beta2**steps)
         step_size = settings["lr"] * correction / (1 - beta1**steps)
@@ -154,7 +155,7 @@ def _lstm(from_input: Array, from_hidden: Array, before: Array) -> Step:
     return hidden, cell, backward
 
 
-CELLS: dict[object, Callable[[Array, Array, Array], Step]] = {
+WRITTEN_OUT_STEPS: dict[object, Callable[[Array, Array, Array], Step]] = {
     cells.tanh_step: _srn,
     cells.gru_step: _gru,
     cells.lstm_step: _lstm,
