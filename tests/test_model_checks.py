@@ -224,5 +224,7 @@ class WritesBlind(EncoderDecoder):
 def test_a_broken_network_is_caught(kind, check, cause):
     run = trained(SEQUENCES if kind is WritesBlind else LABELS)
     run.network.__class__ = kind
+    # A small integer among the weights is not half precision, and excuses no difference.
+    run.network.flag = nn.Parameter(torch.ones(1, dtype=torch.int8), requires_grad=False)
     with pytest.raises(probe.ProbeError, match=f"the check that {check}. .*{cause}"):
         check_model(run.network, varied(run.splits["train"]), {check: CHECKS[check]})

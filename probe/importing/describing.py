@@ -15,10 +15,10 @@ from probe.models.adapter.copies import private_copy
 from probe.models.adapter.design_hash import design_hash
 from probe.models.adapter.hooks import Outlet
 from probe.models.adapter.screening import longest_input, longest_output, screen
-from probe.models.adapter.wrapped import Wrapped
+from probe.models.adapter.wrapped import FEW_WORDS, Wrapped
 from probe.models.adapter.wrapping import Functions, Wrapping
 from probe.models.architecture import Output, Vocabulary
-from probe.models.sites import Role
+from probe.models.sites import Role, check_roles
 from probe.tasks.base import Splits, Task
 
 ROWS_TO_JUDGE_BY = 64
@@ -41,9 +41,7 @@ class Description:
     def __post_init__(self) -> None:
         if self.output not in get_args(Output):
             raise unknown("output", self.output, get_args(Output))
-        for role in self.sites.values():
-            if role not in get_args(Role):
-                raise unknown("role", role, get_args(Role))
+        check_roles(self.sites)
         if self.context is not None and (not isinstance(self.context, int) or self.context < 2):
             raise ProbeError(f"context must be a whole number from 2, not {self.context!r}.")
         if self.output == "sequence" and None in (self.bos, self.eos):
@@ -115,7 +113,8 @@ def _reading_its_inputs(
     kind, marks = "inputs", ids
     if description.output == "sequence":
         kind, marks = "classes", ids_by_name("classes", description.classes, used.outputs)
-    bos, eos = id_of("bos", description.bos, kind, marks), None
+    bos = id_of("bos", description.bos, kind, marks)
+    eos = None  # a language model's is among its classes, which are not known yet
     if description.output != "next-token":
         eos = id_of("eos", description.eos, kind, marks)
     unusable = {*used.inputs, description.bos, description.eos}
@@ -144,7 +143,9 @@ def _with_its_outputs(
     model: Wrapped, task: Task, splits: Splits, description: Description
 ) -> Wrapped:
     lengths = [len(example.input) for example in splits["train"]]
-    returned = model.trial(model.some_words(ROWS_TO_JUDGE_BY, min(max(lengths), 12)), written=1)
+    returned = model.trial(
+        model.some_words(ROWS_TO_JUDGE_BY, min(max(lengths), FEW_WORDS)), written=1
+    )
     try:
         shorter = model.trial(model.some_words(ROWS_TO_JUDGE_BY, 1), written=1)
     except ForwardFailed as fault:
@@ -157,11 +158,12 @@ def _with_its_outputs(
             f"The model's forward returned the shapes {list(shorter.shape)} and "
             f"{list(returned.shape)}, whose last axes differ. {CONTRACT}"
         )
-    width, eos = max(2, returned.shape[-1]), model.wrapping.eos
+    width = max(2, returned.shape[-1])  # a single logit stands for two
     if probabilities := are_probabilities(returned) and are_probabilities(shorter):
         log.info("The model's outputs are taken for probabilities, and not for logits.")
     ids = _class_ids(task, splits, description, width)
-    names, columns, longest = by_row(ids, width), list(range(width)), None
+    names, columns = by_row(ids, width), list(range(width))
+    eos, longest = model.wrapping.eos, None
     if description.output == "next-token":
         eos = id_of("eos", description.eos, "classes", ids)
     if eos is not None and description.output in ("next-token", "sequence") and eos >= width:
@@ -177,15 +179,16 @@ def _with_its_outputs(
 
 def _class_ids(task: Task, splits: Splits, description: Description, width: int) -> dict[str, int]:
     used, given = usual_vocabulary(task, splits, width), description.classes
-    needed: Sequence[str] = used.outputs
-    if description.output == "next-token":
-        needed = used.inputs
-        if given is None:  # it predicts its own inputs, of which it may leave some out
-            ids = ids_by_name("inputs", description.inputs, needed)
-            given = {word: index for word, index in ids.items() if index < width or word in needed}
+    needed = used.inputs if description.output == "next-token" else used.outputs
+
+    def with_a_logit(ids: Mapping[str, int]) -> dict[str, int]:
+        return {word: index for word, index in ids.items() if index < width or word in needed}
+
+    if description.output == "next-token" and given is None:
+        # It predicts its own inputs, of which it may leave some out.
+        given = with_a_logit(ids_by_name("inputs", description.inputs, needed))
     elif description.output == "sequence":  # the start token need not have a logit
-        ids = ids_by_name("classes", given, needed)
-        given = {word: index for word, index in ids.items() if index < width or word in needed}
+        given = with_a_logit(ids_by_name("classes", given, needed))
     try:
         ids = ids_by_name("classes", given, needed, rows=width)
     except ProbeError as error:

@@ -15,6 +15,8 @@ from probe.models.adapter.wrapped import Wrapped
 from probe.tasks.base import Example
 
 LENGTHS = (1, 2, 3, 5, 8, 13, 24, 50, 101, 200, 600)
+SHORTEST_EVIDENCE = 3
+"""Two networks that could not be compared on so many words are not taken to be the same."""
 ROWS = 32
 TOLERANCE = 1e-3
 LEAST_TOLD_APART = -12
@@ -40,9 +42,10 @@ def same_function(model: Wrapped, foreign: Foreign, guess: Guess) -> bool:
         words[runs] = runs[:, None]
         examples = [Example(model.spelt(row)) for row in words]
         ours, exact = (_normalised(each.logits(examples), floor) for each in (single, double))
-        steady = (ours - exact).abs().amax(dim=1) < TOLERANCE / 100 * (1 + exact.abs().amax(dim=1))
+        rounding = (ours - exact).abs().amax(dim=1)
+        steady = rounding < TOLERANCE / 100 * (1 + exact.abs().amax(dim=1))
         if not steady.any():
-            return length > LENGTHS[2]
+            return length > SHORTEST_EVIDENCE
         try:
             theirs = _normalised(model.logits([examples[row] for row in steady.nonzero()]), floor)
         except BadForward:

@@ -50,9 +50,8 @@ class Foreign:
         return len(self.weights["readout.weight"])
 
     def network(self, vocabulary: Vocabulary, nonlinearity: str = "tanh") -> Network:
-        network = build_network(
-            replace(self.architecture, nonlinearity=nonlinearity), vocabulary, 0
-        )
+        architecture = replace(self.architecture, nonlinearity=nonlinearity)
+        network = build_network(architecture, vocabulary, seed=0)
         network.load_state_dict(self.weights)
         return network
 
@@ -90,11 +89,14 @@ def recognise(state: Mapping[str, Tensor], sizes: Sizes) -> Foreign:
         weights.setdefault(f"encoder.{name.replace('weight', 'bias')}", torch.zeros(len(weight)))
     foreign = Foreign(architecture, weights)
     try:
-        rows = [list(map(str, range(n))) for n in (foreign.input_rows, foreign.output_rows)]
-        foreign.network(Vocabulary(rows[0], rows[1]))
+        foreign.network(Vocabulary(_numbered(foreign.input_rows), _numbered(foreign.output_rows)))
     except RuntimeError as error:
         raise _unsupported("the layers' shapes do not fit together") from error
     return foreign
+
+
+def _numbered(rows: int) -> list[str]:
+    return [str(row) for row in range(rows)]
 
 
 def _unsupported(cause: str) -> NotStock:
@@ -146,7 +148,8 @@ def _ends(
         raise _unsupported(f"it also has {listing(unused, 8)}")
     bias = rest.get(_bias_of(readout), torch.zeros(len(rest[readout])))
     weights = {"readout.weight": rest[readout], "readout.bias": bias}
-    return None if embedding is None else rest[embedding], weights
+    table = None if embedding is None else rest[embedding]
+    return table, weights
 
 
 def _readout_among(
@@ -163,7 +166,7 @@ def _readout_among(
         lambda name: not NAMES_OF_EMBEDDINGS.search(name),
         lambda name: in_order and name == last,
     ]
-    for sign in signs:
+    for sign in signs:  # the surest first; one that fits none of the names is passed over
         names = list(filter(sign, names)) or names
     if len(names) > 1 and set(names) <= set(tables):
         raise _unsupported(f"either of {listing(names)} could be the embedding or the read-out")

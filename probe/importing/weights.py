@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 import torch
 
 from probe.errors import ProbeError
+from probe.importing.doubts import doubts_of_weights
 from probe.importing.names import Names, by_row, ids_by_name, usual_vocabulary
-from probe.importing.row_order import Guess, doubts
+from probe.importing.row_order import Guess
 from probe.importing.stock import Foreign, Sizes, recognise
 from probe.models.compute import computing
 from probe.runs.destination import Destination
@@ -50,10 +51,15 @@ def read_as_stock(
     usual = usual_vocabulary(task, splits, foreign.output_rows)
     input_ids = ids_by_name("inputs", inputs, usual.inputs, foreign.input_rows)
     class_ids = ids_by_name("classes", classes, usual.outputs, foreign.output_rows)
-    names = by_row(input_ids, foreign.input_rows), by_row(class_ids, foreign.output_rows)
-    if shared := {*usual.inputs} - {*names[0]} or {*usual.outputs} - {*names[1]}:
-        raise ProbeError(f"{min(shared)!r} shares its id with another name.")
-    return foreign, Guess(*names, nonlinearity)
+    guess = Guess(
+        inputs=by_row(input_ids, foreign.input_rows),
+        classes=by_row(class_ids, foreign.output_rows),
+        nonlinearity=nonlinearity,
+    )
+    for needed, named in ((usual.inputs, guess.inputs), (usual.outputs, guess.classes)):
+        if hidden := set(needed) - set(named):
+            raise ProbeError(f"{min(hidden)!r} shares its id with another name.")
+    return foreign, guess
 
 
 def keep_rebuilt(
@@ -69,5 +75,5 @@ def keep_rebuilt(
 ) -> Run:
     examples = [example for split in splits.values() for example in split]
     network = guess.network(foreign, context)
-    warnings = [*warnings, *doubts(foreign, guess, examples)]
+    warnings = [*warnings, *doubts_of_weights(foreign, guess, examples)]
     return destination.keep(network, task, splits, warnings=warnings, command=command)

@@ -12,6 +12,8 @@ from probe.tasks.base import Splits
 MAX_WEIGHTS = 200_000_000
 MAX_CONTEXT = 4096
 START, END = "<s>", "</s>"
+FEWEST_STEPS, STEPS_TO_SPARE = 30, 10
+"""A decoder may write this many steps, and this many more than its longest target."""
 
 Output = Literal["label", "tags", "next-token", "sequence"]
 
@@ -22,6 +24,11 @@ OWN_SETTINGS: dict[str, dict[str, Any]] = {
     STACK: {"controller": "gru", "stack_width": 8, "stack_depth": 128},
 }
 """The settings that only one family has, with their defaults. `causal` depends on the task."""
+
+
+def settings_foreign_to(cell: str) -> set[str]:
+    """Those that only another family has."""
+    return {name for family, own in OWN_SETTINGS.items() if family != cell for name in own}
 
 
 @dataclass(frozen=True)
@@ -98,7 +105,7 @@ class Architecture(Settings):
 
     def settings(self) -> dict[str, Any]:
         """Without those of the other families."""
-        foreign = {name for cell, own in OWN_SETTINGS.items() if cell != self.cell for name in own}
+        foreign = settings_foreign_to(self.cell)
         return {name: value for name, value in super().settings().items() if name not in foreign}
 
     @property
@@ -119,6 +126,7 @@ class Architecture(Settings):
 
     @property
     def _weights(self) -> int:
+        """Roughly. A Transformer's layer has 4 square matrices to attend, and 8 to feed forward."""
         squares = 12 if self.cell == TRANSFORMER else 2 * self.equations.blocks * self.directions
         return squares * self.hidden**2 * self.layers
 
@@ -164,8 +172,9 @@ class Vocabulary:
         examples = [example for split in splits.values() for example in split]
         inputs = list(dict.fromkeys(word for example in examples for word in example.input))
         outputs = sorted({word for example in examples for word in example.target})
-        longest = max(30, 10 + max(len(example.target) for example in examples))
-        return cls(inputs, outputs, longest if writes_sequences else None)
+        longest_target = max(len(example.target) for example in examples)
+        steps = max(FEWEST_STEPS, longest_target + STEPS_TO_SPARE)
+        return cls(inputs, outputs, longest_output=steps if writes_sequences else None)
 
     def for_a_language_model(self) -> Self:
         """It predicts the words that it reads, and the end."""

@@ -1,4 +1,4 @@
-"""Make the kind of network that a vocabulary calls for."""
+"""Make the untrained model that an architecture and a vocabulary call for."""
 
 import random
 from collections.abc import Iterator
@@ -94,7 +94,7 @@ def _member_of(
         sites=dict(with_roles(family.sites)),
     )
     if vocabulary.longest_output is not None:
-        columns = list(range(classes + 1))
+        columns = list(range(classes + 1))  # the last both starts and ends a sequence
         wrapping = replace(
             wrapping, output="sequence", output_ids=columns, bos=classes, eos=classes
         )

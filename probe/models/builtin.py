@@ -78,7 +78,8 @@ class BuiltIn(nn.Module, Model):
         return tap.along({EMBEDDING: embedded})[EMBEDDING] if tap else embedded
 
     def _sites(self) -> Iterator[Site]:
-        yield Site("encoder", "", "embedding", "embedding", self.embedding.embedding_dim)
+        width = self.embedding.embedding_dim
+        yield Site("encoder", module="", part="embedding", role="embedding", width=width)
 
 
 class Predicting(BuiltIn):

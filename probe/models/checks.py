@@ -13,7 +13,8 @@ from probe.models.sites import At, Edit, Site
 from probe.models.tap import Tap
 from probe.tasks.base import Example
 
-MOST_EXAMPLES = 6
+MOST_LENGTHS = 6
+TOLERANCE = 1e-4
 Check = Callable[[Model, Sequence[Example]], None]
 
 
@@ -26,7 +27,7 @@ def varied(examples: Sequence[Example]) -> list[Example]:
     by_length: dict[int, list[Example]] = {}
     for example in dict.fromkeys(examples):
         by_length.setdefault(len(example.input), []).append(example)
-    lengths = sorted(by_length)[:MOST_EXAMPLES]
+    lengths = sorted(by_length)[:MOST_LENGTHS]
     return [example for length in reversed(lengths) for example in by_length[length][:2]]
 
 
@@ -59,7 +60,8 @@ def check_tracing(model: Model, examples: Sequence[Example]) -> None:
     if not _same_answers(model, examples, logits, model.logits(examples)):
         raise CheckFailed("Its logits differ while its sites are traced.")
     for site in model.sites.values():
-        if site.width not in (None, width := traced[site.name][0].shape[1]):
+        width = traced[site.name][0].shape[1]
+        if site.width not in (None, width):
             raise CheckFailed(f"{site.name} should have {site.width} units, but has {width}.")
 
 
@@ -70,7 +72,7 @@ def check_padding(model: Model, examples: Sequence[Example]) -> None:
         if not _same_answers(model, [example], logits[row, None], own_logits):
             raise CheckFailed(f"Its logits for “{example.text}” differ alone and in a batch.")
         for name in alone:
-            if not _close(model, alone[name][0], together[name][row]):
+            if not model.close(alone[name][0], together[name][row], TOLERANCE):
                 raise CheckFailed(f"{name} differs for “{example.text}” alone and in a batch.")
 
 
@@ -85,7 +87,7 @@ def check_edits(model: Model, examples: Sequence[Example]) -> None:
     """A site may rightly have no effect, but not if the logits are computed from it."""
     logits = model.logits(examples)
     for site in _editable(model):
-        left_alone = _edited(model, examples, site, lambda values, at: values)
+        left_alone = _edited(model, examples, site, _unchanged)
         if not _same_answers(model, examples, left_alone, logits):
             raise CheckFailed(f"Putting back the values of {site.name} changes the logits.")
         first_only = _edited(model, examples, site, _scrambled_in_the_first_input)
@@ -115,7 +117,7 @@ def without_effect(model: Model, examples: Sequence[Example]) -> list[str]:
         site.name
         for site in _editable(model)
         if _edited(model, examples, site, _scrambled).equal(
-            _edited(model, examples, site, lambda values, at: values)
+            _edited(model, examples, site, _unchanged)
         )
     ]
 
@@ -128,6 +130,10 @@ def _edited(
     model: Model, examples: Sequence[Example], site: Site, change: Callable[[Tensor, At], Tensor]
 ) -> Tensor:
     return model.logits(examples, Tap(range(len(examples)), [Edit(site.name, change)]))
+
+
+def _unchanged(values: Tensor, at: At) -> Tensor:
+    return values
 
 
 def _scrambled(values: Tensor, at: At) -> Tensor:
@@ -143,7 +149,8 @@ def _scrambled_in_the_first_input(values: Tensor, at: At) -> Tensor:
 def _traced(model: Model, examples: Sequence[Example]) -> tuple[Tensor, dict[str, list[Tensor]]]:
     """The logits, and by site each example's [steps, width] without padding."""
     tap = Tap(range(len(examples)), keep=lambda name: True)
-    logits, traced = model.logits(examples, tap), dict[str, list[Tensor]]()
+    logits = model.logits(examples, tap)
+    traced: dict[str, list[Tensor]] = {}
     for name, site in model.sites.items():
         if not tap.has_kept(name):
             raise CheckFailed(
@@ -164,8 +171,8 @@ def _read_as_in_one_pass(model: Model, example: Example) -> bool:
     state = stepping.start()
     for word in example.input:
         state = stepping.step(state, torch.tensor([model.input_ids[word]], device=model.device))
-    whole = model.logits([example])[:, -1]
-    return _close(model, stepping.read(state).log_softmax(dim=-1), whole.log_softmax(dim=-1))
+    stepped, whole = stepping.read(state), model.logits([example])[:, -1]
+    return model.close(stepped.log_softmax(dim=-1), whole.log_softmax(dim=-1), TOLERANCE)
 
 
 def _decoded_as_in_one_pass(model: Model, example: Example) -> bool:
@@ -176,18 +183,12 @@ def _decoded_as_in_one_pass(model: Model, example: Example) -> bool:
     written = [model.output_ids[word] for word in prediction.output] + [len(model.output_ids)]
     scores = model.logits(fed)[0].log_softmax(dim=-1)
     total = scores[range(len(scores)), written[:limit]].sum()
-    return _close(model, total, torch.tensor(prediction.log_probability))
+    return model.close(total, torch.tensor(prediction.log_probability), TOLERANCE)
 
 
 def _same_answers(model: Model, examples: Sequence[Example], first: Tensor, second: Tensor) -> bool:
     for example, one, other in zip(examples, first, second, strict=True):
-        steps = len(example.target + model.ending if model.ending else example.input)
-        if not _close(model, one[:steps], other[:steps]):
+        steps = model.most_steps(example)
+        if not model.close(one[:steps], other[:steps], TOLERANCE):
             return False
     return True
-
-
-def _close(model: Model, first: Tensor, second: Tensor) -> bool:
-    is_coarse = any(weight.element_size() < 4 for weight in model.module.parameters())
-    tolerance = 0.1 if is_coarse else 1e-4
-    return first.shape == second.shape and first.cpu().allclose(second.cpu(), tolerance, tolerance)

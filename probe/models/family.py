@@ -5,11 +5,11 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any
 
-from probe.errors import ProbeError, listing, unknown
+from probe.errors import ProbeError, listing
 from probe.models.architecture import Architecture, Vocabulary
-from probe.models.sites import Role, with_roles
+from probe.models.sites import Role, check_roles, with_roles
 
 if TYPE_CHECKING:
     from torch import nn
@@ -50,9 +50,7 @@ class Family:
                     f"A family is built from {listing(SIZES)}, but this one needs {name!r}. "
                     "Rename that argument, or give it a default."
                 )
-        for role in with_roles(self.sites).values():
-            if role not in get_args(Role):
-                raise unknown("role", role, get_args(Role))
+        check_roles(with_roles(self.sites))
 
     @property
     def takes(self) -> list[str]:
@@ -65,9 +63,12 @@ class Family:
         return {name: v for name, v in given.items() if v is not inspect.Parameter.empty}
 
     def arguments(self, architecture: Architecture, vocabulary: Vocabulary) -> dict[str, Any]:
+        outputs = len(vocabulary.outputs)
+        if vocabulary.longest_output is not None:
+            outputs += 1  # the token that starts and ends a sequence
         sizes = architecture.settings() | {
             "inputs": len(vocabulary.inputs),
-            "outputs": len(vocabulary.outputs) + (vocabulary.longest_output is not None),
+            "outputs": outputs,
             "embedding": architecture.embedding or architecture.hidden,
         }
         return {name: sizes[name] for name in SIZES if name in self._parameters}

@@ -20,6 +20,7 @@ from probe.models.tap import Tap
 from probe.tasks.base import Example, Tokens
 
 BATCH_TOKENS = 4096
+HALF_PRECISION_TOLERANCE = 0.1
 IGNORED = -100
 """The target at padding; `cross_entropy` skips it."""
 
@@ -77,14 +78,15 @@ class Model(ABC):
     @torch.no_grad()
     def predict(self, inputs: Sequence[Tokens], edits: Sequence[Edit] = ()) -> list[Prediction]:
         self.check_lengths(inputs)
-        # Without edits, equal inputs have equal answers.
+        # A key is an input's number for the edits, and its words. With none, equal inputs are one.
         keys = list(enumerate(inputs)) if edits else [(0, tokens) for tokens in inputs]
         distinct = sorted(dict.fromkeys(keys), key=lambda key: len(key[1]))
         edits = self.checked(edits, inputs)
         answers: list[Prediction] = []
+        numbers = [number for number, _ in distinct]
         for chunk in chunks([Example(tokens) for _, tokens in distinct]):
-            numbers = [number for number, _ in distinct[len(answers) : len(answers) + len(chunk)]]
-            tap = Tap(numbers, edits) if edits else None
+            done = len(answers)
+            tap = Tap(numbers[done : done + len(chunk)], edits) if edits else None
             answers += self.respond([example.input for example in chunk], tap)
         answer = dict(zip(distinct, answers, strict=True))
         return [answer[key] for key in keys]
@@ -100,13 +102,12 @@ class Model(ABC):
         self.check_lengths(inputs)
         written = self.outputs(inputs, edits) if self.ending else [()] * len(inputs)
         examples = [Example(*pair) for pair in zip(inputs, written, strict=True)]
-        edits, found = self.checked(edits, inputs), list[np.ndarray]()
+        edits = self.checked(edits, inputs)
+        found: list[np.ndarray] = []
         for chunk in chunks(examples):
             tap = Tap(range(len(found), len(found) + len(chunk)), edits) if edits else None
             for example, logits in zip(chunk, self.logits(chunk, tap).cpu().numpy(), strict=True):
-                found.append(
-                    logits[: len(example.target) + 1 if self.ending else len(example.input)]
-                )
+                found.append(logits[: self.most_steps(example)])
         if self.output == "label":
             return np.array(found, np.float32).reshape(len(found), len(self.vocabulary.outputs))
         return found
@@ -202,11 +203,25 @@ class Model(ABC):
     def with_room_for(self, examples: Sequence[Example]) -> Self:
         """The same model, but not cut off before it could have written each target and an end."""
         needed = 1 + max(len(example.target) for example in examples)
-        if (self.vocabulary.longest_output or needed) >= needed:
+        limit = self.vocabulary.longest_output
+        if not limit or limit >= needed:
             return self
         roomier = copy.copy(self)
         roomier.vocabulary = replace(self.vocabulary, longest_output=needed)
         return roomier
+
+    def most_steps(self, example: Example) -> int:
+        """Past so many, the steps of its logits are padding."""
+        return len(example.target + self.ending if self.ending else example.input)
+
+    def close(self, first: Tensor, second: Tensor, tolerance: float = 1e-3) -> bool:
+        """Whether two of its results differ by no more than its rounding could make them."""
+        halves = (torch.float16, torch.bfloat16)
+        if any(weight.dtype in halves for weight in self.module.parameters()):
+            tolerance = HALF_PRECISION_TOLERANCE
+        if first.shape != second.shape:
+            return False
+        return first.cpu().allclose(second.cpu(), rtol=tolerance, atol=tolerance)
 
     def takes(self, tokens: Tokens) -> bool:
         return self.context is None or len(tokens) <= self.context

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self, get_args
 
 from probe.errors import ProbeError, unknown
 
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 Side = Literal["encoder", "decoder"]
 Role = Literal["embedding", "hidden", "memory", "gate", "attention", "activation"]
 """`hidden` is what a layer hands on, and `memory` what it keeps to itself, as an LSTM's cell."""
+RESERVED_NAMES = ("tokens", "offsets", "outputs", "variables")
+"""A trace has arrays of its own under these."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,8 @@ class Sites(dict[str, Site]):
     def state_of(self, layer: int) -> list[Site]:
         """What a layer of the encoder carries along or, if that is not known, hands on."""
         sites = [site for site in self.states() if site.layer == layer]
-        return [site for site in sites if site.carried] or [s for s in sites if s.role == "hidden"]
+        carried = [site for site in sites if site.carried]
+        return carried or [site for site in sites if site.role == "hidden"]
 
     def find(self, name: str) -> Site | None:
         """By its full name, by its name on either side, or by its part or role in the top layer."""
@@ -88,8 +91,9 @@ class Sites(dict[str, Site]):
                 return self[full]
         top = [site for site in self.states() if site.layer in self.layers()[-1:]]
         top += self.attention()[-1:]
-        named = [site for site in top if site.part == name]
-        return next(iter(named or [site for site in top if site.role == name]), None)
+        by_part = [site for site in top if site.part == name]
+        by_role = [site for site in top if site.role == name]
+        return next(iter(by_part + by_role), None)
 
     def named(self, name: str) -> Site:
         if (site := self.find(name)) is None:
@@ -106,7 +110,19 @@ def with_roles(sites: Sequence[str] | Mapping[str, Role] | None) -> Mapping[str,
     """A submodule that a user names without a role is `hidden`."""
     if isinstance(sites, Mapping):
         return sites
-    return dict.fromkeys([sites] if isinstance(sites, str) else sites or (), "hidden")
+    names = [sites] if isinstance(sites, str) else sites
+    return dict.fromkeys(names or (), "hidden")
+
+
+def unreserved(submodule: str) -> str:
+    """What the sites of a user's submodule are named after."""
+    return f"{submodule}_" if submodule in RESERVED_NAMES else submodule
+
+
+def check_roles(sites: Mapping[str, Role], allowed: Sequence[str] = get_args(Role)) -> None:
+    for role in sites.values():
+        if role not in allowed:
+            raise unknown("role", role, allowed)
 
 
 class At(NamedTuple):

@@ -63,11 +63,12 @@ class PrefixStepping(Stepping):
         return torch.zeros(count, 1, dtype=torch.long)
 
     def step(self, states: Tensor, ids: Tensor) -> Tensor:
-        parents, tokens, known = states[:, 0].numpy(), ids.cpu().numpy(), self._children
+        parents, tokens = states[:, 0].numpy(), ids.cpu().numpy()
         lengths = self._nodes["length"][parents] + 1
         if self._context is not None and lengths.max(initial=0) > self._context:
             raise PastContext(lengths.max(), self._context)
         edges = zip(parents.tolist(), tokens.tolist(), strict=True)
+        known = self._children  # a new edge gets the next number; 0 is the empty input's
         children = np.array([known.setdefault(edge, len(known) + 1) for edge in edges], dtype=int)
         if len(known) >= len(self._nodes):
             self._nodes = np.append(self._nodes, np.zeros(len(known), self._nodes.dtype))

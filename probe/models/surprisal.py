@@ -36,7 +36,8 @@ def expectations(
 
 @torch.no_grad()
 def surprisals(model: Model, inputs: Sequence[Tokens]) -> list[Surprisals]:
-    found, end = [], () if model.end_token is None else (model.end_token,)
+    end = () if model.end_token is None else (model.end_token,)
+    found = []
     for chunk in chunks([Example(tokens) for tokens in inputs]):
         expected = expectations(model, [example.input for example in chunk])
         for example, own in zip(chunk, expected, strict=True):

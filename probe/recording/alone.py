@@ -57,22 +57,31 @@ class Recording:
     @property
     def warnings(self) -> list[str]:
         """What a reader should know before using a finding."""
-        nameless = sum(not all(tokens) for tokens in self.inputs)
-        cases = {
-            f"{nameless:,} of its {len(self.inputs):,} inputs have empty tokens, and were left "
-            "out. Record them again.": nameless > 0,
-            "An earlier release recorded this file. If the model sorted or reversed its batch "
-            "after embedding it, or read a token a call, the stored tokens are wrong: record it "
-            "again.": self._is_unchecked,
-            f"The labels of {self._assumed:,} inputs may be those of others in their batch, which "
-            "the model seemed to reorder in a way that could not be checked.": self._assumed > 0,
-            "The weights changed during the recording, so these are the states of several "
-            "networks, and what one of them holds may be hidden.": self._has_changed,
-            "The model was in training mode, so its states carry dropout's noise.": (
-                self._had_dropout
-            ),
-        }
-        return [warning for warning, applies in cases.items() if applies]
+        warnings = []
+        if nameless := sum(not all(tokens) for tokens in self.inputs):
+            warnings.append(
+                f"{nameless:,} of its {len(self.inputs):,} inputs have empty tokens, and were left "
+                "out. Record them again."
+            )
+        if self._is_unchecked:
+            warnings.append(
+                "An earlier release recorded this file. If the model sorted or reversed its batch "
+                "after embedding it, or read a token a call, the stored tokens are wrong: record "
+                "it again."
+            )
+        if self._assumed:
+            warnings.append(
+                f"The labels of {self._assumed:,} inputs may be those of others in their batch, "
+                "which the model seemed to reorder in a way that could not be checked."
+            )
+        if self._has_changed:
+            warnings.append(
+                "The weights changed during the recording, so these are the states of several "
+                "networks, and what one of them holds may be hidden."
+            )
+        if self._had_dropout:
+            warnings.append("The model was in training mode, so its states carry dropout's noise.")
+        return warnings
 
     def sample(self, tokens: int, seed: int, keep: Keep = everything) -> Sample:
         """Distinct inputs of about `tokens` tokens in all. `keep` chooses among the sites."""

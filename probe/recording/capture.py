@@ -30,7 +30,8 @@ def capture(
     model: Model, examples: Sequence[Example], forced: bool = False, keep: Keep = everything
 ) -> Trace:
     """The trace of one batch. A decoder is fed its own output or, if `forced`, the targets."""
-    sites, inputs = recorded(model.sites, keep), [example.input for example in examples]
+    sites = recorded(model.sites, keep)
+    inputs = [example.input for example in examples]
     tap = Tap(range(len(examples)), keep=sites.__contains__)
     if forced:
         model.logits(examples, tap)

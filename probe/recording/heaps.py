@@ -25,7 +25,10 @@ def heaps_are_whole(file: BinaryIO) -> bool:
 
 def _is_whole(content: mmap.mmap, start: int) -> bool:
     at = start + HEAP.size
-    if at > len(content) or (end := start + HEAP.unpack_from(content, start)[0]) > len(content):
+    if at > len(content):
+        return False
+    (heap_size,) = HEAP.unpack_from(content, start)
+    if (end := start + heap_size) > len(content):
         return False
     while end - at >= ENTRY.size:
         number, size = ENTRY.unpack_from(content, at)

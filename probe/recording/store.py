@@ -53,13 +53,7 @@ class StatesWriter:
                     self._file[name].attrs[SITE] = json.dumps(described)
             elif name.endswith("/offsets"):
                 rows = rows[1:] + self._file[name][-1]
-            dataset = self._file[name]
-            start = len(dataset)
-            dataset.resize((start + len(rows), *map(max, dataset.shape[1:], rows.shape[1:])))
-            dataset[(slice(start, None), *map(slice, rows.shape[1:]))] = rows
-            if rows.dtype == object:
-                so_far = int(dataset.attrs.get(TEXT_CHECKSUM, 0))
-                dataset.attrs.modify(TEXT_CHECKSUM, _crc32(rows, so_far))
+            _extend(self._file[name], rows)
         self._file.flush()
 
     def _reserve(self, size: int) -> None:
@@ -84,6 +78,18 @@ class StatesWriter:
             fletcher32=like.dtype != object,
             **CHECKED,
         )
+
+
+def _extend(dataset: h5py.Dataset, rows: np.ndarray) -> None:
+    """Attention over longer inputs widens it, and narrower rows are left with zeros."""
+    start = len(dataset)
+    widths = map(max, dataset.shape[1:], rows.shape[1:])
+    dataset.resize((start + len(rows), *widths))
+    columns = [slice(width) for width in rows.shape[1:]]
+    dataset[(slice(start, None), *columns)] = rows
+    if rows.dtype == object:
+        so_far = int(dataset.attrs.get(TEXT_CHECKSUM, 0))
+        dataset.attrs.modify(TEXT_CHECKSUM, _crc32(rows, so_far))
 
 
 def _crc32(texts: np.ndarray, so_far: int = 0) -> int:

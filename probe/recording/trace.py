@@ -53,11 +53,6 @@ class Trace(Mapping[str, np.ndarray]):
         """Where each input's rows lie."""
         return [slice(*ends) for ends in pairwise(self[f"{side}/offsets"].tolist())]
 
-    def rows_at(self, positions: Sequence[int]) -> np.ndarray:
-        """The encoder's row at one position of each input; -1 is the last."""
-        offsets = self["encoder/offsets"]
-        return offsets[:-1] + np.asarray(positions) % np.diff(offsets)
-
     @classmethod
     def joined(cls, traces: Sequence["Trace"], order: Sequence[int] | None = None) -> Self:
         """End to end, or with the inputs in `order`: one array at a time, to spare memory."""

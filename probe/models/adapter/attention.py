@@ -15,6 +15,7 @@ from probe.models.sites import Site
 
 NOTICEABLE = 1e-4
 """In the logarithm of a weight."""
+SUM_TOLERANCE = 0.02
 
 
 def attention_outlet(trials: Trials, submodule: str, name: str, others: Sequence[Outlet]) -> Outlet:
@@ -22,9 +23,9 @@ def attention_outlet(trials: Trials, submodule: str, name: str, others: Sequence
         weights = trials.values(outlet)
         if outlet.side != "decoder" or weights is None or not trials.aligned(outlet):
             continue
-        if weights.min() >= 0 and (weights.sum(dim=-1) - 1).abs().max() < 0.02:
+        if weights.min() >= 0 and (weights.sum(dim=-1) - 1).abs().max() < SUM_TOLERANCE:
             is_whole = weights.shape[2] == trials.length and not trials.averages(outlet)
-            site = Site("decoder", name, "", "attention", None, editable=is_whole)
+            site = Site("decoder", name, part="", role="attention", width=None, editable=is_whole)
             sources = [other for other in reversed(others) if other.side == "encoder"]
             return replace(outlet, sites=[site], columns=_columns(trials, outlet, sources))
     raise ProbeError(
@@ -36,8 +37,9 @@ def attention_outlet(trials: Trials, submodule: str, name: str, others: Sequence
 
 def _columns(trials: Trials, attention: Outlet, sources: Sequence[Outlet]) -> AttentionColumns:
     """A word's column is the one whose weight moves most when the state at that word does."""
-    before, is_moved = _first_scores(trials.values(attention)), False
+    before = _first_scores(trials.values(attention))
     added = before.shape[1] - trials.length
+    is_moved = False
     for source in sources:
         disturbed = (trials.disturbed(source, word)[0] for word in range(trials.length))
         shifts = torch.stack([_first_scores(trials.values(attention, each)) for each in disturbed])

@@ -54,7 +54,8 @@ def call(function: Callable[..., Any] | None, module: nn.Module, *ids: Tensor) -
             f"The model's forward returned the shape {list(logits.shape)} for ids of {shapes}. "
             f"{contract}"
         )
-    if (broken := (logits.isnan() | logits.isposinf()).reshape(len(logits), -1).any(dim=1)).any():
+    broken = (logits.isnan() | logits.isposinf()).reshape(len(logits), -1).any(dim=1)
+    if broken.any():
         row = ids[0][broken.to(ids[0].device)][0].tolist()
         raise BadForward(
             f"The model's forward returned NaN or infinity for the {len(row)} ids that begin "

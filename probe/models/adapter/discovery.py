@@ -13,10 +13,7 @@ from probe.models.adapter.hooks import Outlet
 from probe.models.adapter.layout import BY_STEP
 from probe.models.adapter.replay import Replay, stock_cell
 from probe.models.adapter.trials import Calls, Trials
-from probe.models.sites import Role, Side, Site
-
-TAKEN_NAMES = ("tokens", "offsets", "outputs", "variables")
-"""A trace has arrays of its own under these."""
+from probe.models.sites import Role, Side, Site, unreserved
 
 
 @dataclass(frozen=True)
@@ -30,19 +27,19 @@ class _Found:
 
 def discover(trials: Trials, named: Mapping[str, Role]) -> list[Outlet]:
     """`named` adds submodules to those that are taken by default, or gives them another role."""
+    submodules = [name for name, _ in trials.module.named_modules() if name]
     for name in named:
-        if name not in (submodules := [each for each, _ in trials.module.named_modules() if each]):
+        if name not in submodules:
             raise unknown("submodule", name, submodules)
     chosen = [f for f in _by_default(trials, trials.module, "") if f.outlet.submodule not in named]
     for name, role in named.items():
         if role != "attention":
             chosen += _as_named(trials, name, role)
     chosen.sort(key=lambda found: trials.order(found.outlet))
-    outlets = [
-        outlet
-        for side in BY_STEP
-        for outlet in _with_sites(trials, _with_roles(trials, _distinct(trials, chosen, side)))
-    ]
+    outlets: list[Outlet] = []
+    for side in BY_STEP:
+        distinct = _distinct(trials, chosen, side)
+        outlets += _with_sites(trials, _with_roles(trials, distinct))
     attending = [name for name, role in named.items() if role == "attention"]
     return outlets + [
         attention_outlet(trials, name, _site_name(name), outlets) for name in attending
@@ -119,9 +116,8 @@ def _with_roles(trials: Trials, chosen: Sequence[_Found]) -> list[_Found]:
     used = [f for f in guessed if not trials.disturbed(f.outlet)[1].equal(trials.logits)]
     # If none is used, the twin's head may just begin at zero.
     layers = [found for found in used or guessed if trials.has_context(found.outlet)]
-    return [
-        replace(f, role="activation") if f in guessed and f not in layers else f for f in chosen
-    ]
+    wrong = [found for found in guessed if found not in layers]
+    return [replace(found, role="activation") if found in wrong else found for found in chosen]
 
 
 def _with_sites(trials: Trials, chosen: Sequence[_Found]) -> Iterator[Outlet]:
@@ -151,12 +147,18 @@ def _plain_site(trials: Trials, found: _Found, name: str, below: int) -> Site:
     assert values is not None and found.role is not None
     layer = below if found.role == "hidden" else max(0, below - 1)
     return Site(
-        found.outlet.side, name, "", found.role, values.shape[2], layer, causal=found.causal
+        side=found.outlet.side,
+        module=name,
+        part="",
+        role=found.role,
+        width=values.shape[2],
+        layer=layer,
+        causal=found.causal,
     )
 
 
 def _site_name(submodule: str, call_number: int = 1) -> str:
-    name = f"{submodule}_" if submodule in TAKEN_NAMES else submodule
+    name = unreserved(submodule)
     return name if call_number == 1 else f"{name}#{call_number}"
 
 

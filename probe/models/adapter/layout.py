@@ -37,9 +37,9 @@ class TensorLayout:
 
     @property
     def _axes(self) -> tuple[int, ...]:
-        return (
-            (self.rows, self.units) if self.steps is None else (self.rows, self.steps, self.units)
-        )
+        if self.steps is None:
+            return self.rows, self.units
+        return self.rows, self.steps, self.units
 
     def arranged(self, tensor: Tensor) -> Tensor:
         """As [rows, steps, units]. Any other axes, such as heads, are averaged."""
@@ -76,7 +76,7 @@ def layout_of(
     others = set(range(len(grown))) - {*rows, *steps, widest}
     if any(grown[axis] != FIXED for axis in others):
         return None
-    return TensorLayout(rows[0], None if in_a_loop else steps[0], widest)
+    return TensorLayout(rows=rows[0], steps=None if in_a_loop else steps[0], units=widest)
 
 
 def tensors_in(returned: Any) -> list[Tensor]:

@@ -25,7 +25,9 @@ class OwnSteps(Stepping):
     ) -> None:
         self._module, self._step, self._wrapping, self._device = module, step, wrapping, device
         self._ids = torch.tensor(wrapping.input_ids, device=device)
-        (_, two), (_, three) = (self._call(None, self._ids[:1].repeat(rows)) for rows in (2, 3))
+        # The rows' axis of each tensor is the one that grows from a state of two rows to three.
+        _, two = self._call(None, self._ids[:1].repeat(2))
+        _, three = self._call(None, self._ids[:1].repeat(3))
         self._like, self._structure = pytree.tree_flatten(two)
         self._row_axes = list(map(_row_axis, self._like, pytree.tree_leaves(three)))
         self._widths = [1, len(wrapping.output_ids), *(part.numel() // 2 for part in self._like)]
@@ -44,7 +46,8 @@ class OwnSteps(Stepping):
 
     def _after(self, states: Tensor, ids: Tensor | int) -> Tensor:
         ids = torch.as_tensor(ids, device=self._device).expand(len(states))
-        stepped, begun = torch.empty_like(states), states[:, 0] == 1
+        stepped = torch.empty_like(states)
+        begun = states[:, 0] == 1
         if begun.any():
             stepped[begun] = self._rows(*self._call(self._state(states[begun]), ids[begun]))
         if not begun.all():
@@ -53,13 +56,10 @@ class OwnSteps(Stepping):
 
     def _state(self, rows: Tensor) -> Any:
         parts = zip(rows.split(self._widths, dim=1)[2:], self._like, self._row_axes, strict=True)
-        leaves = [
-            flat.reshape(-1, *like.movedim(axis, 0).shape[1:])
-            .movedim(0, axis)
-            .to(like)
-            .contiguous()
-            for flat, like, axis in parts
-        ]
+        leaves = []
+        for flat, like, axis in parts:
+            rows_first = flat.reshape(-1, *like.movedim(axis, 0).shape[1:])
+            leaves.append(rows_first.movedim(0, axis).to(like).contiguous())
         return pytree.tree_unflatten(leaves, self._structure)
 
     def _rows(self, logits: Tensor, state: Any) -> Tensor:

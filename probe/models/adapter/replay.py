@@ -41,7 +41,8 @@ class Replay(Recurrent):
         assert cell is not None
         layers, directions = 1, 1
         if isinstance(module, nn.RNNBase):
-            layers, directions = module.num_layers, 2 if module.bidirectional else 1
+            layers = module.num_layers
+            directions = 2 if module.bidirectional else 1
         with torch.device("meta"):  # draws nothing from the user's random stream
             super().__init__(side, cell, 1, module.hidden_size, layers, directions, prefix)
         self.stock = module
@@ -65,7 +66,9 @@ class Replay(Recurrent):
             return repacked(outputs, input), final
         if not is_batched:
             return outputs[0], final
-        return outputs if self.stock.batch_first else outputs.transpose(0, 1).contiguous(), final
+        if not self.stock.batch_first:
+            outputs = outputs.transpose(0, 1).contiguous()
+        return outputs, final
 
     def read(self, input: Any, hx: Any = None) -> tuple[Tensor, Tensor]:
         """A call's inputs as [rows, steps, features], and their lengths."""

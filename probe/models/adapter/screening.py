@@ -48,6 +48,8 @@ def longest_output(model: Wrapped, wanted: int) -> int:
 
 
 def _most(attempt: Callable[[int], object], known: int, wanted: int, model: Wrapped) -> int:
+    """By bisection, the greatest length from `known` to `wanted` on which `attempt` runs."""
+
     def takes(length: int) -> bool:
         try:
             attempt(length)
@@ -61,7 +63,10 @@ def _most(attempt: Callable[[int], object], known: int, wanted: int, model: Wrap
     too_many = wanted
     while too_many - known > 1:
         middle = (known + too_many) // 2
-        known, too_many = (middle, too_many) if takes(middle) else (known, middle)
+        if takes(middle):
+            known = middle
+        else:
+            too_many = middle
     return known
 
 

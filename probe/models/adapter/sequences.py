@@ -93,7 +93,8 @@ class WrappedSequences(Wrapped):
         ended = torch.zeros(len(words), dtype=torch.bool)
         while not ended.all() and written.shape[1] < (self.vocabulary.longest_output or 1):
             chosen = self._next(words, written, tap).masked_fill(ended, self._end)
-            written, ended = torch.cat([written, chosen[:, None]], dim=1), chosen == self._end
+            written = torch.cat([written, chosen[:, None]], dim=1)
+            ended = chosen == self._end
         return written
 
     @torch.no_grad()

@@ -115,7 +115,8 @@ class Trials:
         place = one_way or next(filter(None, (placed(sign, placing) for sign in signs)), None)
         if place is None:
             return None
-        (offset, backwards), added = place, values.shape[1] - self.length
+        offset, backwards = place
+        added = values.shape[1] - self.length
         causal = one_way is not None and not backwards
         return replace(outlet, offset=offset, added_steps=added, backwards=backwards), causal
 

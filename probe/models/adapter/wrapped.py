@@ -89,9 +89,12 @@ class Wrapped(Model):
         at_once = self.answers_every_prefix
 
         def answer(words: Tensor) -> Tensor:
-            if not at_once and self.output != "label":
-                return self._at_words(self.passed(words), words.shape[1])[:, -1:]
-            return self.passed(words)[:, -(words.shape[1] if at_once else 1) :]
+            logits, length = self.passed(words), words.shape[1]
+            if at_once:
+                return logits[:, -length:]
+            if self.output != "label":
+                logits = self._at_words(logits, length)
+            return logits[:, -1:]
 
         return PrefixStepping(answer, len(self.vocabulary.outputs), self.context, at_once)
 
@@ -193,23 +196,17 @@ class Wrapped(Model):
     def fingerprint(self) -> list[float]:
         length = min(FEW_WORDS, self.context or FEW_WORDS)
         places = torch.arange(FEW_ROWS * length).view(FEW_ROWS, length)
-        returned = self.trial(places**3 // 7 % self.wrapping.task_words)
+        words = places**3 // 7 % self.wrapping.task_words  # irregular, and from no generator
+        returned = self.trial(words)
         if returned.dim() == 3:  # the last step alone would not show a lost causal mask
             returned = returned[:, [0, returned.shape[1] // 2, -1]]
         return returned[..., :FEW_WORDS].nan_to_num().flatten().tolist()
 
     def has_its_fingerprint(self) -> bool:
         stored = self.wrapping.fingerprint
-        return not stored or self.close(
-            torch.tensor(self.fingerprint()), torch.tensor(stored), 0.01
-        )
-
-    def close(self, first: Tensor, second: Tensor, tolerance: float = 1e-3) -> bool:
-        """Whether two sets of logits differ by no more than the module's rounding could."""
-        halves = (torch.float16, torch.bfloat16)
-        is_coarse = any(weight.dtype in halves for weight in self.module.parameters())
-        tolerance = 0.1 if is_coarse else tolerance
-        return first.shape == second.shape and first.allclose(second, tolerance, tolerance)
+        if not stored:
+            return True
+        return self.close(torch.tensor(self.fingerprint()), torch.tensor(stored), tolerance=0.01)
 
     def _of_one_length(
         self, words: Tensor, examples: Sequence[Example], tap: Tap | None, forced: Tensor | None

@@ -35,7 +35,9 @@ class Wrapping:
     """A few of its logits, by which to tell that the code given later is the same function."""
 
     def fits(self, vocabulary: Vocabulary) -> bool:
-        outputs = len(vocabulary.outputs) + (self.output == "sequence")
+        outputs = len(vocabulary.outputs)
+        if self.output == "sequence":
+            outputs += 1  # its end
         predicts_end = self.eos is not None and self.output in ("next-token", "sequence")
         return (
             0 < self.task_words <= len(self.input_ids) == len(vocabulary.inputs)

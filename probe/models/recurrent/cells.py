@@ -1,4 +1,8 @@
-"""Each cell's equations, once. Training, recording, stepping and decoding all call these."""
+"""The cells' equations, as every built-in network, recording and replay computes them.
+
+`training/fast/`, the prover and the checker state them again in other arithmetic. The page
+`docs/architecture.md` says why, and which test holds each to these.
+"""
 
 from __future__ import annotations
 

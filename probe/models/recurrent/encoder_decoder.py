@@ -15,7 +15,7 @@ from probe.models.recurrent.network import Network
 from probe.models.sites import Site
 from probe.models.tap import Tap
 
-ATTENTION = Site("decoder", "", "attention", "attention", width=None)
+ATTENTION = Site("decoder", module="", part="attention", role="attention", width=None)
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,8 @@ class EncoderDecoder(Network, Writer):
     def forward(self, batch: Batch, forced: Tensor | None = None, tap: Tap | None = None) -> Tensor:
         source, states = self._begin(batch, tap)
         fed = torch.full_like(batch.lengths, self.boundary)
-        hidden, forcing = [], None if forced is None else forced.bool()
+        forcing = None if forced is None else forced.bool()
+        hidden = []
         for step, target in enumerate(batch.targets.clamp(min=0).unbind(1)):
             states = self._decode(fed, states, source, step, tap)
             hidden.append(states[-1]["hidden"])
@@ -83,12 +84,19 @@ class EncoderDecoder(Network, Writer):
 
     def _source(self, encoded: Tensor, lengths: Tensor) -> DecoderSource:
         weight, bias = self.decoder.affine_weights("ih", "0")
-        words, scorer = self.output_embedding.weight.relu(), None
+        words = self.output_embedding.weight.relu()
         padding = torch.arange(encoded.shape[1], device=self.device) >= lengths[:, None]
+        scorer, state_terms = None, encoded  # without attention, neither is used
         if self.attention:
             weight, for_states = weight.split([words.shape[1], encoded.shape[2]], dim=1)
-            scorer, encoded = self.attention.scorer(encoded), functional.linear(encoded, for_states)
-        return DecoderSource(functional.linear(words, weight, bias), encoded, padding, scorer)
+            scorer = self.attention.scorer(encoded)
+            state_terms = functional.linear(encoded, for_states)
+        return DecoderSource(
+            word_terms=functional.linear(words, weight, bias),
+            state_terms=state_terms,
+            padding=padding,
+            scorer=scorer,
+        )
 
     def _decode(
         self, fed: Tensor, states: list[Parts], source: DecoderSource, step: int, tap: Tap | None

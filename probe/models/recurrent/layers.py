@@ -34,9 +34,14 @@ class Recurrent(nn.Module):
         rows = cell.blocks * hidden
         for layer in range(layers):
             columns = hidden * directions if layer else inputs
-            shapes = {"weight_ih": (rows, columns), "weight_hh": (rows, hidden)}
+            shapes = {
+                "weight_ih": (rows, columns),
+                "weight_hh": (rows, hidden),
+                "bias_ih": (rows,),
+                "bias_hh": (rows,),
+            }
             for suffix in self.suffixes:
-                for name, shape in (shapes | {"bias_ih": (rows,), "bias_hh": (rows,)}).items():
+                for name, shape in shapes.items():
                     weight = torch.empty(shape).uniform_(-(hidden**-0.5), hidden**-0.5)
                     self.register_parameter(f"{name}_l{layer}{suffix}", nn.Parameter(weight))
 
@@ -49,12 +54,12 @@ class Recurrent(nn.Module):
                 sees_ahead = bool(suffix) or (layer > 0 and len(self.suffixes) > 1)
                 for part, role in roles.items():
                     yield Site(
-                        self.side,
-                        f"{self.prefix}layer{layer}{suffix}",
-                        part,
-                        role,
-                        self.hidden,
-                        layer,
+                        side=self.side,
+                        module=f"{self.prefix}layer{layer}{suffix}",
+                        part=part,
+                        role=role,
+                        width=self.hidden,
+                        layer=layer,
                         carried=part in self.cell.state,
                         causal=not sees_ahead,
                     )

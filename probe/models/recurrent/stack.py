@@ -63,7 +63,7 @@ class Stacked(Recurrent):
         of_controller = list(super().sites())
         for layer in range(self.layers):
             yield from (site for site in of_controller if site.layer == layer)
-            gate = Site(self.side, f"layer{layer}", "", "gate", width=1, layer=layer)
+            gate = Site(self.side, f"layer{layer}", part="", role="gate", width=1, layer=layer)
             yield from (replace(gate, part=action) for action in ACTIONS)
             yield replace(gate, part="item", width=self.width)
             for part, items in (("top", 1), ("below", self.depth - 1)):

@@ -12,6 +12,9 @@ from probe.models.sites import Site
 from probe.models.tap import Tap
 from probe.models.transformer.positions import PositionEncoding
 
+QUERIES, KEYS, VALUES = range(3)
+"""The thirds of `in_proj_weight`."""
+
 
 class KeysAndValues(NamedTuple):
     """What can be attended to."""
@@ -45,7 +48,7 @@ class MultiHeadAttention(nn.Module):
     def memory_of(
         self, states: Tensor, positions: PositionEncoding | None = None, first: int = 0
     ) -> KeysAndValues:
-        keys, values = self._projected(states, 1), self._projected(states, 2)
+        keys, values = self._projected(states, KEYS), self._projected(states, VALUES)
         return KeysAndValues(positions.turned(keys, first) if positions else keys, values)
 
     def forward(
@@ -57,7 +60,7 @@ class MultiHeadAttention(nn.Module):
         first: int,
         positions: PositionEncoding | None = None,
     ) -> Tensor:
-        queries = self._projected(states, 0)
+        queries = self._projected(states, QUERIES)
         if positions:
             queries = positions.turned(queries, first)
         if tap and any(tap.wants(site.name) for site in self.sites()):
@@ -71,17 +74,18 @@ class MultiHeadAttention(nn.Module):
     def _projected(self, states: Tensor, third: int) -> Tensor:
         """Queries, keys or values, as [batch, heads, steps, width]."""
         weight, bias = self.in_proj_weight.chunk(3)[third], self.in_proj_bias.chunk(3)[third]
-        return (
-            functional.linear(states, weight, bias).unflatten(2, (self.heads, -1)).transpose(1, 2)
-        )
+        projected = functional.linear(states, weight, bias)
+        return projected.unflatten(2, (self.heads, -1)).transpose(1, 2)
 
     def _shown(self, weights: Tensor, visible: Tensor, tap: Tap, first: int) -> Tensor:
         """An edit cannot give weight to padding, or to a later token that the head cannot see."""
-        names, words = [site.name for site in self.sites()], slice(int(self.has_start), None)
+        names = [site.name for site in self.sites()]
+        words = slice(1 if self.has_start else 0, None)
         shown = tap.along(dict(zip(names, weights[..., words].unbind(1), strict=True)), first)
         if not any(map(tap.edits, names)):
             return weights
-        edited = torch.stack([shown[name] for name in names], dim=1) * visible[..., words]
+        edited = torch.stack([shown[name] for name in names], dim=1)
+        edited = edited.where(visible[..., words], 0)
         if not self.has_start:
             return edited
         left_over = (1 - edited.sum(dim=-1, keepdim=True)).clamp(min=0)

@@ -31,14 +31,13 @@ class TransformerLayer(nn.Module):
 
     def __init__(self, residual: Site, heads: int, has_start: bool) -> None:
         super().__init__()
-        self.residual, hidden = residual, residual.width or 0
+        self.residual = residual
+        hidden = residual.width or 0
         attention = replace(residual, part="attention", role="attention", width=None)
         is_decoder = residual.side == "decoder"
         own = replace(attention, part="self_attention", over="decoder") if is_decoder else attention
-        self.own_norm, self.own = (
-            nn.LayerNorm(hidden),
-            MultiHeadAttention(own, hidden, heads, has_start),
-        )
+        self.own_norm = nn.LayerNorm(hidden)
+        self.own = MultiHeadAttention(own, hidden, heads, has_start)
         self.cross_norm = nn.LayerNorm(hidden) if is_decoder else nn.Identity()
         self.cross = MultiHeadAttention(attention, hidden, heads) if is_decoder else None
         self.feed_forward_norm = nn.LayerNorm(hidden)
@@ -67,7 +66,8 @@ class TransformerLayer(nn.Module):
         def shown(site: Site, values: Tensor) -> Tensor:
             return tap.along({site.name: values}, first)[site.name] if tap else values
 
-        number, normed = self.residual.layer, self.own_norm(stream)
+        number = self.residual.layer
+        normed = self.own_norm(stream)
         memory = self.own.memory_of(normed, positions, first)
         if decoding:
             memory = decoding.written[number].then(memory) if first else memory
@@ -97,8 +97,16 @@ class Tower(nn.Module):
         # One more place is for the start token, or for an end token.
         self.positions = PositionEncoding(shape.positions, shape.context + 1, shape.hidden)
         residuals = (
-            Site(side, f"layer{n}", "residual", "hidden", shape.hidden, n, causal=self.is_causal)
-            for n in range(shape.layers)
+            Site(
+                side=side,
+                module=f"layer{layer}",
+                part="residual",
+                role="hidden",
+                width=shape.hidden,
+                layer=layer,
+                causal=self.is_causal,
+            )
+            for layer in range(shape.layers)
         )
         self.layers = nn.ModuleList(
             TransformerLayer(site, shape.heads, has_start) for site in residuals
@@ -141,4 +149,6 @@ class Tower(nn.Module):
             return (places <= steps)[None, None]
         assert lengths is not None
         visible = (places < lengths[:, None, None, None]).expand(-1, 1, len(steps), -1)
-        return visible if self.start is None else visible & ((steps > 0) | (places == 0))
+        if self.start is None:
+            return visible
+        return visible & ((steps > 0) | (places == 0))  # the start token sees only itself

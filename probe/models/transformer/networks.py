@@ -27,9 +27,8 @@ class Transformer(BuiltIn):
             return super().stepping()
 
         def answer(ids: Tensor) -> Tensor:
-            return self.readout(self.encoder(self.embedding(ids.to(self.device)), None, None))[
-                :, 1:
-            ]
+            stream = self.encoder(self.embedding(ids.to(self.device)), lengths=None, tap=None)
+            return self.readout(stream)[:, 1:]  # without the start token's
 
         outputs = len(self.vocabulary.outputs)
         return PrefixStepping(answer, outputs, self.context, answers_every_prefix=True)
@@ -58,7 +57,7 @@ class TransformerLanguageModel(Transformer, Predicting):
 
     def first_logits(self) -> Tensor:
         no_words = self.embedding.weight[None, :0]
-        return self.readout(self.encoder(no_words, None, None))[0, 0]
+        return self.readout(self.encoder(no_words, lengths=None, tap=None))[0, 0]
 
 
 class TransformerEncoderDecoder(Transformer, Writer):
@@ -68,7 +67,8 @@ class TransformerEncoderDecoder(Transformer, Writer):
         self.decoder = Tower("decoder", architecture)
 
     def forward(self, batch: Batch, forced: Tensor | None = None, tap: Tap | None = None) -> Tensor:
-        targets, fed = batch.targets.clamp(min=0), torch.full_like(batch.lengths, self.boundary)
+        targets = batch.targets.clamp(min=0)
+        fed = torch.full_like(batch.lengths, self.boundary)
         if forced is None:
             all_fed = torch.cat([fed[:, None], targets[:, :-1]], dim=1)
             return self._decode(all_fed, self._begin(batch, tap), 0, tap)

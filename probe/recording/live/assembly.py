@@ -73,8 +73,9 @@ def assembled(spool: Spool, submodules: Submodules) -> Assembly:
         tracks |= _with_sites(decoding, "decoder", submodules)
 
     kept = {track.owner for track in tracks.values()}
-    for name in submodules.named.keys() - kept:
-        raise ProbeError(f"In `sites`, {called(name)} did not return a vector for each token.")
+    if missing := submodules.named.keys() - kept:
+        name = called(min(missing))
+        raise ProbeError(f"In `sites`, {name} did not return a vector for each token.")
     layers = (track.owner for track in states if track.site.role == "hidden")
     return Assembly(examples, tracks, [name for name in dict.fromkeys(layers) if name not in kept])
 
@@ -107,7 +108,9 @@ def _with_sites(tracks: Sequence[Track], side: Side, submodules: Submodules) -> 
     tracks = [track for track in tracks if not _is_a_mere_part(track, owners, submodules)]
     # Where nothing is known to be a layer, each of the rest counts as one.
     has_layers = any(track.site.role == "hidden" for track in tracks)
-    found, layers, below = {}, 0, dict[tuple[str, int], int]()
+    found = {}
+    layers = 0
+    below: dict[tuple[str, int], int] = {}  # for each run of a submodule, the layers under it
     for track in tracks:
         site, is_recurrent = track.site, bool(track.site.module)
         prefix = submodules.prefix(track.owner, track.repeat, is_recurrent)
@@ -121,7 +124,8 @@ def _with_sites(tracks: Sequence[Track], side: Side, submodules: Submodules) -> 
         layer = below.setdefault((track.owner, track.repeat), first) + site.layer
         causal = site.causal and track.is_causal
         found[replace(site, side=side, layer=layer, causal=causal, editable=False)] = track
-        layers = max(layers, layer + 1) if site.role == "hidden" else layers
+        if site.role == "hidden":
+            layers = max(layers, layer + 1)
     return found
 
 

@@ -33,15 +33,15 @@ class Collector:
         self.order = Order(flow, lookups)
         self.unexplained: set[str] = set()
         """Recurrent modules that were passed over, since what they read is no token's."""
-        self._stateful, self._unmixed_calls = set(submodules.named), Counter[str]()
+        self._stateful = set(submodules.named)
+        self._unmixed_calls: Counter[str] = Counter()
         self._latest_firsts: list[Token] = []
         self._latest_states: dict[str | None, _States] = {}
 
     def recurrence(self, call: Recurrence, owner: str | None, random_state: Tensor) -> None:
         """`owner` is None for another model's, through which tokens are only followed."""
-        is_real = (torch.arange(int(call.lengths.max())) < call.lengths[:, None]).to(
-            call.input.device
-        )
+        steps = torch.arange(int(call.lengths.max()))
+        is_real = (steps < call.lengths[:, None]).to(call.input.device)
         marks = self._read_by(call, is_real, has_read=owner in self._latest_states)
         numbers = mark.number(marks[is_real])
         if not mark.at_token(marks[is_real]).all() or len(numbers.unique()) < len(numbers):
@@ -52,24 +52,26 @@ class Collector:
         self._join(call, marks)
         if owner is not None:
             for site, values in call.sites(random_state).items():
-                self.spool.keep(owner, site, tokens, values[is_real.to(values.device)], True)
+                vectors = values[is_real.to(values.device)]
+                self.spool.keep(owner, site, tokens, vectors, is_state=True)
         if call.directions == 2:
             look_ahead(tokens)
-        for token in tokens if call.batch_sizes is not None else ():
-            token.is_padding = token.is_filler = False  # the lengths have the last word
+        if call.batch_sizes is not None:  # it was packed, and its lengths have the last word
+            for token in tokens:
+                token.is_padding = token.is_filler = False
         self._mark_results(call, mark.further(marks))
         final = call.finals[0].view_as(call.initial[0])
         self._latest_states[owner] = _States(
-            call.initial[0].float().cpu().clone(),
-            final.float().cpu().clone(),
-            self.flow.shadows.whole(final),
+            initial=call.initial[0].float().cpu().clone(),
+            final=final.float().cpu().clone(),
+            marks=self.flow.shadows.whole(final),
         )
 
     def returned(self, owner: str, returned: Any, has_mixed: bool) -> None:
         """`has_mixed` says whether tokens met during the call, which is what makes a state."""
         if has_mixed:
             self._stateful.add(owner)
-        is_state, role = owner in self._stateful, self.submodules.candidates[owner]
+        is_state = owner in self._stateful
         # A first step has nothing to mix in, so a submodule gets a second chance to show itself.
         if not is_state and self._unmixed_calls[owner] > 1:
             return
@@ -78,7 +80,8 @@ class Collector:
                 continue
             tokens, vectors = found
             part = f"[{index}]" if index else ""
-            site = Site("encoder", "", part, "activation" if index else role, vectors.shape[1])
+            role = "activation" if index else self.submodules.candidates[owner]
+            site = Site("encoder", module="", part=part, role=role, width=vectors.shape[1])
             self.spool.keep(owner, site, tokens, vectors, is_state)
             if not index and any(token.before for token in tokens):
                 self._unmixed_calls[owner] += 1
@@ -95,7 +98,8 @@ class Collector:
 
     def _read_by(self, call: Recurrence, is_real: Tensor, has_read: bool) -> Tensor:
         """A mark for each row and step."""
-        inputs, marks = call.by_row(call.input), call.by_row(self.flow.vectors(call.input)).clone()
+        inputs = call.by_row(call.input)
+        marks = call.by_row(self.flow.vectors(call.input)).clone()
         is_unread = not marks.any() or self.lookups.awaits_reading(call.input)
         if is_unread and (one_hot := self.lookups.one_hot(inputs)) is not None:
             return one_hot
@@ -115,11 +119,11 @@ class Collector:
             self.flow.shadows.put(state, latest.marks)
 
     def _join(self, call: Recurrence, marks: Tensor) -> None:
-        tokens, state = self.flow.tokens, [part[0] for part in call.initial]
-        carried = mark.nearest(torch.stack([self.flow.vectors(part) for part in state], dim=1))[
-            :, 0
-        ]
-        carried = carried * torch.cat(state, dim=-1).any(dim=-1)  # a state may be reset by a mask
+        tokens = self.flow.tokens
+        state = [part[0] for part in call.initial]
+        of_parts = torch.stack([self.flow.vectors(part) for part in state], dim=1)
+        is_reset = ~torch.cat(state, dim=-1).any(dim=-1)  # as by a mask
+        carried = mark.nearest(of_parts)[:, 0].masked_fill(is_reset, 0)
         rows = zip(mark.number(marks).tolist(), call.lengths.tolist(), carried, strict=True)
         self._latest_firsts = []
         for numbers, length, origin in rows:

@@ -38,7 +38,7 @@ class Flow:
     def _by_rule(self, operation: Operation) -> Tensor | None:
         name, first, output = operation.name, operation.inputs[0], operation.outputs[0]
         if name in kinds.UNRELATED:
-            return self._marks(output) * 0
+            return torch.zeros_like(self._marks(output))
         if name in kinds.COPYING:
             return self._marks(first)
         if not output.is_floating_point() and name not in kinds.MOVING:
@@ -74,8 +74,9 @@ class Flow:
             meets = is_other & (marks > 0) & mark.at_token(result)
             pairs = torch.stack([mark.number(result).expand_as(marks)[meets], marks[meets]], dim=1)
             for own, other in dict.fromkeys(map(tuple, pairs.unique_consecutive(dim=0).tolist())):
-                token, met = self.tokens[own], self.tokens[other % mark.STEP]
-                is_blend = other // mark.STEP == mark.BLEND
+                nearness, number = divmod(other, mark.STEP)
+                token, met = self.tokens[own], self.tokens[number]
+                is_blend = nearness == mark.BLEND
                 if self.is_in_model and not is_blend:
                     self.tokens.carry(token, met)
                 else:

@@ -50,7 +50,8 @@ class Labels:
         if is_shared := _is_bare(each_own.get("split", ())):
             del each_own["split"]
         texts = {name: _texts(values, sizes) for name, values in each_own.items()}
-        if texts and all(len(values) == len(last_inputs) != sizes[0] for values in texts.values()):
+        fit_the_last = all(len(values) == len(last_inputs) for values in texts.values())
+        if texts and fit_the_last and len(last_inputs) != len(inputs):
             inputs = last_inputs
         for name, values in texts.items():
             if len(values) != len(inputs):
@@ -72,9 +73,8 @@ class Labels:
         if runs is not self._latest_runs:
             self._latest_runs, self._latest = runs, {}
         for name, values in texts.items():
-            if any(
-                old != new for old, new in zip(self._latest.get(name, ()), values, strict=False)
-            ):
+            pairs = zip(self._latest.get(name, ()), values, strict=False)
+            if any(old != new for old, new in pairs):
                 log.warning(
                     f"The latest inputs that the model read had other {name}s, now replaced. "
                     "If these are for a call that failed, or for another model, they are wrong."

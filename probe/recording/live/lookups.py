@@ -38,12 +38,17 @@ class Lookups:
         """With the `padding_idx` of each embedding that has been used."""
         self._ids = Shadows()
         """For integers: their place among those given to the model, or `COUNTED`."""
-        self._places, self._first_current_place = 1, 1
-        self._latest_given, self._earlier_tokens = range(0), 0
+        self._places = 1
+        """The next place to be given."""
+        self._first_current_place = 1
+        self._latest_given = range(0)
+        self._earlier_tokens = 0
+        """How many tokens there were before the latest call."""
 
     def given(self, args: Sequence[object], is_part: bool) -> None:
         """Note the arguments with which the user calls the model, or a part of it."""
-        is_under_way, start = self.methods.are_running, self._places  # it may have sorted them
+        is_under_way = self.methods.are_running  # and so may have sorted them
+        start = self._places
         self._earlier_tokens = self._flow.tokens.count
         first = next(iter(args), None)
         if isinstance(first, Tensor) and first.is_floating_point():

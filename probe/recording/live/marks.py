@@ -34,11 +34,11 @@ def at_token(marks: Tensor) -> Tensor:
 
 
 def further(marks: Tensor) -> Tensor:
-    return marks - STEP * at_token(marks)
+    return (marks - STEP).where(at_token(marks), marks)
 
 
 def blended(marks: Tensor) -> Tensor:
-    return (BLEND * STEP + number(marks)) * (marks > 0)
+    return (BLEND * STEP + number(marks)).where(marks > 0, 0)
 
 
 def nearest(marks: Tensor, axis: int = -1) -> Tensor:

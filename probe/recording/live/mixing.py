@@ -23,14 +23,15 @@ def attended(
     queries, keys = queries.expand(*rows, seen.shape[-2]), keys.expand(*rows, seen.shape[-1])
     seen = seen.expand(*rows, -1, -1) & mark.at_token(keys)[..., None, :]
     is_read = seen.any(-2) | (not is_mask)
-    for row in _distinct(_numbers(keys) * is_read):
+    for row in _distinct(_numbers(keys).where(is_read, 0)):
         tokens.join([tokens[number] for number in row if number])
     for number in _numbers(keys)[~is_read].unique().tolist():
         if number and not tokens[number].is_joined:
             tokens[number].is_masked = True
 
     columns = torch.arange(seen.shape[-1], device=seen.device)
-    last_seen = _numbers(keys).gather(-1, (seen * columns).amax(-1)) * seen.any(-1)
+    last_column = columns.where(seen, 0).amax(-1)
+    last_seen = _numbers(keys).gather(-1, last_column).where(seen.any(-1), 0)
     for query, key in _distinct(torch.stack([_numbers(queries), last_seen], dim=-1)):
         if query and key and query != key and not tokens[query].is_masked:
             tokens.hear(tokens[query], tokens[key])
@@ -55,15 +56,18 @@ def convolved(tokens: TokenLedger, marks: Tensor, operation: Operation) -> Tenso
     is_causal = padding == reach or (padding == 0 and bool(is_real[-1]))
     if stride != 1 or steps != real.shape[1] + (reach if padding == reach else 0):
         return None
-    for row in _distinct(_numbers(real)) if reach else ():
-        tokens.join(sequence := [tokens[number] for number in row if number])
-        look_ahead(() if is_causal else sequence)
+    if reach:
+        for row in _distinct(_numbers(real)):
+            sequence = [tokens[number] for number in row if number]
+            tokens.join(sequence)
+            if not is_causal:
+                look_ahead(sequence)
     overhang = functional.pad(real, (0, steps - real.shape[1]))
     return overhang.where(overhang > 0, mark.blended(real[:, :1]))[:, None]
 
 
 def _numbers(marks: Tensor) -> Tensor:
-    return mark.number(marks) * mark.at_token(marks)
+    return mark.number(marks).where(mark.at_token(marks), 0)
 
 
 def _distinct(rows: Tensor) -> list[tuple[int, ...]]:

@@ -73,7 +73,7 @@ class Operation:
 
     @cached_property
     def name(self) -> str:
-        return name_of(self.function)
+        return operation_name(self.function)
 
     @cached_property
     def inputs(self) -> list[Tensor]:
@@ -133,10 +133,10 @@ class Operation:
             args.insert(0, pytree.tree_map(lambda value: marks_for(value, True), self.args[0]))
         returned = self.function(*args, **pytree.tree_map(marks_for, dict(self.keywords)))
         marks = _tensors([args[0] if self.name == "setitem" else returned])[0]
-        return marks * (marks >= STEP)  # anything less is a constant that was filled in
+        return marks.where(marks >= STEP, 0)  # anything less is a constant that was filled in
 
 
-def name_of(function: Callable[..., Any]) -> str:
+def operation_name(function: Callable[..., Any]) -> str:
     """The same for `torch.add`, `Tensor.add_` and `+=`."""
     name = getattr(function, "__name__", "").strip("_")
     return {"iadd": "add", "isub": "sub", "imul": "mul", "idiv": "div"}.get(name, name)

@@ -1,7 +1,7 @@
 """Whose each label is, when the model may have sorted its batch.
 
-There are three witnesses: the places of the ids, as far as they could be followed; the rows of the
-result; and the words in the arguments. Where they leave a doubt, the labels are refused.
+There are three kinds of evidence: the places of the ids, as far as they could be followed; the
+rows of the result; and the words in the arguments. Where they leave a doubt, labels are refused.
 """
 
 from collections.abc import Callable, Sequence
@@ -44,7 +44,8 @@ class Order:
         """Those of what the user has permuted since."""
         self._permuted: WeakKeyDictionary[Any, list[int]] = WeakKeyDictionary()
         """By its memory, the order of each tensor permuted since the call: `targets[order]`."""
-        self._was_in_method, self._warnings = False, set[str]()
+        self._was_in_method = False
+        self._warnings: set[str] = set()
         self.is_assumed = False
         """Whether the latest labels were placed on an assumption that could not be checked."""
 

@@ -58,7 +58,9 @@ class Recorder:
                 lookups.counted(buffer)
         self._collector = Collector(flow, lookups, Submodules(model, request.sites), spool)
         self._labels = Labels(spool, self._collector.order, self._spelt)
-        self._sha256, self._weight_sums, self._was_training = "", list[float](), False
+        self._sha256 = ""
+        self._weight_sums: list[float] = []
+        self._was_training = False
 
     def label(self, *, targets: Any = (), predictions: Any = (), split: Any = "") -> None:
         """Say what the inputs of the latest call were, in the order in which they were given.
@@ -124,7 +126,8 @@ class Recorder:
         writer.attributes.update(weights_sha256=self._sha256, dropout=self._was_training)
         calls = sorted({example["encoder"][0].call or 0 for example in assembly.examples})
         for batch in assembly.batches():
-            trace, inputs = assembly.trace(batch, self._spelt), [each["encoder"] for each in batch]
+            trace = assembly.trace(batch, self._spelt)
+            inputs = [each["encoder"] for each in batch]
             arrays = {"examples/call": np.searchsorted(calls, [row[0].call or 0 for row in inputs])}
             writer.append(Trace({**trace, **arrays, **self._labels.arrays(inputs)}, trace.sites))
 

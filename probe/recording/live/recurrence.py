@@ -51,12 +51,19 @@ class Recurrence:
     def of(cls, operation: Operation) -> Self:
         cell, outputs, args = KERNELS[operation.name], operation.outputs, list(operation.args)
         is_step = operation.name not in LAYERS
-        batch_sizes = None if is_step or isinstance(args[3], bool) else args.pop(1)
+        # Packed, the arguments are as usual but for the batch sizes, which follow the input.
+        is_packed = not is_step and not isinstance(args[3], bool)
+        batch_sizes = args.pop(1) if is_packed else None
         initial = [args[1]] if isinstance(args[1], Tensor) else list(args[1])
         if is_step:
             weights = [each for each in args[2:] if each is not None]
             return cls(
-                cell, args[0], [part[None] for part in initial], weights, outputs[0], outputs
+                cell,
+                input=args[0],
+                initial=[part[None] for part in initial],
+                weights=weights,
+                output=outputs[0],
+                finals=outputs,
             )
         layers, dropout, is_training, is_bidirectional = args[4:8]
         return cls(

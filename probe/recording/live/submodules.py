@@ -6,8 +6,7 @@ from typing import get_args
 from torch import nn
 
 from probe.errors import unknown
-from probe.models.adapter.discovery import TAKEN_NAMES
-from probe.models.sites import Role
+from probe.models.sites import Role, check_roles, unreserved
 
 STOCK = (nn.RNNBase, nn.RNNCellBase)
 
@@ -17,11 +16,10 @@ class Submodules:
 
     def __init__(self, model: nn.Module, named: Mapping[str, Role]) -> None:
         modules = dict(model.named_modules())
-        for name, role in named.items():
+        for name in named:
             if name not in modules:
                 raise unknown("submodule", name, modules)
-            if role not in (roles := [each for each in get_args(Role) if each != "attention"]):
-                raise unknown("role", role, roles)
+        check_roles(named, allowed=[role for role in get_args(Role) if role != "attention"])
         self.named = named
         self.names = {id(module): name for name, module in modules.items()}
         self._stock = {name: each for name, each in modules.items() if isinstance(each, STOCK)}
@@ -35,7 +33,7 @@ class Submodules:
     def prefix(self, owner: str, repeat: int, is_recurrent: bool) -> str:
         """A model's only recurrent module goes unnamed, as in a run: `layer0/hidden`."""
         is_only = is_recurrent and (not owner or list(self._stock) == [owner])
-        name = "" if is_only else f"{owner}_" if owner in TAKEN_NAMES else owner or "output"
+        name = "" if is_only else unreserved(owner) or "output"
         return name if repeat == 1 else f"{name}#{repeat}"
 
 

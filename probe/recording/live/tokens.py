@@ -72,8 +72,8 @@ class TokenLedger:
                 earlier.is_padding &= earlier.position < token.position  # or it is read backwards
             else:  # they met in another order on the way here, so neither order can be trusted
                 token.heard |= {earlier.first}
-        for token in sequence[-1:]:
-            token.is_joined = True
+        if sequence:
+            sequence[-1].is_joined = True
 
     def carry(self, token: Token, earlier: Token) -> None:
         """The state after `earlier` is taken up at `token`."""

@@ -13,7 +13,7 @@ from torch.nn.utils.rnn import PackedSequence
 from torch.overrides import TorchFunctionMode
 
 from probe.recording.live.collector import Collector, floats_in
-from probe.recording.live.operations import Operation, name_of
+from probe.recording.live.operations import Operation, operation_name
 from probe.recording.live.recurrence import KERNELS, Recurrence
 from probe.recording.live.stock_attention import is_stock_attention, marks_after
 
@@ -37,7 +37,8 @@ class Watcher(TorchFunctionMode):
         self._collector, self._finished = collector, finished
         self._flow, self._submodules = collector.flow, collector.submodules
         self._calls: list[_Call] = []
-        self._thread, self._is_in_operation = threading.get_ident(), False
+        self._thread = threading.get_ident()
+        self._is_in_operation = False
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -56,7 +57,7 @@ class Watcher(TorchFunctionMode):
     def __torch_function__(
         self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
     ) -> Any:
-        random_state = torch.get_rng_state() if name_of(func) in KERNELS else None
+        random_state = torch.get_rng_state() if operation_name(func) in KERNELS else None
         # Checkpointing runs modules again inside `backward`, and they must not count twice.
         self._is_in_operation = True
         try:
@@ -120,7 +121,8 @@ class Watcher(TorchFunctionMode):
                         self._collector.order.returned(arguments, returned, bool(call.name))
                         self._finished(call.name)
         finally:
-            self._flow.is_in_model &= not is_outermost
+            if is_outermost:
+                self._flow.is_in_model = False
 
     def _collect(
         self, call: _Call, args: Sequence[Any], keywords: Mapping[str, Any], returned: Any
