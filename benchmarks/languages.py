@@ -68,7 +68,7 @@ if __name__ == "__main__":
     for task in tasks:
         times = [seconds(partial(replace(task, examples=size).build, 0)) for size in SIZES]
         task, splits = task.build(0)
-        length = LONG + (task.label == "marked-reversal")
+        length = LONG + 1 if task.label == "marked-reversal" else LONG  # its members are odd
         long = seconds(partial(task.sample, length, 200, np.random.default_rng(0)))
         print(
             f"{task.label:16}{times[0]:6.2f}{times[1]:6.2f} (×{times[1] / times[0]:.1f}){long:6.2f}"

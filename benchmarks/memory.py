@@ -5,7 +5,6 @@ are all finite; or network, grammar (a file in grammars/), inputs, classes, kind
 """
 
 import argparse
-import csv
 import logging
 import tempfile
 import time
@@ -59,7 +58,7 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     logging.getLogger("probe").setLevel(logging.ERROR)
-    index = list(csv.DictReader((arguments.folder / "index.csv").read_text().splitlines()))
+    index = zoo.index_of(arguments.folder)
     with tempfile.TemporaryDirectory() as scratch:
         runs = (imported(arguments.folder, row, Path(scratch, row["network"])) for row in index)
         rows = [examined(run, row, arguments.seed) for run, row in zip(runs, index, strict=True)]

@@ -52,7 +52,8 @@ def encoder_decoder_step(plan: Plan) -> Step:
         targets = pad_sequence([ids(each.target, outputs) for each in batch], padding_value=-100)
         lengths = torch.tensor([len(source) for source in sources])
         optimizer.zero_grad()
-        packed = pack_padded_sequence(embedding(pad_sequence(sources)), lengths, False, False)
+        embedded = embedding(pad_sequence(sources))
+        packed = pack_padded_sequence(embedded, lengths, enforce_sorted=False)
         encoded, state = encoder(packed)
         encoded = pad_packed_sequence(encoded, batch_first=True)[0]
         keys, padding = key(encoded), torch.arange(encoded.shape[1]) >= lengths[:, None]

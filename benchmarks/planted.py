@@ -63,10 +63,8 @@ def planted(rng: np.random.Generator, budget: float) -> Planted:
 def _some_fault(task: probe.Machine, rng: np.random.Generator) -> tuple[Fault, int, list[str]]:
     """With how long it waits, and words that trip it."""
     answer, word = one_of(list(task.moore.answers), rng), one_of(task.words, rng)
-    wait, trigger = (
-        int(rng.integers(20, 1001)),
-        rng.choice(task.words, rng.integers(8, 20)).tolist(),
-    )
+    wait = int(rng.integers(20, 1001))
+    trigger = rng.choice(task.words, rng.integers(8, 20)).tolist()
     return one_of(
         [
             (testing.Trigger(trigger, answer), len(trigger), trigger),

@@ -5,7 +5,6 @@ so that no search for a witness protects it.
 """
 
 import argparse
-import csv
 import logging
 import tempfile
 import time
@@ -16,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from planted import planted
-from zoo import imported
+from zoo import imported, index_of
 
 import probe
 from probe.analysis.fsa.options import FsaOptions
@@ -44,9 +43,9 @@ def faults(given: argparse.Namespace) -> None:
 
 
 def zoo(given: argparse.Namespace) -> None:
-    rows, index = [], csv.DictReader((given.zoo / "index.csv").read_text().splitlines())
+    rows = []
     with tempfile.TemporaryDirectory() as scratch:
-        for number, entry in enumerate(index):
+        for number, entry in enumerate(index_of(given.zoo)):
             run = imported(given.zoo, entry, Path(scratch, str(number)))
             row = {"network": entry["network"], "has a witness": bool(entry["witness"])}
             rows.append(row | attempt(run, run.task.machine, given.budget))

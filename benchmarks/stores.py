@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
+from typing import Literal
 
 import numpy as np
 import torch
@@ -29,7 +30,7 @@ class Known:
     alphabet: str
     accepts: Accepts
     draw: Callable[[int, random.Random], str]
-    kind: str
+    kind: Literal["finite", "counter", "stack", "unexplained"]
     push: str = ""
     pop: str = ""
 
@@ -51,9 +52,12 @@ def interleaved(text: str) -> bool:
 
 def blocks(pattern: str) -> Accepts:
     """All groups of the pattern must be equally long."""
-    return lambda text: (
-        len(set(map(len, m.groups()))) == 1 if (m := re.fullmatch(pattern, text)) else False
-    )
+
+    def accepts(text: str) -> bool:
+        match = re.fullmatch(pattern, text)
+        return match is not None and len({len(group) for group in match.groups()}) == 1
+
+    return accepts
 
 
 def brackets(
@@ -65,8 +69,9 @@ def brackets(
             place = rng.randint(0, len(text))
             text.insert(rng.randint(place, len(text)) if anywhere else place, CLOSING[bracket])
             text.insert(place, bracket)
-        for each in rng.choices(filler, k=rng.randint(0, 4)) if filler else ():
-            text.insert(rng.randint(0, len(text)), each)
+        if filler:
+            for each in rng.choices(filler, k=rng.randint(0, 4)):
+                text.insert(rng.randint(0, len(text)), each)
         return "".join(text)
 
     return draw

@@ -56,13 +56,13 @@ def compare(task: str, cell: str, rival: str, rounds: int) -> str:
     pool = partial(ProcessPoolExecutor, 1, get_context("spawn"))
     with pool() as other, pool() as ours:
         sides = {rival: other, "probe": ours}
-        turns = [
-            [
-                each.submit(milliseconds_a_step, side, task, cell).result()
-                for side, each in sides.items()
-            ]
-            for _ in range(1 + rounds)
-        ][1:]
+
+        def turn() -> list[float]:
+            timing = partial(milliseconds_a_step, task=task, cell=cell)
+            return [process.submit(timing, side).result() for side, process in sides.items()]
+
+        turn()  # to warm up
+        turns = [turn() for _ in range(rounds)]
     ratios = [theirs / mine for theirs, mine in turns]
     theirs, mine = map(median, zip(*turns, strict=True))
     spread = f"{min(ratios):.1f}–{max(ratios):.1f}"

@@ -29,6 +29,10 @@ from probe.tasks.grammar import spell
 BISECTIONS = 9
 
 
+def index_of(zoo: Path) -> list[dict[str, str]]:
+    return list(csv.DictReader((zoo / "index.csv").read_text().splitlines()))
+
+
 def imported(zoo: Path, row: dict[str, str], out: Path) -> Run:
     return import_weights(
         read_weights(zoo / "networks" / row["network"]),
@@ -79,7 +83,7 @@ if __name__ == "__main__":
     parser.add_argument("--budget", type=float, default=FsaOptions().budget)
     arguments = parser.parse_args()
     logging.getLogger("probe").setLevel(logging.ERROR)
-    index = list(csv.DictReader((arguments.zoo / "index.csv").read_text().splitlines()))
+    index = index_of(arguments.zoo)
     options = FsaOptions(seed=arguments.seed, budget=arguments.budget)
     rows, generator = [], torch.Generator().manual_seed(arguments.seed)
     with tempfile.TemporaryDirectory() as scratch, computing(), torch.no_grad():

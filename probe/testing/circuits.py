@@ -69,8 +69,12 @@ class Switches:
     def of(cls, count: int, activation: Activation) -> Self:
         one = np.eye(count)
         if activation.saturates:
-            return cls(SATURATING_GAIN * one, np.zeros(count), one)
-        return cls(4 * np.vstack([one, one]), np.repeat([1.0, 0.0], count), np.hstack([one, -one]))
+            return cls(spread=SATURATING_GAIN * one, bias=np.zeros(count), gather=one)
+        return cls(  # relu(4 x + 1) - relu(4 x)
+            spread=4 * np.vstack([one, one]),
+            bias=np.repeat([1.0, 0.0], count),
+            gather=np.hstack([one, -one]),
+        )
 
     def levels(self, values: np.ndarray, activation: Activation) -> np.ndarray:
         """[switches, cases] in and out."""
@@ -112,9 +116,12 @@ def following(
 def _one_each(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The last switch is always on, which tells any later step from the start."""
     entries = sorted({(target, column) for (_, column), target in np.ndenumerate(table)})
-    by_state = [(table[:, column] == target) - 1.5 for target, column in entries if target >= 0]
-    by_word = [np.eye(table.shape[1])[column] for target, column in entries if target >= 0]
-    return np.array([*by_state, np.ones(len(table))]), np.array([*by_word, 0 * by_word[0]])
+    entries = [(target, column) for target, column in entries if target >= 0]
+    states, words = table.shape
+    # Only the right word, which adds 1, after one of the right states takes a switch above 0.
+    by_state = [np.where(table[:, column] == target, -0.5, -1.5) for target, column in entries]
+    by_word = [np.eye(words)[column] for _, column in entries]
+    return np.array([*by_state, np.ones(states)]), np.array([*by_word, np.zeros(words)])
 
 
 def _drawn(
@@ -152,7 +159,13 @@ def noisy(units: int, signals: int, rng: np.random.Generator) -> Circuit:
 
 def _unread(from_signals: np.ndarray, from_units: np.ndarray) -> Circuit:
     units = len(from_units)
-    return Circuit(from_signals, from_units, np.zeros(units), np.zeros((0, units)), np.zeros(0))
+    return Circuit(
+        from_signals=from_signals,
+        from_units=from_units,
+        bias=np.zeros(units),
+        read=np.zeros((0, units)),
+        at_rest=np.zeros(0),
+    )
 
 
 def _orthogonal(size: int, rng: np.random.Generator) -> np.ndarray:

@@ -51,10 +51,11 @@ class Leak:
     def circuit(self, words: Sequence[str], activation: Activation) -> Circuit:
         _check_wait(self.after)
         _check_known([self.word], words)
-        kept, gain = 1 - 1 / (self.after + 1), FULL / self.after
+        kept = 1 - 1 / (self.after + 1)
+        gain = FULL / self.after
         tipping = np.mean(_filling(kept, gain, self.after + 1, activation)[-2:])
         return Circuit(
-            from_signals=gain * np.array([[word == self.word for word in words]]),
+            from_signals=np.array([[gain if word == self.word else 0.0 for word in words]]),
             from_units=np.array([[kept]]),
             bias=np.zeros(1),
             read=np.array([[1 / tipping]]),

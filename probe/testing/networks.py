@@ -67,10 +67,13 @@ def network(
     _check(task, machines, fault)
     words, classes = task.words, task.moore.answers
     rng = np.random.default_rng([seed, 2])
-    turning, activation = rng if rotated else None, plain.activation
+    turning = rng if rotated else None
+    activation = plain.activation
 
     working = [circuits.following(each.moore, words, activation, turning) for each in machines]
-    memory = Circuit.side_by_side(working + ([fault.circuit(words, activation)] if fault else []))
+    if fault:
+        working.append(fault.circuit(words, activation))
+    memory = Circuit.side_by_side(working)
     size = COPY_SIZE / np.sqrt(layers)  # so that depth adds no error
     passed_on = [len(words)] * memory_layer + [len(memory.read)] * (layers - memory_layer - 1)
     stack = [circuits.copying(signals, size, activation, turning) for signals in passed_on]
@@ -80,19 +83,34 @@ def network(
     if rotated:
         stack = [layer.shuffled(rng) for layer in stack]
 
-    scores = np.zeros((len(classes), len(memory.read)))
-    for state, answer in enumerate(machines[0].outputs):
+    scores = _scores(machines[0], fault, classes, signals=len(memory.read))
+    model = build_network(replace(shape, hidden=width), Vocabulary(words, classes), seed)
+    model.load_state_dict(weights_of(stack, scores, plain))
+
+    described = Automaton(
+        "generated",
+        max_length=max_length,
+        examples=examples,
+        inputs=words,
+        classes=classes,
+        definition=task.moore,
+    )
+    destination = Destination("generated", user_path(out) if out else None, save=bool(out))
+    with computing():
+        return destination.keep(model.requires_grad_(False), *described.build(seed), seed=seed)
+
+
+def _scores(
+    followed: Machine, fault: Fault | None, classes: Sequence[str], signals: int
+) -> np.ndarray:
+    """[classes, signals]. The followed machine's states come first, and a fault's signal last."""
+    scores = np.zeros((len(classes), signals))
+    for state, answer in enumerate(followed.outputs):
         if answer in classes:
             scores[classes.index(answer), state] = MARGIN
     if fault:
         scores[classes.index(fault.answer), -1] = MARGIN
-    model = build_network(replace(shape, hidden=width), Vocabulary(words, classes), seed)
-    model.load_state_dict(weights_of(stack, scores, plain))
-
-    described = Automaton("generated", max_length, examples, words, classes, task.moore)
-    destination = Destination("generated", user_path(out) if out else None, save=bool(out))
-    with computing():
-        return destination.keep(model.requires_grad_(False), *described.build(seed), seed=seed)
+    return scores
 
 
 def _padded(layer: Circuit, width: int, noisy: int, rng: np.random.Generator) -> Circuit:

@@ -12,7 +12,7 @@ OPEN, SHUT = 30.0, -30.0
 
 
 @dataclass(frozen=True)
-class Plain:
+class PlainCell:
     """A cell that is made to act as h ← activation(W x + U h + b)."""
 
     activation: Activation
@@ -22,17 +22,17 @@ class Plain:
 
 TANH = Activation(np.tanh, saturates=True)
 PLAIN_CELLS = {
-    ("srn", "tanh"): Plain(TANH, (None,)),
-    ("srn", "relu"): Plain(Activation(lambda z: np.maximum(z, 0), saturates=False), (None,)),
-    ("gru", "tanh"): Plain(TANH, (OPEN, SHUT, None)),
-    ("lstm", "tanh"): Plain(
+    ("srn", "tanh"): PlainCell(TANH, (None,)),
+    ("srn", "relu"): PlainCell(Activation(lambda z: np.maximum(z, 0), saturates=False), (None,)),
+    ("gru", "tanh"): PlainCell(TANH, (OPEN, SHUT, None)),
+    ("lstm", "tanh"): PlainCell(
         Activation(lambda z: np.tanh(np.tanh(z)), saturates=True), (OPEN, SHUT, None, OPEN)
     ),
 }
 
 
 def weights_of(
-    layers: Sequence[Circuit], scores: np.ndarray, cell: Plain
+    layers: Sequence[Circuit], scores: np.ndarray, cell: PlainCell
 ) -> dict[str, torch.Tensor]:
     """The first layer reads one-hot words. `scores` takes the last one's signals to logits."""
     words = layers[0].from_signals.shape[1]
@@ -51,5 +51,7 @@ def weights_of(
     return {name: torch.tensor(each, dtype=torch.float32) for name, each in weights.items()}
 
 
-def _in_blocks(values: np.ndarray, cell: Plain) -> np.ndarray:
-    return np.concatenate([values if bias is None else 0 * values for bias in cell.biases])
+def _in_blocks(values: np.ndarray, cell: PlainCell) -> np.ndarray:
+    """With zeros for the gates, which heed only their biases."""
+    zeros = np.zeros_like(values)
+    return np.concatenate([values if bias is None else zeros for bias in cell.biases])
