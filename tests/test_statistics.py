@@ -3,7 +3,7 @@ import math
 import pytest
 from scipy import stats
 
-from probe.results.statistics import Estimate, difference
+from probe.results.statistics import Estimate, difference, joined, unpaired_difference
 
 FIRST, SECOND = {0: 0.1, 1: 0.5, 2: 0.9, 3: 0.4}, {3: 0.55, 2: 1.0, 1: 0.6, 0: 0.3}
 
@@ -25,3 +25,17 @@ def test_differences_are_paired_by_seed_where_they_can_be():
     )
     unpaired = difference(FIRST, {seed + 10: value for seed, value in SECOND.items()})
     assert unpaired.mean == pytest.approx(paired.mean) and unpaired.low < 0 < paired.low
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_unpaired_interval_is_welchs_even_where_one_side_does_not_vary():
+    first, second = [0.1, 0.5, 0.9], [0.55, 1.0, 0.6, 0.3, 0.7]
+    estimate = unpaired_difference(first, second)
+    assert (estimate.low, estimate.high) == pytest.approx(
+        stats.ttest_ind(second, first, equal_var=False).confidence_interval()
+    )
+    assert unpaired_difference([0.3] * 4, first).low == pytest.approx(Estimate.of(first).low - 0.3)
+
+
+def test_things_are_listed_as_in_a_sentence():
+    assert [joined(range(count)) for count in range(4)] == ["", "0", "0 and 1", "0, 1 and 2"]

@@ -63,7 +63,7 @@ def as_latex(table: Table) -> str:
         body = list(_tabulars(columns))
     else:
         tabulars = [each for panel in panels(columns, _width) for each in _tabulars(panel)]
-        body = [rf"\begingroup{OWN_SIZE}%", "\\par\\bigskip\n".join(tabulars), r"\endgroup"]
+        body = [rf"\begingroup{OWN_SIZE}%", "\\par\\bigskip\n".join(tabulars), r"\par\endgroup"]
         if len(tabulars) > 1:
             notes.append(f"In {len(tabulars)} parts. Outside a float, they can run over pages.")
     comments = [f"% {' '.join(note.split())}" for note in notes if note]

@@ -68,7 +68,7 @@ def _template() -> jinja2.Template:
 
 def _prose(text: str) -> Markup:
     """Escaped, with probe's own commands set as code."""
-    return Markup(re.sub(r"`(probe[ .][a-z (),]+)`", r"<code>\1</code>", str(escape(text))))
+    return Markup(re.sub(r"`(probe[ .][^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _printed_panels(columns: Sequence[table_layout.Column]) -> list[list[table_layout.Column]]:

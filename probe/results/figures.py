@@ -28,6 +28,7 @@ NETWORK, SECOND = PALETTE[:2]
 CONTROL, INK, MARK = "#8a8a8a", "#222222", "#B34A00"
 MOST_IN_LEGEND = 26
 SMALL_FONT = 8
+MOST_NUMBERED_CELLS = 100
 MOST_ROOMY_COLUMNS = 6
 """A heat map with more has room for only two decimal places in a cell."""
 
@@ -64,8 +65,9 @@ def colours_of(names: Iterable[str]) -> dict[str, str]:
     return dict(zip(sorted(set(names), key=natural), cycle(PALETTE), strict=False))
 
 
-def natural(name: str) -> tuple[int, str]:
-    return (len(name) if name.isdecimal() else 10**6, name)
+def natural(name: str) -> tuple[float, str]:
+    """A key to sort by: whole numbers by their size, and then other names."""
+    return (len(name) if name.isdecimal() else math.inf, name)
 
 
 def legend(axes: Axes, title: str | None = None) -> None:
@@ -115,7 +117,8 @@ def control_line(axes: Axes, x: Sequence[Any], y: Sequence[float], label: str) -
 
 def bars(axes: Axes, groups: Sequence[str], series: Mapping[str, Sequence[float]]) -> None:
     """Horizontal bars of shares. The first series is the finding; the rest are its controls."""
-    height, fills = 0.8 / len(series), cycle([NETWORK, "#6f6f6f", "#c4c4c4", SECOND])
+    height = 0.8 / len(series)
+    fills = cycle([NETWORK, "#6f6f6f", "#c4c4c4", SECOND])
     for index, (label, values) in enumerate(series.items()):
         places = np.arange(len(groups)) + (index - (len(series) - 1) / 2) * height
         drawn_bars = axes.barh(places, values, height, color=next(fills), label=label)
@@ -156,7 +159,9 @@ def heat_map(
     if heat.marked_row is not None:
         top_edge, bottom_edge = heat.marked_row - 0.5, heat.marked_row + 0.5
         axes.axhspan(top_edge, bottom_edge, fill=False, color=MARK, linewidth=2, clip_on=False)
-    for (row, column), value in np.ndenumerate(values if values.size <= 100 else []):
+    if values.size > MOST_NUMBERED_CELLS:
+        return
+    for (row, column), value in np.ndenumerate(values):
         if not (text := _cell_text(float(value), numbers, len(heat.columns))):
             continue
         ink = "white" if abs(value) > 0.6 * top else INK

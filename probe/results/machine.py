@@ -32,7 +32,7 @@ class Machine:
         self.verdict = verdict
         self.words = list(dict.fromkeys(spell(machine.moves)))
         self.moore = machine  # internal
-        self._machine = Grammar(machine.transitions, machine.outputs)
+        self._parser = Grammar(machine.transitions, machine.outputs)
         self._tokenize = Tokenizer(self.words)
 
     def __repr__(self) -> str:
@@ -42,15 +42,15 @@ class Machine:
     def __call__(self, phrase: str | Sequence[str]) -> str | None:
         """Its answer, or None for words in an order that the machine has no answer for."""
         tokens, moves = self._parsed(phrase)
-        return self._machine.answer(moves) if spell(moves) == tokens else None
+        return self._parser.answer(moves) if spell(moves) == tokens else None
 
     def path(self, phrase: str | Sequence[str]) -> list[int]:
         """The start, and the state after each move for as long as it can follow them."""
-        return [0, *self._machine.path(self._parsed(phrase)[1])]
+        return [0, *self._parser.path(self._parsed(phrase)[1])]
 
     def _parsed(self, phrase: str | Sequence[str]) -> tuple[Tokens, Moves]:
         tokens = self._tokenize(phrase if isinstance(phrase, str) else self._joined(phrase))
-        return tokens, self._machine.parse_prefix(tokens)
+        return tokens, self._parser.parse_prefix(tokens)
 
     def _joined(self, given: object) -> str:
         if not isinstance(tokens := as_built_in(given), Sequence | Iterator):

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 
     from probe.results.machine import Machine
 
+# Laying a machine out takes a second at 30 states, and half a minute at 64.
+MOST_DRAWN_STATES, MOST_DRAWN_EDGES = 30, 130
+
 
 @dataclass(frozen=True, eq=False)
 class Part:
@@ -60,8 +63,8 @@ class Drawing:
 
     @property
     def is_drawable(self) -> bool:
-        """Layout takes a second at 30 states, and half a minute at 64."""
-        return len(self.machine) <= 30 and self.machine.edge_count <= 130
+        machine = self.machine
+        return len(machine) <= MOST_DRAWN_STATES and machine.edge_count <= MOST_DRAWN_EDGES
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from statistics import fmean, stdev
+from statistics import fmean, stdev, variance
 from typing import Any, Self
 
 from probe.results.rounding import decimal
@@ -22,13 +22,11 @@ class Estimate:
     @classmethod
     def of(cls, values: Iterable[float], within: tuple[float, float] | None = None) -> Self:
         """`within` gives the range of the measure, at which the interval is cut."""
-        from scipy.special import stdtrit
-
         finite = [float(value) for value in values if math.isfinite(value)]
         if len(finite) < 2:
             return cls(finite[0] if finite else math.nan, math.nan, math.nan, len(finite))
         mean, n = fmean(finite), len(finite)
-        half = float(stdtrit(n - 1, 0.975)) * stdev(finite) / math.sqrt(n)
+        half = _half_width(stdev(finite) / math.sqrt(n), n - 1)
         least, most = within or (-math.inf, math.inf)
         return cls(mean, max(least, mean - half), min(most, mean + half), n)
 
@@ -72,15 +70,24 @@ def pair_up(first: Collection[Any], second: Collection[Any]) -> bool:
 
 def unpaired_difference(first: Sequence[float], second: Sequence[float]) -> Estimate:
     """Of the means, with Welch's interval if each side has two values."""
-    mean, n = fmean(second) - fmean(first), min(len(first), len(second))
+    mean = fmean(second) - fmean(first)
+    n = min(len(first), len(second))
     if n < 2:
         return Estimate(mean, math.nan, math.nan, n)
-    if not (stdev(first) or stdev(second)):
+    before, after = variance(first) / len(first), variance(second) / len(second)
+    if not (both := before + after):
         return Estimate(mean, mean, mean, n)
-    from scipy.stats import ttest_ind
+    freedom = 1 / (
+        (before / both) ** 2 / (len(first) - 1) + (after / both) ** 2 / (len(second) - 1)
+    )
+    half = _half_width(math.sqrt(both), freedom)
+    return Estimate(mean, mean - half, mean + half, n)
 
-    low, high = ttest_ind(sorted(second), sorted(first), equal_var=False).confidence_interval()
-    return Estimate(mean, float(low), float(high), n)
+
+def _half_width(standard_error: float, degrees_of_freedom: float) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(degrees_of_freedom, 0.975)) * standard_error
 
 
 def summarise(values: Sequence[Any], are_scores: bool = True) -> dict[str, Any]:

@@ -22,6 +22,12 @@ AGREEMENTS = {
     "network_task": "network and task",
     "machine_task": "machine and task",
 }
+# Each can still be seen where they coincide.
+LINE_STYLES: dict[str, dict[str, Any]] = {
+    "network_machine": {"linestyle": "-", "linewidth": 2.0, "marker": "o", "markersize": 6},
+    "network_task": {"linestyle": "--", "linewidth": 1.2, "marker": "s", "markersize": 3},
+    "machine_task": {"linestyle": "-.", "linewidth": 1.2},
+}
 
 
 def parts(found: Fsa) -> list[Part]:
@@ -118,18 +124,10 @@ def _agreement_chart(found: Fsa) -> Chart:
     def draw(figure: Any) -> None:
         axes = figure.subplots()
         axes.axvspan(0.9, found.trained * 1.08, color="#f0f0f0", zorder=0)
-        styles = [("o", "-", 2.0, 6), ("s", "--", 1.2, 3), ("", "-.", 1.2, 0)]
-        for (column, label), colour, (marker, line, width, size) in zip(
-            AGREEMENTS.items(), figures.PALETTE, styles, strict=False
-        ):
+        for (column, label), colour in zip(AGREEMENTS.items(), figures.PALETTE, strict=False):
             if frame[column].notna().any():
-                style = {
-                    "marker": marker,
-                    "linestyle": line,
-                    "linewidth": width,
-                    "markersize": size,
-                }
-                axes.plot(frame["length"], frame[column], color=colour, label=label, **style)
+                style = {"color": colour, "label": label, **LINE_STYLES[column]}
+                axes.plot(frame["length"], frame[column], **style)
         figures.control_line(axes, frame["length"], frame["constant"], "network and a constant")
         figures.log_axis(axes, "length of input, in moves (shaded: trained)", frame["length"].max())
         figures.share_axis(axes, "agreement")

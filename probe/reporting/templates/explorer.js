@@ -68,6 +68,7 @@ for (const explorer of document.querySelectorAll(".explorer")) {
       item.ariaCurrent = index === count - 1 ? "step" : null;
     });
     if (!status) return;
+    explorer.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
     status.textContent = count ? `Move ${count} of ${witness.length}: ${witness[count - 1].says}.` : "";
   }
 
