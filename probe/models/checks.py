@@ -93,11 +93,12 @@ def check_edits(model: Model, examples: Sequence[Example]) -> None:
         first_only = _edited(model, examples, site, _scrambled_in_the_first_input)
         if not _same_answers(model, examples[1:], first_only[1:], logits[1:]):
             raise CheckFailed(f"An edit to {site.name} in one input changes the logits of another.")
-    for name in without_effect(model, examples):
-        if GradientTap(len(examples), name).reaches(lambda tap: model.logits(examples, tap)):
+        if not first_only.equal(left_alone) or _has_effect(model, examples, site, logits):
+            continue
+        if GradientTap(len(examples), site.name).reaches(lambda tap: model.logits(examples, tap)):
             raise CheckFailed(
-                f"The logits depend on {name}, but an edit to it is ignored. A cell must go on "
-                "with what `gate` returns, and a module with what its submodule returns."
+                f"The logits depend on {site.name}, but an edit to it is ignored. A cell must go "
+                "on with what `gate` returns, and a module with what its submodule returns."
             )
 
 
@@ -113,13 +114,17 @@ CHECKS = BEFORE_TRAINING | {"an edit has its effect": check_edits}
 @torch.no_grad()
 def without_effect(model: Model, examples: Sequence[Example]) -> list[str]:
     """The sites that can be scrambled at every position, and leave every logit as it was."""
-    return [
-        site.name
-        for site in _editable(model)
-        if _edited(model, examples, site, _scrambled).equal(
-            _edited(model, examples, site, _unchanged)
-        )
-    ]
+    logits = model.logits(examples)
+    sites = _editable(model)
+    return [site.name for site in sites if not _has_effect(model, examples, site, logits)]
+
+
+def _has_effect(model: Model, examples: Sequence[Example], site: Site, logits: Tensor) -> bool:
+    scrambled = _edited(model, examples, site, _scrambled)
+    if not _same_answers(model, examples, scrambled, logits):
+        return True
+    # An edited pass may round otherwise than a plain one, so a slight effect needs its like.
+    return not scrambled.equal(_edited(model, examples, site, _unchanged))
 
 
 def _editable(model: Model) -> list[Site]:
@@ -187,8 +192,9 @@ def _decoded_as_in_one_pass(model: Model, example: Example) -> bool:
 
 
 def _same_answers(model: Model, examples: Sequence[Example], first: Tensor, second: Tensor) -> bool:
-    for example, one, other in zip(examples, first, second, strict=True):
-        steps = model.most_steps(example)
-        if not model.close(one[:steps], other[:steps], TOLERANCE):
-            return False
-    return True
+    steps = torch.tensor([model.most_steps(example) for example in examples])
+
+    def unpadded(logits: Tensor) -> Tensor:
+        return logits.cpu()[torch.arange(logits.shape[1]) < steps[:, None]]
+
+    return model.close(unpadded(first), unpadded(second), TOLERANCE)

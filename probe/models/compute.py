@@ -1,11 +1,13 @@
 """Where and how torch computes."""
 
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from functools import lru_cache
 
 import torch
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from probe.errors import ProbeError
 
@@ -48,7 +50,7 @@ def computing(threads: int = 1) -> Iterator[None]:
     limited = _limits_in_force[-1:] == [threads]
     _limits_in_force.append(threads)
     try:
-        with nullcontext() if limited else threadpool_limits(threads):
+        with nullcontext() if limited else _thread_pools(len(sys.modules)).limit(limits=threads):
             torch.set_num_threads(threads)
             torch.set_flush_denormal(True)
             yield
@@ -56,3 +58,9 @@ def computing(threads: int = 1) -> Iterator[None]:
         _limits_in_force.pop()
         torch.set_num_threads(threads_before)
         torch.set_flush_denormal(flushed_before)
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules_imported: int) -> ThreadpoolController:
+    """The libraries are searched again only after an import, which may have loaded another."""
+    return ThreadpoolController()

@@ -8,7 +8,7 @@ from torch.nn.utils.rnn import PackedSequence, pad_packed_sequence
 
 from probe.models.adapter.layout import repacked
 from probe.models.recurrent.cells import CELLS, RELU_SRN, Cell, Parts
-from probe.models.recurrent.layers import Recurrent
+from probe.models.recurrent.layers import Borrowing
 from probe.models.sites import Side
 from probe.models.tap import Tap
 
@@ -33,8 +33,8 @@ def stock_cell(module: nn.Module) -> Cell | None:
     return None
 
 
-class Replay(Recurrent):
-    """Has no weights: it reads the module's at each use, so weight norm and pruning carry over."""
+class Replay(Borrowing):
+    """It reads the module's weights at each use, so weight norm and pruning carry over."""
 
     def __init__(self, module: Stock, side: Side = "encoder", prefix: str = "") -> None:
         cell = stock_cell(module)
@@ -43,8 +43,7 @@ class Replay(Recurrent):
         if isinstance(module, nn.RNNBase):
             layers = module.num_layers
             directions = 2 if module.bidirectional else 1
-        with torch.device("meta"):  # draws nothing from the user's random stream
-            super().__init__(side, cell, 1, module.hidden_size, layers, directions, prefix)
+        super().__init__(side, cell, module.hidden_size, layers, directions, prefix)
         self.stock = module
 
     def affine_weights(self, term: str, layer: str) -> tuple[Tensor, Tensor]:

@@ -31,9 +31,13 @@ class Recurrent(nn.Module):
         self.side, self.prefix = side, prefix
         self.cell, self.hidden, self.layers = cell, hidden, layers
         self.suffixes = ("", "_reverse")[:directions]
-        rows = cell.blocks * hidden
-        for layer in range(layers):
-            columns = hidden * directions if layer else inputs
+        self._make_weights(inputs)
+
+    def _make_weights(self, inputs: int) -> None:
+        hidden = self.hidden
+        rows = self.cell.blocks * hidden
+        for layer in range(self.layers):
+            columns = hidden * len(self.suffixes) if layer else inputs
             shapes = {
                 "weight_ih": (rows, columns),
                 "weight_hh": (rows, hidden),
@@ -146,3 +150,20 @@ class Recurrent(nn.Module):
 
     def zero_state(self, batch: int, like: Tensor) -> Parts:
         return dict.fromkeys(self.cell.state, like.new_zeros(batch, self.hidden))
+
+
+class Borrowing(Recurrent):
+    """Layers whose `affine_weights` are another module's.
+
+    They make none of their own, and so draw nothing from the user's random stream.
+    """
+
+    def __init__(
+        self, side: Side, cell: Cell, hidden: int, layers: int, directions: int, prefix: str = ""
+    ) -> None:
+        super().__init__(
+            side, cell, inputs=0, hidden=hidden, layers=layers, directions=directions, prefix=prefix
+        )
+
+    def _make_weights(self, inputs: int) -> None:
+        pass

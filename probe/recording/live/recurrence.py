@@ -15,7 +15,7 @@ from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence, pad_packed_
 
 from probe.errors import ProbeError
 from probe.models.recurrent.cells import CELLS, RELU_SRN, Cell
-from probe.models.recurrent.layers import Recurrent
+from probe.models.recurrent.layers import Borrowing
 from probe.models.sites import Site
 from probe.models.tap import Tap
 from probe.recording.live.operations import Operation
@@ -156,13 +156,12 @@ class Recurrence:
         return ours.allclose(theirs, tolerance, tolerance, equal_nan=True)
 
 
-class _Layer(Recurrent):
+class _Layer(Borrowing):
     """One layer, with weights that are given in PyTorch's order."""
 
     def __init__(self, cell: Cell, hidden: int, directions: int, weights: Sequence[Tensor]) -> None:
-        # With no layers it makes no weights, and so draws nothing from the user's random stream.
-        super().__init__("encoder", cell, 0, hidden, layers=0, directions=directions)
-        self.layers, self._weights = 1, weights
+        super().__init__("encoder", cell, hidden, layers=1, directions=directions)
+        self._weights = weights
 
     def affine_weights(self, term: str, layer: str) -> tuple[Tensor, Tensor]:
         each = len(self._weights) // len(self.suffixes)
