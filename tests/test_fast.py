@@ -136,16 +136,22 @@ def assert_trains_as_untraced(trainer):
 @pytest.fixture
 def soon_traced(monkeypatch):
     monkeypatch.setattr(traced, "TRACE_AFTER", 2)
-    monkeypatch.setattr(traced, "MOST_TRACES", 3)
-    return lambda task, **settings: Trainer(Plan.of(task, {"hidden": 7, **settings}))
+
+    def trainer(task, traces=1, **settings):  # each trace takes seconds
+        monkeypatch.setattr(traced, "MOST_TRACES", traces)
+        return Trainer(Plan.of(task, {"hidden": 7, **settings}))
+
+    return trainer
 
 
 FEW_NAMES = Reflexive(female_names=3, male_names=2)
+TWO_WAYS = {"layers": 2, "bidirectional": True, "batch_size": 3, "clip": 0.1}
 TRACEABLE = [
-    (FEW_NAMES, {"cell": "srn"}),
+    (FEW_NAMES, {"cell": "srn", "traces": 2}),
     (FEW_NAMES, {"cell": "gru", "attention": "none", "teacher_forcing": 1}),
     (FEW_NAMES, {"cell": "lstm", "attention": "additive", "clip": 0.1}),
-    (Possessive(), {"layers": 2, "bidirectional": True, "batch_size": 3, "clip": 0.1}),
+    (Possessive(), TWO_WAYS | {"cell": "srn", "traces": 3}),  # padded and not
+    (Possessive(), TWO_WAYS | {"cell": "lstm", "layers": 1}),
 ]
 
 
@@ -159,7 +165,7 @@ def test_tracing_changes_no_bit_so_a_resumed_run_may_trace_at_another_step(
 
 
 def test_a_trace_is_not_used_for_a_batch_with_more_padding(soon_traced):
-    trainer = soon_traced(Possessive(), batch_size=2)
+    trainer = soon_traced(Possessive(), cell="srn", batch_size=2)
     ordered = sorted(trainer.plan.splits["train"], key=lambda example: len(example.input))
     trainer.learn([ordered[-2:]] * 2, None)
     assert trainer.descent.traces
@@ -177,16 +183,17 @@ def test_threads_can_trace_at_once(soon_traced):
 
 def test_training_goes_on_without_torchscript(soon_traced, monkeypatch, caplog):
     monkeypatch.delattr(torch._C, "_create_graph_by_tracing")
-    trainer = soon_traced(FEW_NAMES, cell="srn")
+    trainer = soon_traced(Possessive(), cell="srn", batch_size=2)
     assert_trains_as_untraced(trainer)
+    assert sum(count > 2 for count in trainer.descent.seen.values()) > 1
     assert not trainer.descent.traces
-    assert "more slowly" in caplog.text
+    assert caplog.text.count("more slowly") == 1
 
 
 def test_a_trace_is_not_left_in_torchs_registry_which_is_never_emptied(soon_traced):
     registered = torch.jit._state._python_cu.get_functions
     before = len(registered())
-    trainer = soon_traced(FEW_NAMES, cell="srn")
+    trainer = soon_traced(Possessive(), cell="srn", batch_size=2)
     trainer.learn([trainer.plan.splits["train"][:2]] * 2, np.random.default_rng(0))
     assert trainer.descent.traces
     assert len(registered()) == before

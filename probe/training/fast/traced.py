@@ -36,6 +36,7 @@ class Traced(Deferred):
         self.parameters = list(network.parameters())
         self.seen: Counter[Hashable] = Counter()
         self.traces: dict[Hashable, Program] = {}
+        self.can_trace = True
 
     def backpropagate(self, batch: Batch, forced: Tensor | None) -> Tensor:
         lesson = batch if forced is None else (*batch, forced)
@@ -43,10 +44,11 @@ class Traced(Deferred):
         shape = (*(part.shape for part in lesson), int(batch.lengths.min()))
         self.seen[shape] += 1
         pays = self.seen[shape] == TRACE_AFTER and len(batch.lengths) <= FEW_EXAMPLES
-        if pays and len(self.traces) < MOST_TRACES:
+        if pays and self.can_trace and len(self.traces) < MOST_TRACES:
             try:
                 self.traces[shape] = _trace(self._loss_and_gradients, (*lesson, *self.parameters))
             except Exception as error:  # the tracers are not stable interfaces, and only save time
+                self.can_trace = False
                 cause = str(error).partition("\n")[0]
                 log.warning(f"Training goes on more slowly, as PyTorch cannot trace it: {cause}")
         if shape not in self.traces:
