@@ -1,4 +1,6 @@
+import gc
 import json
+import os
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -7,13 +9,37 @@ import handbuilt
 import pytest
 import torch
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 import probe
 from probe.cli.main import run as run_command
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=80, database=None)
 settings.load_profile("seeded")
+
+# Two workers share two cores, where a library's spare threads only spin. The variables reach the
+# libraries that load later, and the processes that tests start.
+for variable in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    os.environ.setdefault(variable, "1")
+threadpool_limits(1)
 torch.set_num_threads(1)
+
+gc.set_threshold(20_000)  # a full collection goes over every object of every library
+
+FIRST_FILES = ("test_examples.py", "test_verdicts.py", "test_sweeps.py", "test_browser.py")
+"""The slowest, so that neither worker is left alone with one of them at the end."""
+
+
+def pytest_configure(config):
+    config.option.loadscopereorder = False  # xdist would leave files of a few slow tests till last
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.name not in FIRST_FILES)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # what is imported by now stays to the end
 
 
 @pytest.fixture(autouse=True)
