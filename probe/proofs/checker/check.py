@@ -36,7 +36,7 @@ class _Regions(NamedTuple):
     def hold(self, bounds: Bounds) -> np.ndarray:
         """For each path, whether it lies within a single region."""
         fits = (bounds.low[:, None] >= self.low) & (bounds.high[:, None] <= self.high)
-        return np.asarray(fits.all(axis=2).any(axis=1))
+        return np.asarray(np.any(fits.all(axis=2), axis=1))
 
 
 def check(certificate: Certificate, network: Weights, grammar: Moore, budget: float) -> None:
