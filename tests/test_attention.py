@@ -23,6 +23,16 @@ def test_a_pointer_attends_to_the_antecedent_and_follows_forced_attention(pointe
     assert found["heat_maps"][0]["weights"][4] == [0, 0, 1, 0]
 
 
+def test_the_row_that_writes_the_object_is_marked_if_there_is_one(pointer, monkeypatch):
+    drawn = []
+    monkeypatch.setattr("probe.results.figures.heat_map", lambda axes, heat: drawn.append(heat))
+    result = probe.analyze("attention", pointer, text=["Alice sees herself", "Alice walks"])
+    assert result.figures["heat-map-1"]
+    reflexive, intransitive = drawn
+    assert reflexive.rows[: reflexive.marked_row + 1] == ["see", "(", "alice", ",", "alice"]
+    assert intransitive.marked_row is None
+
+
 def test_uniform_attention_scores_one_over_the_length(pointer, tmp_path):
     result = probe.analyze(
         "attention", [handbuilt.pointer(tmp_path / "uniform", sharpness=0), pointer]
@@ -30,7 +40,7 @@ def test_uniform_attention_scores_one_over_the_length(pointer, tmp_path):
     found = result.runs[0]
     assert found["antecedent_weight"] == found["uniform_weight"] == 1 / 4
     assert result.tables["uniform-mistakes"]["Sentences"].sum() == 7
-    assert "generalising" in result.figures and "It takes 5 runs" in result.findings[0]
+    assert "generalising" in result.figures and "too few runs" in result.findings[0]
 
 
 def test_a_network_without_attention_is_pointed_to_attribution(tmp_path):

@@ -83,7 +83,7 @@ def test_the_place_is_named_from_the_end_that_it_is_fixed_to(strategy, start):
 def test_a_headline_counts_the_networks_by_where_their_answers_rest():
     runs = [following(testing.first_words(SUM, 1), seed=seed) for seed in (0, 1)]
     finding = analysed("attribution", runs, steps=2)[1]
-    assert finding.startswith("Of 2 networks: in 2, the answer rests mostly on the first token.")
+    assert finding.startswith("In 2 of 2 networks, the answer rests mostly on the first token.")
 
 
 def test_rounding_is_not_taken_for_a_word_that_matters():

@@ -29,7 +29,7 @@ def test_a_control_below_chance_is_not_quoted(exact):
     referent = found["variables"]["referent"]
     assert referent["untrained"] < referent["majority"] == 0.25
     assert referent["verdict"] == "decodable"
-    assert "; chance 0.25, untrained no better than chance)" in finding
+    assert "(chance 0.25, untrained no better than chance)" in finding
 
 
 def test_a_variable_that_is_not_there_is_not_found(exact):
@@ -38,7 +38,7 @@ def test_a_variable_that_is_not_there_is_not_found(exact):
 
     found, finding = analysed("diagnostic", exact, variable=["referent", noise])
     assert found["variables"]["referent"]["accuracy"] >= 0.95
-    assert "Not decodable beyond the baselines: noise" in finding
+    assert "“noise” cannot be read" in finding
 
 
 def test_own_variables_come_as_a_function_in_a_file_or_as_a_column(exact, cli):
@@ -71,7 +71,8 @@ def test_bad_variables_are_explained_and_the_others_still_reported(exact):
     found, finding = analysed("diagnostic", run, variable=rare)
     assert list(found["variables"]) == ["previous"]
     assert (
-        "NaN" in found["skipped_variables"]["referent"] and "rare, as too few examples" in finding
+        "NaN" in found["skipped_variables"]["referent"]
+        and "“rare” was not tested (too few" in finding
     )
     with pytest.raises(ProbeError, match="The variable broken failed"):
         probe.analyze("diagnostic", exact, variable={"broken": lambda prefix: prefix[3]})
@@ -81,6 +82,16 @@ def test_encoder_and_decoder_are_both_read(pointer):
     variables = analysed("diagnostic", pointer, sample=3000, variable="reflexive")[0]["variables"]
     assert set(variables) == {"reflexive", "decoder/reflexive"}
     assert all(each["accuracy"] == each["withheld"] == 1 for each in variables.values())
+
+
+def test_a_decoders_reader_is_not_scored_on_the_encoders_states(pointer, monkeypatch):
+    def sample(task, complexity, count, rng):
+        return pointer.splits["train"][::9]
+
+    monkeypatch.setattr(probe.Reflexive, "sample", sample)
+    variables = analysed("diagnostic", pointer, sample=1000, variable="subject")[0]["variables"]
+    assert variables["subject"]["deeper"] is not None
+    assert variables["decoder/subject"]["deeper"] is None
 
 
 def test_a_readers_subspace_is_where_the_classes_differ():

@@ -12,8 +12,8 @@ import probe
 from probe import testing
 from probe.analysis.diagnostic import scoring
 from probe.analysis.diagnostic.baselines import Baselines
-from probe.analysis.diagnostic.rows import Layout, usable_rows
-from probe.analysis.diagnostic.splits import Split
+from probe.analysis.diagnostic.folds import Folds
+from probe.analysis.diagnostic.rows import RowIndex, usable_rows
 from probe.analysis.diagnostic.verdicts import standing, verdict_on
 from probe.tasks.base import Example
 
@@ -66,9 +66,9 @@ def test_no_input_and_no_prefix_is_on_both_sides_of_a_split(bidirectional, tmp_p
     for span in trace.rows():
         inputs += [" ".join(tokens[span])] * (span.stop - span.start)
         prefixes += [" ".join(tokens[span.start : end + 1]) for end in range(span.start, span.stop)]
-    layout = Layout.of(trace, "encoder")
-    rows = usable_rows(trace, "encoder", layout, values, 2000, np.random.default_rng(0))
-    tests = rows.split.tests
+    index = RowIndex.of(trace, "encoder")
+    rows = usable_rows(trace, "encoder", index, values, 2000, np.random.default_rng(0))
+    tests = rows.folds.tests
     for keys in (np.array(inputs)[rows.rows], np.array(prefixes)[rows.rows]):
         assert all(test.any() and not set(keys[test]) & set(keys[~test]) for test in tests)
     assert np.sum(tests) == len(set(prefixes))
@@ -78,7 +78,7 @@ def test_a_coin_flip_for_each_sentence_is_not_decoded(counting):
     scores, finding = decoded(
         counting, sentences(WORDS, 40, 20), lambda whole, _: noise(whole) < 0.5
     )
-    assert scores["verdict"] == "cannot-tell" and finding.startswith("Cannot tell")
+    assert scores["verdict"] == "cannot-tell" and "do not settle it" in finding
     assert scores["accuracy"] < 0.7 and scores["tested_inputs"] == 40
 
 
@@ -89,7 +89,7 @@ def test_nor_is_a_coin_flip_for_each_set_of_variants(counting):
         return noise(whole[:-1]) < 0.5
 
     trace = counting.states([Example(each, (), "new") for each in variants])
-    assert len(set(Layout.of(trace, "encoder").families)) == 30
+    assert len(set(RowIndex.of(trace, "encoder").families)) == 30
     assert decoded(counting, variants, coin)[0]["verdict"] in ("not-decodable", "cannot-tell")
 
 
@@ -100,17 +100,17 @@ def test_a_faint_variable_is_read_beside_a_loud_one(rotated):
     states = np.column_stack([1e-3 * np.eye(3)[labels], rng.integers(15, size=500)])
     if rotated:
         states = states @ np.linalg.qr(rng.normal(size=(4, 4))).Q
-    credits, settings = scoring.held_out(
-        states.astype("f4"), labels.astype(str), Split.by(range(500), rng)
+    credits, tunings = scoring.held_out(
+        states.astype("f4"), labels.astype(str), Folds.by(range(500), rng)
     )
-    assert scoring.score(credits) == 1 and {each.scale for each in settings} == {"whitened"}
+    assert scoring.score(credits) == 1 and {each.scale for each in tunings} == {"whitened"}
 
 
 def test_faint_noise_is_not_magnified():
     rng = np.random.default_rng(0)
     labels = rng.integers(2, size=100)
     states = np.column_stack([labels, 1e-3 * rng.normal(size=(100, 200))])
-    assert scoring.held_out_score(states, labels.astype(str), Split.by(range(100), rng)) == 1
+    assert scoring.held_out_score(states, labels.astype(str), Folds.by(range(100), rng)) == 1
 
 
 def test_a_clock_is_no_better_than_the_position():
@@ -119,7 +119,7 @@ def test_a_clock_is_no_better_than_the_position():
     run = testing.network(task, strategy=clock, cell="srn", examples=200)
     scores, finding = decoded(run, sentences("abc", 200, 6), lambda _, read: len(read) // 2)
     assert (scores["verdict"], scores["position"]) == ("as-surface", 1)
-    assert "; position alone 1.00" in finding
+    assert "(position alone 1.00" in finding
     scores, _ = decoded(run, sentences("abc", 200, 6), lambda _, read: read.count("a") > 1)
     assert scores["verdict"] == "not-decodable"
 
@@ -145,7 +145,7 @@ def test_the_control_task_is_of_the_word_and_not_of_the_variable():
     assert scores["control"] < 0.8
 
     scores, finding = decoded(run, sentences("012", 100, 10), lambda _, read: read[-1])
-    assert scores["verdict"] == "not-decodable" and "but 1.00 from layer0/hidden" in finding
+    assert scores["verdict"] == "not-decodable" and "from layer0/hidden, with 1.00" in finding
 
 
 @pytest.mark.parametrize("step", [1, 0.37])
@@ -155,7 +155,7 @@ def test_a_number_is_read_by_regression(counting, step):
 
     scores, finding = decoded(counting, sentences(WORDS, 120, 8), lead)
     assert scores["verdict"] == "decodable" and scores["regression"]["r_squared"] > 0.99
-    assert scores["accuracy"] is scores["classes"] is None and "mine (R² 1.00" in finding
+    assert scores["accuracy"] is scores["classes"] is None and "R² 1.00 for “mine”" in finding
 
 
 def test_a_number_that_is_not_there_is_not_found_and_gaps_are_left_out(summing):
@@ -216,4 +216,5 @@ def test_a_headline_counts_each_networks_verdict():
         for seed, each in enumerate([SUM, forgetful])
     ]
     (headline,) = probe.analyze("diagnostic", runs, variable="state", sample=2000).findings
-    assert "state is decodable in 1 of 2, not decodable beyond the baselines in 1 of 2" in headline
+    assert headline.startswith("In 1 of 2 networks, the variable “state” can be read")
+    assert "In 1 of 2 networks, the variable “state” cannot be read" in headline

@@ -1,7 +1,6 @@
 """`dynamics`, on networks whose faults are known."""
 
 from itertools import product
-from pathlib import Path
 from typing import ClassVar
 
 import handbuilt
@@ -57,15 +56,15 @@ def test_each_simple_loop_is_listed_once(seed):
 
 
 @pytest.mark.parametrize("answer", ["True", "False"])
-def test_a_leak_on_one_loop_is_found_even_if_only_an_exit_shows_it(answer, cli):
+def test_a_leak_on_one_loop_is_found_even_if_only_an_exit_shows_it(answer):
     """The loop's own answer is True. Its twin, 0 in the other state, has the same moves."""
     fault = LoopLeak(PARITY.moore, 1, ("0",), after=20, answer=answer)
-    run = testing.network(PARITY, fault=fault, cell="gru", noisy=4, out="run", **SMALL)
-    data = cli("analyze", "dynamics", "run", "--max-length", 60, "--json").json
-    (found,), (sentence,) = data["runs"], data["findings"]
+    run = testing.network(PARITY, fault=fault, cell="gru", noisy=4, **SMALL)
+    result = probe.analyze("dynamics", run, **SHORT)
+    (found,), (sentence,) = result.runs, result.findings
     assert leaking(found) == [("1", "0")] and len(found["leaks"]) == 3
     assert abs(found["leaks"][0]["rounds"] - 20) <= 1
-    assert sentence.startswith("It leaks on a loop: going round “0” after “1”")
+    assert "when one pattern is repeated: going round “0” after “1”" in sentence
     witness = found["witness"]
     assert run.predict(witness["input"]) == [answer] != [PARITY(witness["input"])]
     cure = found["cure"]
@@ -75,7 +74,8 @@ def test_a_leak_on_one_loop_is_found_even_if_only_an_exit_shows_it(answer, cli):
         cure["part"], lambda v, at: v.index_fill(1, torch.tensor(cure["units"]), 0)
     )
     assert run.predict(witness["input"], [without]) == [witness["task"]]
-    assert "The state&#39;s path as it leaves" in Path(data["report"]).read_text()
+    if answer == "True":  # one report is enough
+        assert "The state&#39;s path as it leaves" in result.save("out").read_text()
 
 
 def test_an_exact_network_has_no_leak_and_is_called_stable_only_if_it_contracts(exact):

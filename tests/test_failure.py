@@ -40,7 +40,7 @@ def test_merged_classes_are_found_with_their_partition(tmp_path):
 def test_random_answers_are_unexplained(knows, tmp_path):
     found, finding = analysed("failure", handbuilt.lookup_table(tmp_path, knows))
     assert (found["strategy"], found["suffix_length"]) == ("unexplained", None)
-    assert finding.startswith("Unexplained")
+    assert finding.startswith("No strategy that was tried explains")
 
 
 def test_left_and_right_branching_stand_side_by_side(exact, tmp_path):

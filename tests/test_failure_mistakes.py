@@ -68,7 +68,7 @@ def test_planted_mistakes_are_counted_once_in_their_kinds(tmp_path):
     assert (found["inputs"], found["right"]) == (len(unseen), len(transitive) - spoiled)
     assert (found["commonest_mistake"], found["mistakes"]["wrong name"]) == ("wrong name", spoiled)
     assert found["sets"]["reflexive"] == {"right": 0, "inputs": 7, "mistakes": {"wrong name": 7}}
-    assert f"wrong name in {spoiled}" in finding
+    assert f"“wrong name” in {spoiled}" in finding
 
 
 def test_a_decoder_of_a_users_data_stands_beside_a_classifier(exact, tmp_path):

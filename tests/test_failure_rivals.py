@@ -3,6 +3,7 @@
 import handbuilt
 import numpy as np
 import pytest
+import stores
 from helpers import analysed
 from known.failure import is_true
 
@@ -11,6 +12,7 @@ from probe import testing
 from probe.analysis.failure.contest import survivors
 from probe.analysis.failure.ladder import Explanation
 from probe.analysis.failure.rungs import Rung
+from probe.results.rounding import percent
 
 
 def following(task, strategy, **options):
@@ -38,6 +40,21 @@ def test_a_window_that_is_nearly_always_right_is_not_called_compositional(window
     found, _ = following(last_write(), testing.last_words(last_write(), window))
     assert found["accuracy"] > 0.85
     assert (found["strategy"], found["suffix_length"], found["fit"]) == ("suffix", window, 1)
+
+
+@pytest.mark.parametrize(("end", "kept"), [("suffix", slice(-3, None)), ("prefix", slice(3))])
+def test_a_window_whose_words_alone_get_another_answer_is_not_taken_for_a_longer_one(end, kept):
+    """There are too many windows of three for each to have a usual answer."""
+
+    def accepts(text):
+        return len(text) > 3 and stores.at_random(text[kept])
+
+    odd = testing.machine(False, lambda odd, word: odd ^ (word < "e"), str, "abcdefgh")
+    task = probe.Automaton("odd", 7, 100, odd.words, stores.CLASSES, odd.moore)
+    model = stores.Deciding("abcdefgh", accepts)
+    run = probe.wrap(model, task, inputs=odd.words, classes=stores.CLASSES, save=False)
+    found, _ = analysed("failure", run, count=150)
+    assert (found["strategy"], found[f"{end}_length"], found["fit"]) == (end, 3, 1)
 
 
 def test_an_exact_network_is_not_called_a_window_that_nearly_always_fits():
@@ -76,7 +93,7 @@ def test_rare_exceptions_to_a_constant_are_followed_up():
     task = testing.random_machine(5, words=3, seed=0)
     no_c = testing.machine(1, lambda lacks, word: int(lacks and word != "c"), str, "abc")
     found, finding = following(task, no_c, count=600)
-    assert found["strategy"] == "bag-of-words" and "“always 0” (over 99%)" in finding
+    assert found["strategy"] == "bag-of-words" and "“always 0” (99." in finding
 
 
 def test_a_shortcut_that_the_task_allows_is_no_strategy_but_is_told():
@@ -113,7 +130,7 @@ def test_slips_within_a_group_are_not_called_merged_classes():
 def test_two_merged_classes_of_many_are_found_although_most_answers_are_right():
     found, finding = following(total(9), testing.merged_classes(total(9), {"1": "0"}))
     assert found["accuracy"] > 0.85 and found["merged_classes"][0] == ["0", "1"]
-    assert "Within {0, 1} it is right on" in finding
+    assert "Within {“0”, “1”} it is right on" in finding
 
 
 def corners_of_a_square():
@@ -142,7 +159,7 @@ def test_the_accuracy_is_that_of_the_counts_shown(tmp_path):
     (found,), right, inputs = result.runs, int(matrix.trace()), int(matrix.sum())
     assert found["accuracy"] == pytest.approx(right / inputs)
     assert f"right on {right} of {inputs} (" in result.findings[0]
-    assert f"), or {right / inputs:.0%}" in result.findings[0]
+    assert f"), or {percent(right / inputs)}" in result.findings[0]
 
 
 def test_the_benchmark_rejects_each_near_miss():

@@ -30,7 +30,7 @@ def test_clusters_that_the_current_word_explains_are_told_from_those_that_it_doe
     found, finding = analysed("geometry", run, variable=variables)
     assert found["variables"]["parity"]["rivals"] == []
     assert found["variables"]["is_a"]["rivals"] == ["current word"]
-    assert "The current word alone may account for the clusters by is_a." in finding
+    assert "The current word alone may account for the clusters by “is_a”." in finding
 
 
 def test_a_coin_flip_for_each_input_makes_no_clusters_of_its_states():

@@ -6,7 +6,7 @@ import torch
 from stores import LANGUAGES
 
 import probe
-from probe.analysis.memory.locating import Intervention
+from probe.analysis.memory.locating import CountEdits
 
 
 def analysed(run, **options):
@@ -32,12 +32,12 @@ def test_an_exact_network_gets_its_kind_its_roles_and_the_smallest_machine(name,
     known = LANGUAGES[name]
     assert (found["kind"], found["states"]) == (known.kind, states)
     assert (found["push"], found["pop"]) == (list(known.push), list(known.pop))
-    assert found["witness"] is found["fails_at_depth"] is None
+    assert found["witness"] is found["fails_at_depth"] is found["finite_states"] is None
 
 
 def test_random_answers_are_unexplained():
     found, finding = analysed(stores.answering("anbn", stores.at_random))
-    assert found["kind"] == "unexplained" and finding.startswith("Unexplained")
+    assert found["kind"] == "unexplained" and finding.startswith("No finite, counter or stack")
 
 
 def test_the_depth_at_which_a_network_gives_out_is_exact_between_the_rungs():
@@ -112,5 +112,5 @@ def test_a_count_that_can_be_read_but_is_not_used_is_not_called_used():
 
 def test_an_edit_that_any_direction_can_make_shows_nothing():
     always = [1] * 20
-    assert Intervention(always, always, [[0] * 20], always).is_used
-    assert not Intervention(always, always, [always], always).is_used
+    assert CountEdits(always, always, [[0] * 20], always).is_used
+    assert not CountEdits(always, always, [always], always).is_used

@@ -35,6 +35,15 @@ def test_a_count_modulo_a_large_number_is_followed_only_until_it_goes_round():
     assert run.predict(found["witness"]["input"]) == ["True"]
 
 
+def test_a_count_that_saturates_past_the_data_is_claimed_only_so_far():
+    def accepts(text):
+        return bool(re.fullmatch("a+b+", text)) and min(text.count("a"), 9) == text.count("b")
+
+    found, finding = analysed(stores.answering("anbn", accepts))
+    assert (found["kind"], found["follows_to_depth"], found["finite_states"]) == ("counter", 9, 20)
+    assert finding.startswith("Up to a depth of 9, the network") and "may be bounded" in finding
+
+
 def test_a_fault_at_one_depth_between_the_rungs_is_found():
     def accepts(text):
         return LANGUAGES["anbn"].accepts(text) and len(text) != 36

@@ -78,7 +78,7 @@ def test_what_the_state_holds_is_found_and_the_missing_control_is_named(cli):
     Path("mine.py").write_text("def odd(tokens):\n    return tokens.count('b') % 2\n")
     reply = cli("analyze", "diagnostic", record(Flipper()), "--variable", "mine.py:odd", "--json")
     (finding,), (row,) = reply.json["findings"], reply.json["runs"]
-    assert finding.startswith("Decodable, and clearly better than from the last words")
+    assert finding.startswith("The variable “odd” can be read from the states, and clearly")
     assert "no untrained network" in finding and "probe.wrap" in finding
     scores = row["variables"]["odd"]
     assert scores["accuracy"] == 1 and scores["surface"] < 0.6 and scores["sites"] == ["state"]
@@ -90,8 +90,8 @@ def test_what_the_state_holds_is_found_and_the_missing_control_is_named(cli):
 def test_a_network_that_forgets_holds_nothing_but_its_last_word():
     variables = {"parity": parity, "last": lambda tokens: tokens[-1]}
     (finding,) = probe.analyze("diagnostic", record(Flipper(True)), variable=variables).findings
-    assert "about as well from the last words or the position: last (1.00" in finding
-    assert "Not decodable beyond the baselines: parity" in finding
+    assert "“last” can be read from the states, but about as well from the last words" in finding
+    assert "“parity” cannot be read" in finding
     (row,) = probe.analyze("geometry", "own.h5", variable=parity).runs
     clusters = {name: each["clusters"] for name, each in row["variables"].items()}
     assert clusters == {"last_word": "clear", "parity": "none"}
@@ -106,16 +106,18 @@ def test_a_coin_flip_for_each_input_is_not_decodable():
         )
 
     result = probe.analyze("diagnostic", record(seeded(Hoarder), 40, 40), variable=coin)
-    assert result.findings[0].startswith("Cannot tell")
+    assert "do not settle it" in result.findings[0]
     assert result.runs[0]["variables"]["coin"]["accuracy"] < 0.7
 
 
 def test_geometry_finds_the_clusters_and_follows_a_recorded_input(cli):
     result = probe.analyze("geometry", Path(record(Flipper())), variable=parity, text="a b b")
-    assert result.findings[0].startswith("States cluster by parity (clear: silhouette 1.00")
-    assert "They do not cluster by last_word" in result.findings[0]
+    assert result.findings[0].startswith(
+        "The states form clear clusters by “parity” (silhouette 1.00"
+    )
+    assert "They do not cluster by “last_word”" in result.findings[0]
     assert "Untrained" not in result.tables["clusters"]
-    assert "States do not cluster by last_word" in cli("analyze", "geometry", "own.h5").out
+    assert "states do not cluster by “last_word”" in cli("analyze", "geometry", "own.h5").out
     with pytest.raises(ProbeError, match="does not hold the input 'a c'"):
         probe.analyze("geometry", "own.h5", text="a c")
 

@@ -40,7 +40,7 @@ def test_a_report_has_every_analysis_that_applies_and_says_why_not_the_others(ex
     page = Path(data["report"]).read_text()
     assert list(data["skipped"]) == ["attention"] and "it has no attention" in page
     assert "<code>probe analyze attribution</code>" in page and "&lt;code" not in page
-    assert page.index("Compositional:") < page.index("<article")
+    assert page.index("gives the true answer") < page.index("<article")
     assert all(words in page for words in ("Paperno, D. (2022)", "torch 2.", "probe report "))
     files = json.loads(Path("out/result.json").read_text())["files"]
     assert {Path(name).suffix for name in files} == {".csv", ".tex", ".pdf", ".dot"}

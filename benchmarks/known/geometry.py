@@ -29,7 +29,7 @@ def trial(rng: np.random.Generator) -> Trial:
     run = testing.network(task, present=present, examples=400, **some_shape(rng))
     sentence = probe.analyze("geometry", run, variable={"planted": variables[truth]}).findings[0]
 
-    said = re.search(r"planted \((\w+):", sentence)
+    said = re.search(r"(\w+) clusters by “planted” \(", sentence)
     grade = said[1] if said else "none"
     has_rival = bool(re.search(r"may account for [^.]*planted", sentence))
     verdict = "clusters, with a rival" if has_rival else grade

@@ -1,6 +1,6 @@
 """Which of several heads look at a reflexive's antecedent, and which of those the output needs."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -10,6 +10,7 @@ from probe.analysis.attention.antecedents import (
     ANTECEDENT,
     REFLEXIVE,
     VERB,
+    Change,
     Gaze,
     masking,
     plain_clauses,
@@ -22,7 +23,7 @@ from probe.tasks.offers import Binding, Clause
 
 TIMES_UNIFORM = 1.5
 """A head looks at the antecedent if it puts this many times the uniform weight on it."""
-MOST, IN_SOME = 0.75, 0.1
+HEAVY, IN_SOME = 0.75, 0.1
 """Or if it puts so much there in such a share of the sentences, as for one gender."""
 DROP = 0.1
 """A mask matters if the antecedent is written so much less often than under its control."""
@@ -62,6 +63,18 @@ class AntecedentHeads:
     """The untouched share in sentences with another name nearby; NaN if the task has none."""
 
     @property
+    def looking(self) -> list[AntecedentHead]:
+        return [head for head in self.each if head.looks]
+
+    @property
+    def found(self) -> list[AntecedentHead]:
+        return [head for head in self.each if head.is_found]
+
+    @property
+    def standing_in(self) -> int:
+        return sum(head.use == "stands-in" for head in self.found)
+
+    @property
     def matter_together(self) -> bool:
         return min(self.untouched, self.all_verb_masked) - self.all_masked >= DROP
 
@@ -81,7 +94,9 @@ def study_antecedent_heads(model: Model, binding: Binding) -> AntecedentHeads:
     def use_of(gaze: Gaze) -> Use:
         if gaze in needed:
             return "needed"
-        others = [other for other in spare if other is not gaze] if gaze in spare else []
+        if gaze not in spare:
+            return "none-shown"
+        others = [other for other in spare if other is not gaze]
         contexts = (others[: count + 1] for count in range(len(others)))
         return "stands-in" if any(masks.matters(gaze, each) for each in contexts) else "none-shown"
 
@@ -99,10 +114,13 @@ def study_antecedent_heads(model: Model, binding: Binding) -> AntecedentHeads:
 
 
 def _looked_at(gaze: Gaze, reflexives: Sequence[Clause], binding: Binding) -> AntecedentHead:
-    (site,), weights = gaze.sites, gaze.weights(reflexives)[:, ANTECEDENT]
+    (site,) = gaze.sites
+    weights = gaze.weights(reflexives)[:, ANTECEDENT]
     places = gaze.model.columns_of(site.name, len(reflexives[0].input))
     if site.side == "encoder" and site.causal:
         places -= len(gaze.model.closing)
+    looks_on_average = weights.mean() >= TIMES_UNIFORM / places
+    looks_in_some = np.mean(weights > HEAVY) >= IN_SOME
     return AntecedentHead(
         site=site,
         weight=float(weights.mean()),
@@ -110,7 +128,7 @@ def _looked_at(gaze: Gaze, reflexives: Sequence[Clause], binding: Binding) -> An
         withheld_weight=float(weights[: len(binding.clauses["withheld"])].mean()),
         non_reflexive_weight=_on_the_subject(gaze, plain_clauses(binding)),
         distractor_weight=_on_the_subject(gaze, binding.clauses["distractor"]),
-        looks=bool(weights.mean() >= TIMES_UNIFORM / places or np.mean(weights > MOST) >= IN_SOME),
+        looks=bool(looks_on_average or looks_in_some),
     )
 
 
@@ -142,16 +160,12 @@ class _Masks:
         Either alone could upset a head that only rests on the word, and reads nothing from it.
         """
         masked = frozenset(
-            [*((g, ANTECEDENT) for g in antecedent_in), *((g, VERB) for g in verb_in)]
+            {(gaze, ANTECEDENT) for gaze in antecedent_in} | {(gaze, VERB) for gaze in verb_in}
         )
         if masked not in self._known:
-            self._known[masked] = max(
-                writes_subject(
-                    self._model,
-                    self._reflexives,
-                    self._step,
-                    [edit for gaze, word in masked for edit in gaze.edits(mask(word))],
-                )
-                for mask in (masking, zeroing)
-            )
+            self._known[masked] = max(self._under(masking, masked), self._under(zeroing, masked))
         return self._known[masked]
+
+    def _under(self, mask: Callable[[int], Change], masked: Collection[tuple[Gaze, int]]) -> float:
+        edits = [edit for gaze, word in masked for edit in gaze.edits(mask(word))]
+        return writes_subject(self._model, self._reflexives, self._step, edits)

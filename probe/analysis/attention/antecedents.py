@@ -33,14 +33,26 @@ class Antecedents:
     curves: pd.DataFrame
     withheld_names: Sequence[str]
 
-    def mean(self, kind: str, column: str = "weight") -> float:
+    def weight(self, kind: str) -> float:
+        """The mean weight on the subject, in sentences of that kind."""
+        return self._mean(kind, "weight")
+
+    @property
+    def uniform_weight(self) -> float:
+        return self._mean("withheld", "uniform")
+
+    @property
+    def withheld_accuracy(self) -> float:
+        return self._mean("withheld", "right")
+
+    def _mean(self, kind: str, column: str) -> float:
         return float(self.sentences.loc[self.sentences["kind"] == kind, column].mean())
 
 
 def study_antecedents(run: Run, binding: Binding) -> Antecedents:
     model = run.network
     gaze = Gaze(model, model.sites.attention(), binding.step)
-    arguments = slice(binding.step - 2, binding.step + 1)
+    arguments = slice(binding.step - 2, binding.step + 1)  # subject, comma, object
     rows, mistakes = [], Counter[tuple[str, str]]()
     for kind, clauses in binding.clauses.items():
         outputs = model.outputs([clause.input for clause in clauses])
@@ -94,8 +106,11 @@ def writes_subject(
     """The share of clauses whose object, which is written at `step`, is their subject."""
     if not clauses:
         return np.nan
-    pairs = zip(model.outputs([clause.input for clause in clauses], edits), clauses, strict=True)
-    return float(np.mean([output[step:][:1] == (each.subject,) for output, each in pairs]))
+    outputs = model.outputs([clause.input for clause in clauses], edits)
+    objects = [output[step] if step < len(output) else None for output in outputs]
+    return float(
+        np.mean([name == each.subject for name, each in zip(objects, clauses, strict=True)])
+    )
 
 
 def plain_clauses(binding: Binding) -> list[Clause]:

@@ -1,27 +1,27 @@
 """Heat maps for any task, every head if there are several, and reflexives' antecedents."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 
 from probe.analysis.attention.antecedent_heads import AntecedentHeads, study_antecedent_heads
 from probe.analysis.attention.antecedents import Antecedents, study_antecedents
-from probe.analysis.attention.heads import (
-    Heads,
-    head_sites,
-    heat_map,
-    largest_weights,
+from probe.analysis.attention.heads import HeadScores, head_sites, study_heads
+from probe.analysis.attention.maps import (
+    maps_of_decoder,
     maps_of_heads,
-    study_heads,
+    mean_peak,
+    with_object_marked,
 )
 from probe.analysis.tools.base import Options
+from probe.models.interface import Model
 from probe.results.parts import HeatMap
 from probe.runs.run import Run
 from probe.settings import option
 from probe.tasks.base import Example, Task, Tokens
+from probe.tasks.offers import Binding
 
 MAPS_IN_A_LIST = 24
 MOST_CELLS = 600
@@ -34,127 +34,86 @@ class AttentionOptions(Options):
 
 
 @dataclass(frozen=True)
-class Attention:
+class AttentionMeasures:
     """`featured`, `choices` and `antecedents` are of a decoder, and of the mean of its heads."""
 
     asked: bool
-    peak: tuple[float, float]
-    """The mean of each step's largest weight on a word, and what uniform attention would give."""
+    peak: float = np.nan
+    """The mean of each step's largest weight on a word."""
+    uniform_peak: float = np.nan
+    """What that would be if attention were spread evenly."""
     featured: list[HeatMap] = field(default_factory=list)
     choices: dict[str, list[HeatMap]] = field(default_factory=dict)
     antecedents: Antecedents | None = None
-    heads: Heads | None = None
+    heads: HeadScores | None = None
     head_maps: list[dict[str, HeatMap]] = field(default_factory=list)
     """For each input that is shown, its map by site."""
     antecedent_heads: AntecedentHeads | None = None
 
 
-def measure(run: Run, options: AttentionOptions) -> Attention:
-    rng, asked, model = np.random.default_rng(options.seed), run.read(options.text), run.network
+def measure(run: Run, options: AttentionOptions) -> AttentionMeasures:
+    rng, model = np.random.default_rng(options.seed), run.network
+    asked = run.read(options.text)
     filled = [name for name, split in run.splits.items() if split]
     unseen = "withheld" if "withheld" in filled else filled[-1]
-    lists = {f"A {unseen} input": run.splits[unseen], "A trained input": run.splits["train"]}
-    inputs = {label: _some(run.task, split, rng) for label, split in lists.items()}
-    found, binding = Attention(bool(asked), peak=(np.nan, np.nan)), None
+    unseen_inputs = _some(run.task, run.splits[unseen], rng)
+    trained_inputs = _some(run.task, run.splits["train"], rng)
+
+    found, binding = AttentionMeasures(asked=bool(asked)), None
     if model.sites.attention():
-        choices = {label: heat_maps(run, own) for label, own in inputs.items()}
         binding = run.task.binding(run.splits, rng)
-        found = replace(
-            found,
-            peak=_peak(run, [heat for maps in choices.values() for heat in maps]),
-            featured=heat_maps(run, asked) or [maps[0] for maps in choices.values()],
-            choices=choices,
-            antecedents=study_antecedents(run, binding) if binding else None,
-        )
-    if head_sites(model) == model.sites.attention()[:1]:
+        lists = {f"A {unseen} input": unseen_inputs, "A trained input": trained_inputs}
+        found = _of_the_decoder(run, binding, asked, lists)
+    has_one_head = head_sites(model) == model.sites.attention()[:1]
+    if has_one_head:
         return found
-    shown = asked or [_readable(run.task, inputs[f"A {unseen} input"])]
-    maps = maps_of_heads(run, shown)
+
+    heads = study_heads(run, "test" if "test" in filled else unseen, rng)
     return replace(
         found,
-        heads=study_heads(run, "test" if "test" in filled else unseen, rng),
-        head_maps=[{name: own[at] for name, own in maps.items()} for at in range(len(shown))],
+        peak=found.peak if found.featured else fmean(head.peak for head in heads.each),
+        heads=heads,
+        head_maps=_head_maps(run, binding, asked or [_readable(run.task, unseen_inputs)]),
         antecedent_heads=study_antecedent_heads(model, binding) if binding else None,
     )
 
 
-def _peak(run: Run, maps: Sequence[HeatMap]) -> tuple[float, float]:
-    largest, uniform = [], []
-    for heat in maps:
-        name = run.network.sites.attention()[-1].name
-        largest += largest_weights(heat)
-        uniform += [1 / run.network.columns_of(name, len(heat.label.split()))] * len(heat.values)
-    return float(np.mean(largest)), float(np.mean(uniform))
+def _of_the_decoder(
+    run: Run,
+    binding: Binding | None,
+    asked: Sequence[Tokens],
+    lists: Mapping[str, Sequence[Tokens]],
+) -> AttentionMeasures:
+    def marked_maps(inputs: Sequence[Tokens]) -> list[HeatMap]:
+        return [with_object_marked(run, binding, heat) for heat in maps_of_decoder(run, inputs)]
+
+    choices = {label: marked_maps(inputs) for label, inputs in lists.items()}
+    listed = [heat for maps in choices.values() for heat in maps]
+    return AttentionMeasures(
+        asked=bool(asked),
+        peak=mean_peak(listed),
+        uniform_peak=_uniform_peak(run.network, listed),
+        featured=marked_maps(asked) or [maps[0] for maps in choices.values()],
+        choices=choices,
+        antecedents=study_antecedents(run, binding) if binding else None,
+    )
 
 
-def summary(found: Attention) -> dict[str, Any]:
-    maps = [_as_data(heat) for heat in (found.featured if found.asked else [])]
-    figures: dict[str, Any] = {
-        "antecedent_weight": None,
-        "peak_weight": found.peak[0],
-        "heat_maps": maps,
-    }
-    if study := found.antecedents:
-        figures |= {
-            "antecedent_weight": study.mean("withheld"),
-            "uniform_weight": study.mean("withheld", "uniform"),
-            "trained_weight": study.mean("trained"),
-            "non_reflexive_weight": study.mean("non-reflexive"),
-            "withheld_accuracy": study.mean("withheld", "right"),
-            "causal": study.causal or None,
-        }
-    return figures | _of_heads(found, found.heads) if found.heads else figures
+def _uniform_peak(model: Model, maps: Sequence[HeatMap]) -> float:
+    name = model.sites.attention()[-1].name
+    weights = [1 / model.columns_of(name, len(heat.label.split())) for heat in maps]
+    return float(np.average(weights, weights=[len(heat.rows) for heat in maps]))
 
 
-def _of_heads(found: Attention, heads: Heads) -> dict[str, Any]:
-    each: dict[str, dict[str, Any]] = {
-        head.site.name: {
-            "site": head.site.name,
-            "peak_weight": head.peak,
-            "evened": head.evened,
-            "heat_maps": [_as_data(own[head.site.name]) for own in found.head_maps if found.asked],
-        }
-        for head in heads.each
-    }
-    figures: dict[str, Any] = {
-        "score": {
-            "measure": "surprisal" if heads.in_bits else "accuracy",
-            "untouched": heads.untouched,
-            "all_evened": heads.all_evened,
-        },
-        "needed_heads": [head.site.name for head in heads.needed],
-        "antecedent_heads": None,
-    }
-    if not found.featured:
-        figures["peak_weight"] = fmean(head.peak for head in heads.each)
-    if study := found.antecedent_heads:
-        figures["antecedent_heads"] = [head.site.name for head in study.each if head.is_found]
-        for head in study.each:
-            own = {name: value for name, value in vars(head).items() if name != "site"}
-            each[head.site.name]["antecedent"] = own
-    return figures | {"heads": list(each.values())}
-
-
-def _as_data(heat: HeatMap) -> dict[str, Any]:
-    return {
-        "input": heat.label,
-        "source": heat.columns,
-        "output": heat.rows,
-        "weights": heat.values,
-    }
-
-
-def heat_maps(run: Run, inputs: Sequence[Tokens]) -> list[HeatMap]:
-    """The mean of the decoder's heads, as the network decodes freely."""
-    if not inputs:
-        return []
-    names, maps = [site.name for site in run.network.sites.attention()], []
-    trace = run.states([Example(tokens) for tokens in inputs], names.__contains__)
-    for tokens, source, steps in zip(inputs, trace.rows(), trace.rows("decoder"), strict=True):
-        columns = trace["encoder/tokens"][source].tolist()
-        weights = np.mean([trace[name][steps, : len(columns)] for name in names], axis=0)
-        maps.append(heat_map(tokens, columns, trace["decoder/outputs"][steps].tolist(), weights))
-    return maps
+def _head_maps(
+    run: Run, binding: Binding | None, inputs: Sequence[Tokens]
+) -> list[dict[str, HeatMap]]:
+    sites = head_sites(run.network)
+    maps = maps_of_heads(run, sites, inputs)
+    for site in sites:
+        if site.side == "decoder":
+            maps[site.name] = [with_object_marked(run, binding, heat) for heat in maps[site.name]]
+    return [{name: own[at] for name, own in maps.items()} for at in range(len(inputs))]
 
 
 def _some(task: Task, examples: Sequence[Example], rng: np.random.Generator) -> list[Tokens]:

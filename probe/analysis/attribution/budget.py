@@ -32,10 +32,13 @@ class Size:
 
 
 @dataclass(frozen=True)
-class Plan:
+class Workload:
+    """What is to be explained, and how finely."""
+
     inputs: Sequence[int]
     """Which to explain."""
     points: int
+    """On the path of integrated gradients."""
     substitutes: int
     output_tokens: int | None = None
     """How many of each input's get integrated gradients, if not all."""
@@ -56,30 +59,32 @@ class Plan:
         return along_paths + sum(altered) + unaltered
 
 
-def within(budget: int, whole: Plan, sizes: Sequence[Size], rng: np.random.Generator) -> Plan:
+def cut_to(
+    budget: int, whole: Workload, sizes: Sequence[Size], rng: np.random.Generator
+) -> Workload:
     """Fewer substitutes, then output tokens, then inputs, and last of all fewer positions."""
-    plan = whole
-    while plan.cost(sizes) > budget and plan.substitutes > 1:
-        plan = replace(plan, substitutes=plan.substitutes - 1)
-    if plan.cost(sizes) <= budget:
-        return plan
+    workload = whole
+    while workload.cost(sizes) > budget and workload.substitutes > 1:
+        workload = replace(workload, substitutes=workload.substitutes - 1)
+    if workload.cost(sizes) <= budget:
+        return workload
     if max(size.outputs for size in sizes) > FEW_OUTPUT_TOKENS:
-        plan = replace(plan, output_tokens=FEW_OUTPUT_TOKENS)
+        workload = replace(workload, output_tokens=FEW_OUTPUT_TOKENS)
 
-    order = rng.permutation(plan.inputs).tolist()
+    order = rng.permutation(workload.inputs).tolist()
 
     def cost_of(count: int) -> int:
-        return replace(plan, inputs=order[:count]).cost(sizes)
+        return replace(workload, inputs=order[:count]).cost(sizes)
 
     if count := bisect_right(range(1, len(order) + 1), budget, key=cost_of):
-        return replace(plan, inputs=sorted(order[:count]))
+        return replace(workload, inputs=sorted(order[:count]))
 
     def cost_with(positions: int) -> int:
-        return replace(plan, inputs=order[:1], positions=positions).cost(sizes)
+        return replace(workload, inputs=order[:1], positions=positions).cost(sizes)
 
     words = sizes[order[0]].words
     if positions := bisect_right(range(1, words), budget, key=cost_with):
-        return replace(plan, inputs=order[:1], positions=positions)
+        return replace(workload, inputs=order[:1], positions=positions)
     raise NotApplicable(f"an input of {words:,} tokens needs a --budget of at least {cost_with(1)}")
 
 

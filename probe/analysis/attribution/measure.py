@@ -1,13 +1,12 @@
 """Which input words each output token rests on, by three methods and beside an untrained twin."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Any
 
 import numpy as np
 
-from probe.analysis.attribution.budget import Plan, Size, some_of, within
+from probe.analysis.attribution.budget import Size, Workload, cut_to, some_of
 from probe.analysis.attribution.methods import Attributor, Substitution, rows_in_a_pass
 from probe.analysis.attribution.scores import Attribution, Explained
 from probe.analysis.tools.base import Options
@@ -43,13 +42,13 @@ def measure(run: Run, options: AttributionOptions) -> Attribution:
     examples = [Example(*pair) for pair in zip(inputs, run.network.outputs(inputs), strict=True)]
     sizes = [_size(run.network, example) for example in examples]
     substitutes = min(MOST_SUBSTITUTES, len(run.words) - 1)
-    whole = Plan(list(range(len(examples))), points=options.steps, substitutes=substitutes)
-    plan = within(options.budget, whole, sizes, rng)
-    _check_embeddings(run, examples[plan.inputs[0]])
+    whole = Workload(list(range(len(examples))), points=options.steps, substitutes=substitutes)
+    workload = cut_to(options.budget, whole, sizes, rng)
+    _check_embeddings(run, examples[workload.inputs[0]])
     return Attribution(
-        inputs=[_explain(run, examples[index], plan, rng) for index in plan.inputs],
+        inputs=[_explain(run, examples[index], workload, rng) for index in workload.inputs],
         asked=asked,
-        plan=plan,
+        workload=workload,
         whole=whole,
         budget=options.budget,
         full_cost=whole.cost(sizes),
@@ -82,72 +81,27 @@ def _check_embeddings(run: Run, example: Example) -> None:
         )
 
 
-def summary(found: Attribution) -> dict[str, Any]:
-    attends = "attention" in found.inputs[0].scores
-    methods = {}
-    for method in METHODS:
-        profile = found.profile(method, "start")
-        is_noise = method == "substitution" and found.verdict == "no word"
-        is_partial = method != "integrated_gradients" and found.plan.positions
-        has_top = len(profile) and not is_noise and not is_partial
-        methods[method] = {
-            "top_position": int(profile.idxmax()) if has_top else None,
-            "untrained_agreement": found.agreement(method, method, untrained=True)["same"],
-            "attention_agreement": found.agreement(method, "attention")["same"]
-            if attends
-            else None,
-        }
-    return {
-        "verdict": found.verdict,
-        "stretch": asdict(found.stretch) if found.verdict in ("localised", "spread") else None,
-        "replacements": found.replacements,
-        "changed_answers": found.changes,
-        "sampled": {
-            "budget": found.budget,
-            "budget_for_all": found.full_cost,
-            "inputs": len(found.plan.inputs),
-            "of_inputs": len(found.whole.inputs),
-            "substitutes": found.plan.substitutes,
-            "output_tokens": found.plan.output_tokens,
-            "positions": found.plan.positions,
-        },
-        "convergence_error": found.error,
-        "method_agreement": found.agreement("integrated_gradients", "substitution")["same"],
-        "methods": methods,
-        "attributions": _every_score(found),
-    }
-
-
-def _every_score(found: Attribution) -> list[dict[str, Any]]:
-    """An input that was left out keeps its place, so that the list lines up with those given."""
-    explained = dict(zip(found.plan.inputs, found.inputs, strict=True))
-    rows = []
-    for index, tokens in enumerate(found.asked):
-        row: dict[str, Any] = dict.fromkeys(["source", "output", *found.inputs[0].scores])
-        if each := explained.get(index):
-            row = {"source": each.source, "output": each.output}
-            row |= {method: scores.tolist() for method, scores in each.scores.items()}
-        rows.append({"input": " ".join(tokens)} | row)
-    return rows
-
-
-def _explain(run: Run, example: Example, plan: Plan, rng: np.random.Generator) -> Explained:
+def _explain(run: Run, example: Example, workload: Workload, rng: np.random.Generator) -> Explained:
     network = run.network
     source, output = example.input + network.closing, example.target + network.ending
-    steps = some_of(len(output), plan.output_tokens, rng)
-    positions = some_of(len(example.input), plan.positions, rng)
+    steps = some_of(len(output), workload.output_tokens, rng)
+    positions = some_of(len(example.input), workload.positions, rng)
     occluded = [*positions, *range(len(example.input), len(source))]
     substitutes = {
-        at: [each[at] for each in substituted(run, example.input, at, rng)[: plan.substitutes]]
+        at: [each[at] for each in substituted(run, example.input, at, rng)[: workload.substitutes]]
         for at in positions
     }
 
     def scored(model: Model) -> tuple[dict[str, np.ndarray], float, Substitution]:
         attributor = Attributor(model, example)
-        gradients, error = attributor.integrated_gradients(plan.points, steps)
+        gradients, error = attributor.integrated_gradients(workload.points, steps)
         substitution = attributor.substitution(substitutes)
-        scores = gradients, attributor.occlusion(occluded), substitution.scores
-        return dict(zip(METHODS, scores, strict=True)), error, substitution
+        scores = {
+            "integrated_gradients": gradients,
+            "occlusion": attributor.occlusion(occluded),
+            "substitution": substitution.scores,
+        }
+        return scores, error, substitution
 
     scores, error, substitution = scored(network)
     if attention := network.sites.attention():

@@ -15,7 +15,7 @@ SHORT = 0.5
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Span:
     """The positions from `first` to `last`, where 0 is the word at the anchor."""
 
     anchor: Anchor
@@ -41,7 +41,7 @@ def profile(weights: Sequence[np.ndarray], anchor: Anchor) -> pd.Series:
     return (totals / (totals.sum() or np.nan)).dropna()
 
 
-def shortest_stretch(weights: Sequence[np.ndarray]) -> Stretch:
+def shortest_stretch(weights: Sequence[np.ndarray]) -> Span:
     """The one with the fewest words that has nearly all of the weight, from either anchor."""
     stretches = []
     for anchor in ANCHORS:
@@ -50,7 +50,7 @@ def shortest_stretch(weights: Sequence[np.ndarray]) -> Stretch:
         weight_before, words_before = (np.append(0, each.cumsum()) for each in (shares, words))
         stops = np.searchsorted(weight_before, weight_before + NEARLY_ALL)
         stretches += [
-            Stretch(
+            Span(
                 anchor,
                 first=positions[start],
                 last=positions[stop - 1],
@@ -66,12 +66,12 @@ def shortest_stretch(weights: Sequence[np.ndarray]) -> Stretch:
     )
 
 
-def heaviest_position(weights: Sequence[np.ndarray]) -> Stretch:
+def heaviest_position(weights: Sequence[np.ndarray]) -> Span:
     positions = []
     for anchor in ANCHORS:
         shares, words = profile(weights, anchor), profile(_even(weights), anchor)
         top = int(shares.idxmax())
-        positions.append(Stretch(anchor, top, top, float(shares[top]), float(words[top])))
+        positions.append(Span(anchor, top, top, float(shares[top]), float(words[top])))
     return max(positions, key=lambda each: (round(each.weight, 9), -each.last))
 
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from probe.analysis.attribution import places
-from probe.analysis.attribution.budget import Plan
+from probe.analysis.attribution.budget import Workload
 from probe.analysis.attribution.methods import Substitution
 from probe.tasks.base import Tokens
 
@@ -18,6 +18,12 @@ NEGLIGIBLE = 0.02
 """A score that moves by no more than this share of itself has not moved."""
 
 Verdict = Literal["localised", "spread", "no word", "cannot tell"]
+
+
+class Agreement(NamedTuple):
+    same: float
+    """The share of output tokens for which two methods put the same word first."""
+    chance: float
 
 
 @dataclass(frozen=True)
@@ -43,9 +49,9 @@ class Explained:
 class Attribution:
     inputs: list[Explained]
     asked: Sequence[Tokens]
-    """All that were given, of which the plan may have left some out."""
-    plan: Plan
-    whole: Plan
+    """All that were given, of which the workload may have left some out."""
+    workload: Workload
+    whole: Workload
     """What it would have done with no budget."""
     budget: int
     full_cost: int
@@ -53,6 +59,14 @@ class Attribution:
     @property
     def error(self) -> float:
         return float(np.mean([each.error for each in self.inputs]))
+
+    @property
+    def lengths(self) -> list[int]:
+        return sorted({each.words for each in self.inputs})
+
+    @property
+    def attends(self) -> bool:
+        return "attention" in self.inputs[0].scores
 
     @property
     def replacements(self) -> int:
@@ -74,7 +88,7 @@ class Attribution:
     def obstacle(self) -> str | None:
         """Why substitution cannot say where the weight lies."""
         scored = [np.isfinite(each).sum() for each in self.weights("substitution")]
-        if self.plan.positions:
+        if self.workload.positions:
             return "the budget does not cover every word of even one input"
         if not self.replacements:
             return "none of these words has another of its kind to replace it"
@@ -95,8 +109,17 @@ class Attribution:
         return not self.changes and all(move <= NEGLIGIBLE for move in moves)
 
     @cached_property
-    def stretch(self) -> places.Stretch:
+    def stretch(self) -> places.Span:
         return places.shortest_stretch(self.weights("substitution"))
+
+    @property
+    def untrained_weight(self) -> float:
+        """The untrained network's share of weight on that stretch."""
+        return self.stretch.share_of(self.weights("substitution", untrained=True))
+
+    @property
+    def heaviest(self) -> places.Span:
+        return places.heaviest_position(self.weights("substitution"))
 
     @property
     def is_of_answer(self) -> bool:
@@ -120,8 +143,8 @@ class Attribution:
     def profile(self, method: str, anchor: places.Anchor, untrained: bool = False) -> pd.Series:
         return places.profile(self.weights(method, untrained), anchor)
 
-    def agreement(self, first: str, second: str, untrained: bool = False) -> dict[str, float]:
-        """How often two methods put the same word first, among the words that both score."""
+    def agreement(self, first: str, second: str, untrained: bool = False) -> Agreement:
+        """Among the words that both methods score. `untrained` is of the second."""
         same, chance = [], []
         for each in self.inputs:
             other = (each.untrained if untrained else each.scores)[second]
@@ -130,9 +153,9 @@ class Attribution:
                 if both.any() and a[both].max() > 0 and b[both].max() > 0:
                     same.append(a[both].argmax() == b[both].argmax())
                     chance.append(1 / both.sum())
-        return {
-            k: float(np.mean(v)) if v else np.nan for k, v in (("same", same), ("chance", chance))
-        }
+        if not same:
+            return Agreement(np.nan, np.nan)
+        return Agreement(float(np.mean(same)), float(np.mean(chance)))
 
     @property
     def pairs(self) -> list[tuple[str, str]]:

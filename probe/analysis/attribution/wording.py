@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from probe.analysis.attribution.measure import AttributionOptions
-from probe.analysis.attribution.places import Stretch, heaviest_position
+from probe.analysis.attribution.places import Span
 from probe.analysis.attribution.scores import NEGLIGIBLE, Attribution
+from probe.analysis.tools.phrases import interval_of
 from probe.analysis.tools.substitution import MOST_SUBSTITUTES
+from probe.results.rounding import percent
 from probe.results.statistics import Estimate, counted
 
 LARGE_ERROR = 0.05
@@ -23,47 +25,56 @@ def finding(found: Attribution) -> str:
 
 
 def _where(found: Attribution) -> list[str]:
-    lengths = sorted({each.words for each in found.inputs})
-    size = counted(lengths[-1], "token")
-    if len(lengths) > 1:
-        size = f"{lengths[0]} to {size}"
-    inputs = f"{counted(len(found.inputs), 'input')} of {size}"
-    tried = counted(found.replacements, "replacement")
+    tried = f"{counted(found.replacements, 'replacement')} of one word"
     if found.verdict == "cannot tell":
         return [f"Cannot tell where in the input the answer rests: {found.obstacle}."]
     if found.verdict == "no word":
         return [
-            f"No word matters by itself in {inputs}: of {tried} of one word, none changed the "
-            f"answer, or moved its score by more than {NEGLIGIBLE:.0%}."
+            f"No word matters by itself in {_inputs(found)}: of {tried}, none changed the answer, "
+            f"or moved its score by more than {percent(NEGLIGIBLE)}."
         ]
-
-    stretch, weights = found.stretch, found.weights("substitution")
-    subject = "answer" if found.is_of_answer else "answer's score"
-    if found.verdict == "localised":
-        untrained = stretch.share_of(found.weights("substitution", untrained=True))
-        control = "" if math.isnan(untrained) else f"; untrained {untrained:.0%}"
-        sentences = [
-            f"The {subject} rests mostly on {place(stretch)}. In {inputs}, substitution puts "
-            f"{stretch.weight:.0%} of the weight there (an even spread {stretch.words:.0%}"
-            f"{control})."
-        ]
-        if len(found.inputs) > 1 and len(lengths) == 1:
-            sentences.append("As they have one length, that place may be fixed to either end.")
-    else:
-        sentences = [
-            f"No short stretch of the input is all that the {subject} rests on. In {inputs}, the "
-            f"shortest with {stretch.weight:.0%} of substitution's weight has {stretch.words:.0%} "
-            "of the words."
-        ]
-        top = heaviest_position(weights)
-        if top.weight >= STANDS_OUT * top.words:
-            sentences.append(
-                f"The most, {top.weight:.0%}, is on {place(top)} (an even spread {top.words:.0%})."
-            )
-    return [*sentences, f"Of {tried} of one word, {found.changes or 'none'} changed the answer."]
+    opening = _in_brief(found)
+    evidence = _localised(found) if found.verdict == "localised" else _spread(found)
+    changes = f"Of {tried}, {found.changes or 'none'} changed the answer."
+    return [f"{opening[0].upper()}{opening[1:]}.", *evidence, changes]
 
 
-def place(stretch: Stretch) -> str:
+def _localised(found: Attribution) -> list[str]:
+    stretch = found.stretch
+    controls = f"an even spread would put {percent(stretch.words)}"
+    if not math.isnan(found.untrained_weight):
+        controls += f", and an untrained network puts {percent(found.untrained_weight)}"
+    sentences = [
+        f"In {_inputs(found)}, {percent(stretch.weight)} of the effect of replacing a word lies "
+        f"there ({controls})."
+    ]
+    if len(found.inputs) > 1 and len(found.lengths) == 1:
+        sentences.append("As they have one length, that place may be fixed to either end.")
+    return sentences
+
+
+def _spread(found: Attribution) -> list[str]:
+    stretch, top = found.stretch, found.heaviest
+    sentences = [
+        f"In {_inputs(found)}, it takes {percent(stretch.words)} of the words to cover "
+        f"{percent(stretch.weight)} of the effect of replacing one."
+    ]
+    if top.weight >= STANDS_OUT * top.words:
+        sentences.append(
+            f"The most, {percent(top.weight)}, is on {_place(top)}, where an even spread would put "
+            f"{percent(top.words)}."
+        )
+    return sentences
+
+
+def _inputs(found: Attribution) -> str:
+    size = counted(found.lengths[-1], "token")
+    if len(found.lengths) > 1:
+        size = f"{found.lengths[0]} to {size}"
+    return f"{counted(len(found.inputs), 'input')} of {size}"
+
+
+def _place(stretch: Span) -> str:
     first, last = stretch.first, stretch.last
     if first == 0:
         side = "first" if stretch.anchor == "start" else "last"
@@ -78,38 +89,38 @@ def place(stretch: Stretch) -> str:
 
 def _other_methods(found: Attribution) -> list[str]:
     sentences = []
-    pair = found.agreement("integrated_gradients", "substitution")
-    if not math.isnan(pair["same"]):
+    gradients = found.agreement("integrated_gradients", "substitution")
+    if not math.isnan(gradients.same):
         sentences.append(
-            f"Integrated gradients picks the same word as substitution for {pair['same']:.0%} of "
-            f"output tokens (chance {pair['chance']:.0%})."
+            "Integrated gradients picks the same word as replacement does for "
+            f"{percent(gradients.same)} of output tokens (chance {percent(gradients.chance)})."
         )
-    if "attention" in found.inputs[0].scores:
-        same = found.agreement("substitution", "attention")["same"]
-        verb = "does so" if sentences else "picks the same word as substitution"
+    if found.attends:
+        same = found.agreement("substitution", "attention").same
+        verb = "does so" if sentences else "picks the same word as replacement does"
         if not math.isnan(same):
-            sentences.append(f"Attention {verb} for {same:.0%}.")
+            sentences.append(f"Attention {verb} for {percent(same)}.")
     if not math.isfinite(found.error):
         sentences.append("The gradients overflow, so integrated gradients tells nothing.")
     elif found.error > LARGE_ERROR:
         sentences.append(
-            f"Integrated gradients has not converged (error {found.error:.0%}); raise --steps."
+            f"Integrated gradients has not converged (error {percent(found.error)}); raise --steps."
         )
     return sentences
 
 
 def _sampled(found: Attribution) -> list[str]:
-    plan, whole = found.plan, found.whole
+    workload, whole = found.workload, found.whole
     cuts = []
-    if len(plan.inputs) < len(whole.inputs):
-        cuts.append(f"a random {len(plan.inputs)} of {len(whole.inputs)} inputs")
-    if plan.positions:
-        cuts.append(f"a random {counted(plan.positions, 'position')}")
-    if plan.substitutes < whole.substitutes:
-        cuts.append(f"{counted(plan.substitutes, 'substitute')} for a word")
-    if plan.output_tokens:
+    if len(workload.inputs) < len(whole.inputs):
+        cuts.append(f"a random {len(workload.inputs)} of {len(whole.inputs)} inputs")
+    if workload.positions:
+        cuts.append(f"a random {counted(workload.positions, 'position')}")
+    if workload.substitutes < whole.substitutes:
+        cuts.append(f"{counted(workload.substitutes, 'substitute')} for a word")
+    if workload.output_tokens:
         cuts.append(
-            f"a random {plan.output_tokens} output tokens an input for integrated gradients"
+            f"a random {workload.output_tokens} output tokens an input for integrated gradients"
         )
     if not cuts:
         return []
@@ -120,18 +131,20 @@ def _sampled(found: Attribution) -> list[str]:
 
 
 def headline(runs: Sequence[Attribution]) -> str:
-    outcomes = Counter(map(_in_brief, runs)).most_common()
-    tally = "; ".join(f"in {count}, {outcome}" for outcome, count in outcomes)
-    sentences = [f"Of {len(runs)} networks: {tally}."]
+    (commonest, most), *others = Counter(map(_in_brief, runs)).most_common()
+    sentences = [f"In {most} of {len(runs)} networks, {commonest}."]
+    sentences += [f"In {count}, {outcome}." for outcome, count in others]
     same = Estimate.of_scores(
-        each.agreement("integrated_gradients", "substitution")["same"] for each in runs
+        each.agreement("integrated_gradients", "substitution").same for each in runs
     )
     if same.n:
+        error = percent(max(each.error for each in runs))
         sentences.append(
-            f"Integrated gradients and substitution pick the same word for {same} of output "
-            f"tokens. The largest convergence error is {max(each.error for each in runs):.1%}."
+            "Integrated gradients picks the same word as replacement does for "
+            f"{percent(same.mean)} of output tokens{interval_of(same, percent)}. Its largest "
+            f"convergence error is {error}."
         )
-    if cut := sum(each.plan != each.whole for each in runs):
+    if cut := sum(each.workload != each.whole for each in runs):
         sentences.append(
             f"For {counted(cut, 'network')} it took a sample, to keep to a budget of "
             f"{runs[0].budget:,} tokens."
@@ -147,7 +160,7 @@ def _in_brief(found: Attribution) -> str:
     subject = "answer" if found.is_of_answer else "answer's score"
     if found.verdict == "spread":
         return f"no short stretch of the input is all that the {subject} rests on"
-    return f"the {subject} rests mostly on {place(found.stretch)}"
+    return f"the {subject} rests mostly on {_place(found.stretch)}"
 
 
 def method(options: AttributionOptions) -> str:

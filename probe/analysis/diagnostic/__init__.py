@@ -1,6 +1,6 @@
 """What can be read from the network's states?"""
 
-from probe.analysis.diagnostic import measure, recorded, sentences, views
+from probe.analysis.diagnostic import measure, recorded, views, wording
 from probe.analysis.tools.base import Analysis, OnRecordings, states
 from probe.analysis.tools.variables import StateOptions
 from probe.results import references
@@ -14,11 +14,12 @@ ANALYSIS = Analysis(
         "variables.*.accuracy": "*",
         "variables.*.untrained": "* untrained",
         "variables.*.regression.r_squared": "* R²",
+        "variables.*.regression.untrained": "* untrained R²",
     },
-    finding=sentences.finding,
-    headline=sentences.headline,
+    finding=wording.finding,
+    headline=wording.headline,
     parts=views.parts,
-    method=sentences.method,
+    method=wording.method,
     references=(references.HUPKES, references.HEWITT_LIANG, references.VOITA_TITOV),
     on_recordings=OnRecordings(recorded.measure, recorded.finding, recorded.method),
 )

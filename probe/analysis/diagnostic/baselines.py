@@ -9,7 +9,7 @@ import pandas as pd
 
 from probe.analysis.diagnostic import scoring
 from probe.analysis.diagnostic.readers import are_numbers
-from probe.analysis.diagnostic.rows import Layout, Rows
+from probe.analysis.diagnostic.rows import RowIndex, Rows
 from probe.recording.alone import IS_PADDING
 from probe.recording.trace import Trace
 
@@ -31,9 +31,9 @@ class Baselines:
     """Of the word's table and the position's, only at the rows for which they had an entry."""
 
     @classmethod
-    def of(cls, trace: Trace, layout: Layout, rows: Rows) -> Self:
+    def of(cls, trace: Trace, index: RowIndex, rows: Rows) -> Self:
         tokens, ends = trace[f"{rows.side}/tokens"], rows.rows + 1
-        places = layout.positions[rows.rows]
+        places = index.positions[rows.rows]
         as_read = cls._from_tokens(tokens, ends, places, rows)
         if rows.side != "encoder" or IS_PADDING not in trace:
             return as_read
@@ -70,7 +70,7 @@ class Baselines:
         others += [list(zip(where, words, strict=True)) for where in (places, bands)]
         tables = [position, word, *(_looked_up(keys, rows)[0] for keys in others)]
         return cls(
-            constant=_constant(rows.labels, rows.split.tested),
+            constant=_constant(rows.labels, rows.folds.tested),
             position=position,
             word=word,
             surface=max(tables, key=scoring.score),
@@ -91,9 +91,9 @@ def _looked_up(keys: Sequence[Hashable], rows: Rows) -> tuple[np.ndarray, np.nda
     classes = np.unique(labels)
     votes = labels[:, None] if are_numbers(labels) else (labels[:, None] == classes).astype(float)
     guesses, met = np.zeros_like(votes), np.zeros(len(labels), dtype=bool)
-    for test in rows.split.tests:
+    for test in rows.folds.tests:
         table = pd.DataFrame(votes[~test]).groupby(entries[~test]).mean().reindex(entries[test])
         met[test] = table[0].notna()
         guesses[test] = np.where(met[test, None], table, votes[~test].mean(axis=0))
     predicted = guesses[:, 0] if are_numbers(labels) else classes[guesses.argmax(axis=1)]
-    return scoring.credit(predicted, labels, rows.split.tested), met
+    return scoring.credit(predicted, labels, rows.folds.tested), met

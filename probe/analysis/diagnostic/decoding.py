@@ -10,7 +10,7 @@ import pandas as pd
 from probe.analysis.diagnostic import scoring
 from probe.analysis.diagnostic.baselines import Baselines
 from probe.analysis.diagnostic.readers import are_numbers
-from probe.analysis.diagnostic.rows import Layout, Rows, top_hidden
+from probe.analysis.diagnostic.rows import RowIndex, Rows, top_hidden
 from probe.analysis.diagnostic.verdicts import Verdict, verdict_on
 from probe.recording.trace import Trace
 
@@ -26,6 +26,10 @@ class Decoded:
     by_position: pd.DataFrame
     by_epoch: dict[int, float] = field(default_factory=dict)
 
+    @property
+    def measure(self) -> str:
+        return "R²" if self.is_number else "accuracy"
+
     def summary(self) -> dict[str, Any]:
         """A number's scores are kept apart, so that no key is now an accuracy and now R²."""
         controls = {name: each for name, each in self.scores.items() if name != "own"}
@@ -33,35 +37,37 @@ class Decoded:
             scores = {"accuracy": self.scores["own"], **controls, "by_part": self.by_part}
             return {"verdict": self.verdict, **scores, **self.details}
         blank: dict[str, Any] = {**dict.fromkeys(["accuracy", *controls]), "by_part": {}}
-        del controls["majority"]  # the mean's R² is 0
+        controls["chance"] = controls.pop("majority")  # the mean's R², which is 0
         regression = {"r_squared": self.scores["own"], **controls, "by_part": self.by_part}
         return {"verdict": self.verdict, **blank, **self.details, "regression": regression}
 
 
 def decode(
     trace: Trace,
-    layout: Layout,
+    index: RowIndex,
     rows: Rows,
     rng: np.random.Generator,
     *,
     untrained: Trace | None = None,
 ) -> Decoded:
-    labels, split, is_number = rows.labels, rows.split, are_numbers(rows.labels)
-    tokens, states = trace[f"{rows.side}/tokens"], top_hidden(trace, rows.side)[rows.rows]
+    labels, folds = rows.labels, rows.folds
+    is_number = are_numbers(labels)
+    tokens = trace[f"{rows.side}/tokens"]
+    states = top_hidden(trace, rows.side)[rows.rows]
     before = None if untrained is None else top_hidden(untrained, rows.side)[rows.rows]
-    own, settings = scoring.held_out(states, labels, split)
-    twin = None if before is None else scoring.held_out(before, labels, split)[0]
-    baselines = Baselines.of(trace, layout, rows)
-    verdict = verdict_on(own, baselines, twin, split.groups)
-    if verdict == "cannot-tell" and not split.tested.all():
-        in_full = replace(rows, split=split.with_every_fold())
-        return decode(trace, layout, in_full, rng, untrained=untrained)
+    own, tunings = scoring.held_out(states, labels, folds)
+    twin = None if before is None else scoring.held_out(before, labels, folds)[0]
+    baselines = Baselines.of(trace, index, rows)
+    verdict = verdict_on(own, baselines, twin, folds.groups)
+    if verdict == "cannot-tell" and not folds.tested.all():
+        in_full = replace(rows, folds=folds.with_every_fold())
+        return decode(trace, index, in_full, rng, untrained=untrained)
     control = scoring.control_labels(tokens[rows.rows], labels, rng)
 
     def bits(source: np.ndarray | None) -> float | None:
         if source is None or is_number:
             return None
-        return scoring.description_length(source, labels, split.groups)
+        return scoring.description_length(source, labels, folds.groups)
 
     scores = {
         "own": scoring.score(own),
@@ -70,20 +76,20 @@ def decode(
         "position": scoring.score(baselines.position),
         "word": scoring.score(baselines.word),
         "surface": scoring.score(baselines.surface),
-        "control": scoring.held_out_score(states, control, split),
-        "shuffled": scoring.held_out_score(states, rng.permutation(labels), split),
+        "control": scoring.held_out_score(states, control, folds),
+        "shuffled": scoring.held_out_score(states, rng.permutation(labels), folds),
         "withheld": None,
         "deeper": None,
     }
-    setting = Counter(settings).most_common(1)[0][0]
+    tuning = Counter(tunings).most_common(1)[0][0]
     details = {
         "description_length": bits(states),
         "untrained_description_length": bits(before),
         "classes": None if is_number else len(set(labels)),
-        "tested": int(split.tested.sum()),
-        "tested_inputs": len(set(layout.inputs[rows.rows[split.tested]])),
-        "scale": setting and setting.scale,
-        "penalty": setting and setting.penalty,
+        "tested": int(folds.tested.sum()),
+        "tested_inputs": len(set(index.inputs[rows.rows[folds.tested]])),
+        "scale": tuning and tuning.scale,
+        "penalty": tuning and tuning.penalty,
         "sites": [site.short_name for site in trace.sites.top(rows.side)],
     }
     return Decoded(
@@ -92,7 +98,7 @@ def decode(
         scores=scores,
         details=details,
         by_part=_by_part(trace, rows, of_top=scoring.score(own)),
-        by_position=_by_position(own, twin, baselines, layout.positions[rows.rows], is_number),
+        by_position=_by_position(own, twin, baselines, index.positions[rows.rows], is_number),
     )
 
 
@@ -106,7 +112,7 @@ def _by_part(trace: Trace, rows: Rows, of_top: float) -> dict[str, float]:
         if [site.name] == top:
             by_part[site.short_name] = of_top
         elif np.isfinite(states := trace[site.name][rows.rows]).all():
-            by_part[site.short_name] = scoring.held_out_score(states, rows.labels, rows.split)
+            by_part[site.short_name] = scoring.held_out_score(states, rows.labels, rows.folds)
     return by_part
 
 

@@ -28,14 +28,14 @@ def are_numbers(labels: np.ndarray) -> bool:
 
 
 @dataclass(frozen=True)
-class Setting:
+class Tuning:
     scale: Scale
     penalty: float
 
 
 @dataclass(frozen=True)
-class Reader:
-    setting: Setting | None
+class VariableReader:
+    tuning: Tuning | None
     """None if it ignores the states, and gives the commonest class or the mean."""
     scaling: Scaling
     weights: np.ndarray  # [components, classes or 1]
@@ -52,26 +52,26 @@ class Reader:
 
     @classmethod
     def fit(
-        cls, scalings: Scalings, states: np.ndarray, labels: np.ndarray, setting: Setting
+        cls, scalings: Scalings, states: np.ndarray, labels: np.ndarray, tuning: Tuning
     ) -> Self:
         if scalings.are_constant or (labels == labels[0]).all():
             return cls.blind(states, labels)
-        scaling = scalings.on(setting.scale)
+        scaling = scalings.on(tuning.scale)
         # On a small set, scikit-learn's checks would take as long as the fit.
         unchecked = config_context(assume_finite=True, skip_parameter_validation=True)
         with unchecked, warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # the cap is part of the method
             warnings.filterwarnings("ignore", "The number of unique classes")
             if are_numbers(labels):
-                ridge = Ridge(alpha=setting.penalty).fit(scaling(states), labels)
-                return cls(setting, scaling, ridge.coef_[:, None], ridge.intercept_[None], None)
+                ridge = Ridge(alpha=tuning.penalty).fit(scaling(states), labels)
+                return cls(tuning, scaling, ridge.coef_[:, None], ridge.intercept_[None], None)
             classes, codes = np.unique(labels, return_inverse=True)
-            model = LogisticRegression(C=1 / setting.penalty, max_iter=MOST_ITERATIONS, tol=1e-3)
+            model = LogisticRegression(C=1 / tuning.penalty, max_iter=MOST_ITERATIONS, tol=1e-3)
             model.fit(scaling(states), codes)
         weights, bias = model.coef_.T, model.intercept_
         if len(classes) == 2:  # only the second class has a logit
             weights, bias = weights * [0, 1], bias * [0, 1]
-        return cls(setting, scaling, weights, bias, classes)
+        return cls(tuning, scaling, weights, bias, classes)
 
     def predict(self, states: np.ndarray) -> np.ndarray:
         outputs = self._outputs(states)
@@ -97,26 +97,26 @@ class Reader:
         return self.scaling(states) @ self.weights + self.bias
 
 
-def validated_reader(states: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> Reader:
-    """Fitted to all of these rows, with the setting that did best on some of their groups."""
+def validated_reader(states: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> VariableReader:
+    """Fitted to all of these rows, with the tuning that did best on some of their groups."""
     ranks = np.unique(groups, return_inverse=True)[1]
     held = ranks % VALIDATION_PARTS == VALIDATION_PARTS - 1
-    setting = _best_setting(states, labels, held) if held.any() else Setting("shared", USUAL)
-    if setting is None:
-        return Reader.blind(states, labels)
-    return Reader.fit(Scalings(states), states, labels, setting)
+    tuning = _best_tuning(states, labels, held) if held.any() else Tuning("shared", USUAL)
+    if tuning is None:
+        return VariableReader.blind(states, labels)
+    return VariableReader.fit(Scalings(states), states, labels, tuning)
 
 
-def _best_setting(states: np.ndarray, labels: np.ndarray, held: np.ndarray) -> Setting | None:
+def _best_tuning(states: np.ndarray, labels: np.ndarray, held: np.ndarray) -> Tuning | None:
     """Tries each scale, and then one other penalty on the best of them."""
     training, validation = (states[~held], labels[~held]), (states[held], labels[held])
     scalings, tried = Scalings(training[0]), {}
     for scale in get_args(Scale):
-        tried[scale] = reader = Reader.fit(scalings, *training, Setting(scale, USUAL))
+        tried[scale] = reader = VariableReader.fit(scalings, *training, Tuning(scale, USUAL))
         if reader.is_exact(*validation):
-            return reader.setting
+            return reader.tuning
     scale = min(tried, key=lambda each: tried[each].error(*validation))
     overfits = tried[scale].error(*validation) > 2 * tried[scale].error(*training)
-    other = Reader.fit(scalings, *training, Setting(scale, STRONG if overfits else WEAK))
-    rivals = (Reader.blind(*training), tried[scale], other)
-    return min(rivals, key=lambda reader: reader.error(*validation)).setting
+    other = VariableReader.fit(scalings, *training, Tuning(scale, STRONG if overfits else WEAK))
+    rivals = (VariableReader.blind(*training), tried[scale], other)
+    return min(rivals, key=lambda reader: reader.error(*validation)).tuning

@@ -8,8 +8,8 @@ import pandas as pd
 
 from probe.analysis.diagnostic import scoring
 from probe.analysis.diagnostic.families import openings
+from probe.analysis.diagnostic.folds import Folds
 from probe.analysis.diagnostic.readers import are_numbers
-from probe.analysis.diagnostic.splits import Split
 from probe.analysis.tools.points import first_of_each, prefixes
 from probe.errors import NotApplicable
 from probe.models.sites import Side
@@ -35,11 +35,11 @@ class Rows:
     rows: np.ndarray
     labels: np.ndarray
     """Strings for classes, and floats for numbers."""
-    split: Split
+    folds: Folds
 
 
 @dataclass(frozen=True)
-class Layout:
+class RowIndex:
     """For each row of one side: what identifies it, and what it belongs to."""
 
     keys: list[Tokens]
@@ -87,18 +87,18 @@ def numbers_in(values: np.ndarray) -> np.ndarray:
 def usable_rows(
     trace: Trace,
     side: Side,
-    layout: Layout,
+    index: RowIndex,
     values: np.ndarray,
     most: int,
     rng: np.random.Generator,
 ) -> Rows:
     is_numeric, numbers = _is_numeric(values), numbers_in(values)
     has_value = np.isfinite(numbers) if is_numeric else values != ""
-    known = np.flatnonzero(has_value & ~layout.withheld)
+    known = np.flatnonzero(has_value & ~index.withheld)
     if side == "encoder":  # a prefix counts once, with the first input that gives it a value
-        known = known[first_of_each([layout.keys[row] for row in known])]
+        known = known[first_of_each([index.keys[row] for row in known])]
     rows = np.sort(rng.permutation(known)[: max(most, FEWEST_EXAMPLES)])
-    labels, inputs = values[rows].astype(str), len(set(layout.inputs[rows]))
+    labels, inputs = values[rows].astype(str), len(set(index.inputs[rows]))
     if len(set(labels)) == 1:
         raise NotApplicable(f"it has one class, {labels[0]}, so there is nothing to tell apart")
     if len(rows) < FEWEST_EXAMPLES or inputs < FEWEST_INPUTS:
@@ -109,18 +109,18 @@ def usable_rows(
     states = top_hidden(trace, side)[rows]
     if not np.isfinite(states).all():
         raise NotApplicable("the states at which it has a value hold NaN or infinity")
-    units = layout.families[rows]
+    units = index.families[rows]
     if len(set(units)) < FEWEST_INPUTS or not (is_numeric or _can_be_learned(labels, units)):
-        units = layout.inputs[rows]  # the variable may be the opening itself, such as its subject
-    split = Split.by(units.tolist(), rng)
-    if is_numeric and _is_a_quantity(states, labels, numbers[rows], split):
+        units = index.inputs[rows]  # the variable may be the opening itself, such as its subject
+    folds = Folds.by(units.tolist(), rng)
+    if is_numeric and _is_a_quantity(states, labels, numbers[rows], folds):
         labels = numbers[rows]
     if not are_numbers(labels) and not _can_be_learned(labels, units):
         raise NotApplicable(
             f"too few examples: {len(rows)} with a value, in {len(set(labels))} classes, many of "
             "which only one input has"
         )
-    return Rows(side, rows, labels, split)
+    return Rows(side, rows, labels, folds)
 
 
 def _is_numeric(values: np.ndarray) -> bool:
@@ -134,10 +134,10 @@ def _can_be_learned(labels: np.ndarray, groups: np.ndarray) -> bool:
 
 
 def _is_a_quantity(
-    states: np.ndarray, labels: np.ndarray, numbers: np.ndarray, split: Split
+    states: np.ndarray, labels: np.ndarray, numbers: np.ndarray, folds: Folds
 ) -> bool:
     """Whole numbers may count something, or only name classes, such as a machine's states."""
-    if (numbers % 1).any() or not _can_be_learned(labels, split.groups):
+    if (numbers % 1).any() or not _can_be_learned(labels, folds.groups):
         return True
-    accuracy = scoring.held_out_score(states, labels, split)
-    return accuracy < scoring.HIGH and scoring.held_out_score(states, numbers, split) > accuracy
+    accuracy = scoring.held_out_score(states, labels, folds)
+    return accuracy < scoring.HIGH and scoring.held_out_score(states, numbers, folds) > accuracy

@@ -8,8 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from probe.analysis.diagnostic.readers import Setting, are_numbers, validated_reader
-from probe.analysis.diagnostic.splits import Split
+from probe.analysis.diagnostic.folds import Folds
+from probe.analysis.diagnostic.readers import Tuning, are_numbers, validated_reader
 
 HIGH = 0.9
 """The score from which a variable is called decodable."""
@@ -28,21 +28,21 @@ def score(credits: np.ndarray) -> float:
 
 
 def held_out(
-    states: np.ndarray, labels: np.ndarray, split: Split
-) -> tuple[np.ndarray, list[Setting | None]]:
-    """Each row's credit, and the setting that each fold's training rows chose."""
-    predicted, settings = np.zeros_like(labels), []
-    for test in split.tests:
-        reader = validated_reader(states[~test], labels[~test], split.groups[~test])
+    states: np.ndarray, labels: np.ndarray, folds: Folds
+) -> tuple[np.ndarray, list[Tuning | None]]:
+    """Each row's credit, and the tuning that each fold's training rows chose."""
+    predicted, tunings = np.zeros_like(labels), []
+    for test in folds.tests:
+        reader = validated_reader(states[~test], labels[~test], folds.groups[~test])
         predicted[test] = reader.predict(states[test])
-        settings.append(reader.setting)
-    return credit(predicted, labels, split.tested), settings
+        tunings.append(reader.tuning)
+    return credit(predicted, labels, folds.tested), tunings
 
 
-def held_out_score(states: np.ndarray, labels: np.ndarray, split: Split) -> float:
+def held_out_score(states: np.ndarray, labels: np.ndarray, folds: Folds) -> float:
     if not np.isfinite(states).all():
         return np.nan
-    return score(held_out(states, labels, split)[0])
+    return score(held_out(states, labels, folds)[0])
 
 
 def description_length(states: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> float:

@@ -11,7 +11,7 @@ from probe.analysis.diagnostic.scoring import HIGH, score
 Verdict = Literal[
     "decodable", "as-untrained", "as-surface", "partly-decodable", "not-decodable", "cannot-tell"
 ]
-Standing = Literal["ahead", "not ahead", "unsure"]
+Comparison = Literal["ahead", "not ahead", "unsure"]
 CLEAR_GAIN = 0.1
 GAIN_RULED_OUT = 0.2
 """Gains are shares of the room between chance and a perfect score."""
@@ -26,7 +26,7 @@ def is_high(reached: float, chance: float) -> bool:
 def verdict_on(
     own: np.ndarray, baselines: Baselines, untrained: np.ndarray | None, groups: np.ndarray
 ) -> Verdict:
-    def against(rival: np.ndarray) -> Standing:
+    def against(rival: np.ndarray) -> Comparison:
         return standing(own, rival, baselines.constant, groups)
 
     surface = against(max(baselines.constant, baselines.surface, key=score))
@@ -50,7 +50,7 @@ def verdict_on(
 
 def standing(
     own: np.ndarray, rival: np.ndarray, constant: np.ndarray, groups: np.ndarray
-) -> Standing:
+) -> Comparison:
     """A paired comparison whose unit is the input, as the tokens of one are not independent."""
     both = ~np.isnan(own - rival)
     inputs = np.unique(groups[both], return_inverse=True)[1]

@@ -8,10 +8,19 @@ import pandas as pd
 
 from probe.analysis.diagnostic.decoding import Decoded
 from probe.analysis.diagnostic.measure import Diagnostic
+from probe.analysis.diagnostic.verdicts import Verdict
 from probe.results import figures
 from probe.results.parts import Chart, HeatMap, Part, Table
 
 MOST_COLUMNS = 4
+VERDICTS: dict[Verdict, str] = {
+    "decodable": "can be read",
+    "as-untrained": "read as well untrained",
+    "as-surface": "read as well from words or position",
+    "partly-decodable": "read in part",
+    "not-decodable": "not read",
+    "cannot-tell": "cannot tell",
+}
 HEADINGS = {
     "verdict": "Verdict",
     "classes": "Classes",
@@ -40,7 +49,7 @@ FURTHER_HEADINGS = {
 def parts(found: Diagnostic) -> list[Part]:
     variables = found.variables
     shown: list[Part] = [
-        _scores_chart(variables),
+        _scores_chart(variables, found.source),
         *_tables(variables),
         _parts_chart(variables),
         _positions_chart(variables),
@@ -51,7 +60,7 @@ def parts(found: Diagnostic) -> list[Part]:
 
 
 def _measure(variables: Mapping[str, Decoded]) -> str:
-    measures = {"R²" if each.is_number else "accuracy" for each in variables.values()}
+    measures = {each.measure for each in variables.values()}
     return " or ".join(sorted(measures, reverse=True))
 
 
@@ -63,7 +72,7 @@ def _has_twin(variables: Mapping[str, Decoded]) -> bool:
     return any(each.scores["untrained"] is not None for each in variables.values())
 
 
-def _scores_chart(variables: Mapping[str, Decoded]) -> Chart:
+def _scores_chart(variables: Mapping[str, Decoded], source: str) -> Chart:
     series = (
         {"trained": "own", "untrained": "untrained"} if _has_twin(variables) else {"states": "own"}
     )
@@ -75,7 +84,7 @@ def _scores_chart(variables: Mapping[str, Decoded]) -> Chart:
             for label, key in series.items()
         }
         figures.bars(axes := figure.subplots(), _labels(variables), values)
-        axes.set_xlabel(f"held-out {_measure(variables)}, from the top layer's hidden state")
+        axes.set_xlabel(f"held-out {_measure(variables)}, from {source}")
 
     caption = "Chance is the commonest class’s share, or an R² of 0. Lower scores are drawn at it."
     size = (6.4, 0.6 + 0.17 * len(series) * len(variables))
@@ -87,6 +96,7 @@ def _tables(variables: Mapping[str, Decoded]) -> list[Table]:
     frame = pd.DataFrame(
         [{"Variable": name} | each | each.get("regression", {}) for name, each in summaries.items()]
     )
+    frame["verdict"] = frame["verdict"].map(VERDICTS)
     if frame["classes"].hasnans:  # or the counts would be shown as 2.00
         frame["classes"] = pd.Series([each["classes"] for each in summaries.values()], dtype=object)
 
@@ -102,7 +112,9 @@ def _tables(variables: Mapping[str, Decoded]) -> list[Table]:
     chosen = "Scale and penalty were chosen by validation. With neither, no reader beat a constant."
     return [
         Table("variables", "With every baseline", caption, under(HEADINGS)),
-        Table("readers", "The dull rivals, and the reader", chosen, under(FURTHER_HEADINGS)),
+        Table(
+            "readers", "Simpler rivals, and the reader's settings", chosen, under(FURTHER_HEADINGS)
+        ),
     ]
 
 
@@ -110,10 +122,11 @@ def _parts_chart(variables: Mapping[str, Decoded]) -> Chart:
     def draw(figure: Any) -> None:
         frame = pd.DataFrame([decoded.by_part for decoded in variables.values()]).clip(lower=0)
         heat = HeatMap("", list(frame), _labels(variables), frame.to_numpy().tolist())
-        figures.heat_map(figure.subplots(), heat)
+        figures.heat_map(axes := figure.subplots(), heat)
+        axes.set(xlabel="part of the network that is read", ylabel="variable")
 
     caption = f"Held-out {_measure(variables)}."
-    return Chart("parts", "By layer and part", caption, draw, (6.4, 1.2 + 0.3 * len(variables)))
+    return Chart("parts", "By layer and part", caption, draw, (6.4, 1.5 + 0.3 * len(variables)))
 
 
 def _positions_chart(variables: Mapping[str, Decoded]) -> Chart:
@@ -122,16 +135,15 @@ def _positions_chart(variables: Mapping[str, Decoded]) -> Chart:
     own, baseline = ("trained", "untrained") if _has_twin(variables) else ("states", "surface")
 
     def draw(figure: Any) -> None:
-        for index, (label, decoded) in enumerate(
-            zip(_labels(variables), variables.values(), strict=True)
-        ):
+        panels = zip(_labels(variables), variables.values(), strict=True)
+        for index, (label, decoded) in enumerate(panels):
             axes = figure.add_subplot(rows, columns, index + 1)
             frame = decoded.by_position.clip(lower=0)
             figures.lines(axes, frame["position"], {own: frame["own"]})
             figures.control_line(
                 axes, frame["position"], frame[baseline], HEADINGS[baseline].lower()
             )
-            figures.whole_numbers(axes, "token")
+            figures.whole_numbers(axes, "tokens read")
             figures.share_axis(axes, _measure(variables) if index % columns == 0 else "")
             axes.set_title(label)
         figures.legend(axes)
@@ -148,7 +160,7 @@ def _training_chart(found: Diagnostic) -> Chart:
         for complexity, epoch in found.curriculum.items():
             axes.axvline(epoch, color=figures.CONTROL, linestyle="--", linewidth=0.8)
             axes.text(
-                epoch, 0.02, f" complexity {complexity}", color="#555555", fontsize=7.5, rotation=90
+                epoch, 0.02, f" complexity {complexity}", color="#555555", fontsize=8, rotation=90
             )
         figures.whole_numbers(axes, "epoch")
         figures.share_axis(axes, f"held-out {_measure(found.variables)}")

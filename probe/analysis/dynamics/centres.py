@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from probe.analysis.dynamics.pairing import Pairing
 from probe.analysis.dynamics.roaming import Roamed
-from probe.analysis.dynamics.subject import Subject
 from probe.automata.moore import Moves
 
 LONGEST_USUAL = 50
@@ -27,18 +27,19 @@ class Centres:
     samples: Tensor
 
     @classmethod
-    def of(cls, subject: Subject, roamed: Roamed, rng: np.random.Generator) -> Self:
+    def of(cls, pairing: Pairing, roamed: Roamed, rng: np.random.Generator) -> Self:
         """From each transition, and from random inputs as far as the trained lengths."""
-        machine, stepper = subject.machine, subject.stepper
+        machine, stepper = pairing.machine, pairing.stepper
         inputs = [
             (*opening, move)
             for state, opening in machine.shortest_inputs().items()
             for move in machine.transitions[state]
         ]
         for number, walk in enumerate(roamed.walks):
-            right = len(roamed.departures[number]) - 1 if number in roamed.departures else len(walk)
-            inputs.append(walk[: min(right, subject.trained, LONGEST_USUAL)])
-        steps = list(stepper.prefixes(stepper.encode([m[: subject.longest] for m in inputs])))
+            departure = roamed.departures.get(number)
+            while_right = walk[: len(departure) - 1] if departure else walk
+            inputs.append(while_right[: min(pairing.trained, LONGEST_USUAL)])
+        steps = list(stepper.prefixes(stepper.encode([m[: pairing.longest] for m in inputs])))
         states = torch.cat([states for _, states, _ in steps])
         places = torch.as_tensor(np.concatenate([at for _, _, at in steps]), device=states.device)
         sums = states.new_zeros(len(machine), states.shape[1], dtype=torch.float64)
@@ -52,15 +53,15 @@ class Centres:
             samples=states[rng.permutation(len(states))[:SAMPLES]],
         )
 
-    def squares_by_length(self, subject: Subject, inputs: Sequence[Moves]) -> np.ndarray:
+    def squares_by_length(self, pairing: Pairing, inputs: Sequence[Moves]) -> np.ndarray:
         """[moves, columns]: the mean squared distance from the centre, after each move."""
-        walked = subject.stepper.prefixes(subject.stepper.encode(inputs))
+        walked = pairing.stepper.prefixes(pairing.stepper.encode(inputs))
         return np.array([self._squares(states, at).mean(axis=0) for _, states, at in walked])
 
-    def squares_at_end(self, subject: Subject, inputs: Sequence[Moves]) -> np.ndarray:
+    def squares_at_end(self, pairing: Pairing, inputs: Sequence[Moves]) -> np.ndarray:
         """[columns]: the same after each input's last move."""
         squares = np.zeros((len(inputs), len(self.overall)))
-        for rows, states, at in subject.stepper.prefixes(subject.stepper.encode(inputs)):
+        for rows, states, at in pairing.stepper.prefixes(pairing.stepper.encode(inputs)):
             squares[rows] = self._squares(states, at)
         return squares.mean(axis=0)
 

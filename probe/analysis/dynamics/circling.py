@@ -11,7 +11,7 @@ from torch import Tensor
 from probe.analysis.dynamics.contraction import spectral_radii
 from probe.analysis.dynamics.fates import Circled, are_at_rest
 from probe.analysis.dynamics.loops import Loop, exits
-from probe.analysis.dynamics.subject import Subject
+from probe.analysis.dynamics.pairing import Pairing
 from probe.analysis.fsa.stepper import Whereabouts
 from probe.analysis.tools.progress import doing
 from probe.automata.moore import Moves
@@ -24,32 +24,32 @@ Suspect = tuple[int, Moves]
 """So many whole rounds, and then an ending."""
 
 
-def circle(subject: Subject, loops: Sequence[Loop]) -> list[Circled]:
+def circle(pairing: Pairing, loops: Sequence[Loop]) -> list[Circled]:
     """Leaves out a loop that there is no room to go round twice."""
-    ways_out = {state: exits(subject.machine, state) for state in {loop.state for loop in loops}}
-    loops = [loop for loop in loops if _most_rounds(subject, loop, ways_out[loop.state]) >= 2]
-    return _Circling(subject, loops, ways_out).outcomes() if loops else []
+    ways_out = {state: exits(pairing.machine, state) for state in {loop.state for loop in loops}}
+    loops = [loop for loop in loops if _most_rounds(pairing, loop, ways_out[loop.state]) >= 2]
+    return _Circling(pairing, loops, ways_out).outcomes() if loops else []
 
 
-def _most_rounds(subject: Subject, loop: Loop, ways_out: Sequence[Moves]) -> int:
-    room = subject.longest - len(loop.opening) - max(map(len, ways_out), default=0)
+def _most_rounds(pairing: Pairing, loop: Loop, ways_out: Sequence[Moves]) -> int:
+    room = pairing.longest - len(loop.opening) - max(map(len, ways_out), default=0)
     rounds = room // len(loop.moves)
     # Whole stints, so that coming to rest is always judged over one.
-    return rounds - rounds % STINT if subject.has_vectors and rounds > STINT else rounds
+    return rounds - rounds % STINT if pairing.has_vectors and rounds > STINT else rounds
 
 
 class _Circling:
     """All the loops in one batch, a stint at a time. `rows` number those still going."""
 
     def __init__(
-        self, subject: Subject, loops: Sequence[Loop], ways_out: dict[int, list[Moves]]
+        self, pairing: Pairing, loops: Sequence[Loop], ways_out: dict[int, list[Moves]]
     ) -> None:
-        self.subject, self.stepper, self.loops = subject, subject.stepper, loops
+        self.pairing, self.stepper, self.loops = pairing, pairing.stepper, loops
         self.moves = self.stepper.encode([loop.moves for loop in loops])
         self.places = np.array([loop.state for loop in loops])
         self.exits = [ways_out[loop.state] for loop in loops]
         self.limits = np.array(
-            [_most_rounds(subject, each, ways_out[each.state]) for each in loops]
+            [_most_rounds(pairing, each, ways_out[each.state]) for each in loops]
         )
 
     def outcomes(self) -> list[Circled]:
@@ -66,7 +66,7 @@ class _Circling:
             is_last = repeats | (self.limits[rows] <= done + STINT)
             self._try_exits(rows, ends, done, suspects)
             at_rest = are_at_rest(ends, np.minimum(STINT, self.limits[rows] - done))
-            at_rest &= self.subject.has_vectors
+            at_rest &= self.pairing.has_vectors
             for index, row in enumerate(rows.tolist()):
                 if left := self._confirmed(self.loops[row], suspects[index]):
                     found[row] = left
@@ -76,17 +76,23 @@ class _Circling:
                     if at_rest[index]:
                         resting[row] = ends[-1, index].clone()
             going = [index for index, row in enumerate(rows.tolist()) if row not in found]
-            rows, states, done = rows[going], ends[-1][going], done + STINT
-        if resting:
-            rows = np.array(list(resting))
-            origins = Whereabouts(torch.stack(list(resting.values())), self.places[rows])
-            radii = spectral_radii(self.subject, origins, self.moves[rows], STINT)
-            for row, radius in zip(resting, radii, strict=True):
-                found[row] = replace(found[row], radius=radius)
+            rows, states = rows[going], ends[-1][going]
+            done += STINT
+        for row, radius in self._radii(resting).items():
+            found[row] = replace(found[row], radius=radius)
         return [found[row] for row in range(len(self.loops))]
 
+    def _radii(self, resting: dict[int, Tensor]) -> dict[int, float | None]:
+        """By row, from the state in which each of those loops came to rest."""
+        if not resting:
+            return {}
+        rows = np.array(list(resting))
+        origins = Whereabouts(torch.stack(list(resting.values())), self.places[rows])
+        radii = spectral_radii(self.pairing, origins, self.moves[rows], STINT)
+        return dict(zip(resting, radii, strict=True))
+
     def _entered(self) -> Tensor:
-        if not self.subject.has_vectors:
+        if not self.pairing.has_vectors:
             whole = [loop.input(n) for loop, n in zip(self.loops, self.limits, strict=True)]
             self.stepper.expect(self.stepper.encode(whole))
         entered = self.stepper.start(len(self.loops))
@@ -108,7 +114,7 @@ class _Circling:
             walked = self.stepper.prefixes(self.moves[rows[going]], origins)
             for read, (within, reached, places) in enumerate(walked, 1):
                 ends[turn + 1, going[within]] = reached
-                for index in going[within[self.subject.disagrees(reached, places)]]:
+                for index in going[within[self.pairing.disagrees(reached, places)]]:
                     suspects[index].append((done + turn, self.loops[rows[index]].moves[:read]))
         return ends, suspects
 
@@ -143,12 +149,12 @@ class _Circling:
         lengths = np.array(list(map(len, endings)))
         for read, (going, states, places) in enumerate(self.stepper.prefixes(moves, origins), 1):
             if (ended := lengths[going] == read).any():
-                wrong = self.subject.disagrees(states[ended], places[ended])
+                wrong = self.pairing.disagrees(states[ended], places[ended])
                 yield from (cases[case] for case in going[ended][wrong])
 
     def _confirmed(self, loop: Loop, suspects: list[Suspect]) -> Circled | None:
         in_turn = sorted(suspects, key=lambda each: (len(loop.input(*each)), each[0]))
         for rounds, ending in islice(in_turn, MOST_TO_CONFIRM):
-            if departure := self.subject.departure(loop.input(rounds, ending)):
+            if departure := self.pairing.departure(loop.input(rounds, ending)):
                 return Circled(loop, rounds, departure)
         return None

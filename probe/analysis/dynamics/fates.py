@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from probe.analysis.dynamics.loops import Loop
-from probe.analysis.dynamics.subject import Departure
+from probe.analysis.dynamics.pairing import Departure
 from probe.automata.moore import Moves
 
 AT_REST = 1e-5

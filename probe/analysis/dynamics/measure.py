@@ -1,5 +1,6 @@
 """Everything that `dynamics` finds out about one run."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -9,14 +10,14 @@ import torch
 from probe.analysis.dynamics import roaming
 from probe.analysis.dynamics.centres import Centres
 from probe.analysis.dynamics.circling import circle
-from probe.analysis.dynamics.fates import Circled
+from probe.analysis.dynamics.fates import Circled, Fate
 from probe.analysis.dynamics.loops import exits, shortest_loops
 from probe.analysis.dynamics.options import DynamicsOptions
-from probe.analysis.dynamics.parts import StatePart, state_parts
-from probe.analysis.dynamics.path import Path, path_along
+from probe.analysis.dynamics.pairing import Departure, Pairing
 from probe.analysis.dynamics.resets import Resets, Resetter
 from probe.analysis.dynamics.roaming import Roamed
-from probe.analysis.dynamics.subject import Departure, Subject
+from probe.analysis.dynamics.state_parts import StatePart, state_parts
+from probe.analysis.dynamics.trajectory import Trajectory, path_along
 from probe.analysis.dynamics.verdict import (
     Cause,
     cause_of,
@@ -27,6 +28,8 @@ from probe.analysis.dynamics.verdict import (
 from probe.automata.moore import Moore, Moves
 from probe.runs.run import Run
 
+STREAM = 8
+"""Keeps these random inputs apart from those of `fsa`'s search, which has the same seed."""
 MOST_TO_CURE = 24
 SHORTEST_TO_CURE = 50
 ROUNDS_TO_CURE = 12
@@ -48,84 +51,96 @@ class Dynamics:
     cause: Cause
     followed: Circled | None = None
     """The loop along which the `path` goes, if it is not along the witness."""
-    path: Path | None = None
+    path: Trajectory | None = None
     resets: Resets | None = None
     distances: Sequence[tuple[StatePart, np.ndarray]] = ()
     """Each part's from its centre, after each move of the inputs that were to be cured."""
 
+    @property
+    def fates(self) -> Counter[Fate]:
+        return Counter(each.fate for each in self.circled)
+
+    @property
+    def control_length(self) -> int | None:
+        """By which few random inputs had left, if a loop is blamed."""
+        if self.cause.loop is None:
+            return None
+        return min(control_length(self.cause.loop), self.roamed.length)
+
 
 @torch.no_grad()
 def measure(run: Run, options: DynamicsOptions) -> Dynamics:
-    subject, rng = Subject(run, options), np.random.default_rng([options.seed, 8])
-    loops = shortest_loops(subject.machine, options.loops, subject.longest, subject.can_be_left)
-    circled = circle(subject, loops)
+    pairing = Pairing(run, options)
+    rng = np.random.default_rng([options.seed, STREAM])
+    loops = shortest_loops(pairing.machine, options.loops, pairing.longest, pairing.can_be_left)
+    circled = circle(pairing, loops)
     leak = soonest_leak(circled)
-    length = max(min(roaming.LENGTH, subject.longest), control_length(leak) if leak else 0)
-    roamed = roaming.roam(subject, subject.stepper.within_context(length), rng)
-    searched = subject.departure(subject.witness) if subject.witness else None
-    cause = cause_of(subject, circled, roamed, searched)
-    if cause.verdict == "rare" and length < subject.longest:  # or it may only be slow to come
-        roamed = roaming.roam(subject, subject.longest, rng)
-        cause = cause_of(subject, circled, roamed, searched)
+    length = max(min(roaming.LENGTH, pairing.longest), control_length(leak) if leak else 0)
+    roamed = roaming.roam(pairing, pairing.stepper.within_context(length), rng)
+    searched = pairing.departure(pairing.witness) if pairing.witness else None
+    cause = cause_of(pairing, circled, roamed, searched)
+    if cause.verdict == "rare" and length < pairing.longest:  # or it may only be slow to come
+        roamed = roaming.roam(pairing, pairing.longest, rng)
+        cause = cause_of(pairing, circled, roamed, searched)
     found = Dynamics(
-        machine=subject.machine,
-        matches_task=subject.matches_task,
-        trained=subject.trained,
-        longest=subject.longest,
-        has_vectors=subject.has_vectors,
+        machine=pairing.machine,
+        matches_task=pairing.matches_task,
+        trained=pairing.trained,
+        longest=pairing.longest,
+        has_vectors=pairing.has_vectors,
         circled=circled,
         roamed=roamed,
         searched=searched,
-        search_length=subject.searched,
+        search_length=pairing.search_length,
         cause=cause,
     )
     if found.cause.verdict in ("none", "machine"):
         return found
-    return _with_state(found, subject, rng)
+    return _with_state(found, pairing, rng)
 
 
-def _with_state(found: Dynamics, subject: Subject, rng: np.random.Generator) -> Dynamics:
+def _with_state(found: Dynamics, pairing: Pairing, rng: np.random.Generator) -> Dynamics:
     assert found.cause.witness is not None
-    followed, shown = soonest_leak(found.circled), found.cause.witness.moves
-    if followed:
-        (shown,) = _beyond(subject, followed, 1)
-    if not subject.has_vectors:
-        return replace(found, followed=followed, path=path_along(subject, shown, None, None))
-    centres = Centres.of(subject, found.roamed, rng)
-    parts = state_parts(subject, centres.samples)
-    departures, longer = _to_cure(found, subject)
+    followed = soonest_leak(found.circled)
+    shown = _beyond(pairing, followed, 1)[0] if followed else found.cause.witness.moves
+    if not pairing.has_vectors:
+        return replace(found, followed=followed, path=path_along(pairing, shown, None, None))
+    centres = Centres.of(pairing, found.roamed, rng)
+    parts = state_parts(pairing, centres.samples)
+    departures, longer = _to_cure(found, pairing)
     inputs = list(dict.fromkeys([*longer, *departures]))
-    resets = Resetter(subject, centres, departures, inputs).resets(parts, rng) if parts else None
+    resets = Resetter(pairing, centres, departures, inputs).resets(parts, rng) if parts else None
     culprit = resets.smallest.reset.part if resets and resets.smallest else None
     plotted = [*parts, culprit] if culprit and culprit.units else parts
-    squares = centres.squares_by_length(subject, inputs)
+    squares = centres.squares_by_length(pairing, inputs)
     return replace(
         found,
         followed=followed,
-        path=path_along(subject, shown, centres, culprit),
+        path=path_along(pairing, shown, centres, culprit),
         resets=resets,
         distances=[(part, centres.in_spreads(squares, part.columns)) for part in plotted],
     )
 
 
-def _to_cure(found: Dynamics, subject: Subject) -> tuple[list[Moves], list[Moves]]:
+def _to_cure(found: Dynamics, pairing: Pairing) -> tuple[list[Moves], list[Moves]]:
     """Inputs that show the fault which the verdict names, and the same going on for longer."""
     if found.cause.verdict == "loop":
         leaks = leaks_in_turn(found.circled)[:MOST_TO_CURE]
         each = max(1, min(ROUNDS_TO_CURE, MOST_TO_CURE // len(leaks)))
-        longer = [moves for leak in leaks for moves in _beyond(subject, leak, each)]
+        longer = [moves for leak in leaks for moves in _beyond(pairing, leak, each)]
         return [leak.witness for leak in leaks], longer
     assert found.cause.witness is not None
     witness, machine = found.cause.witness.moves, found.machine
     left = list(found.roamed.departures.items())[:MOST_TO_CURE]
     longer = [witness + ending for ending in exits(machine, machine.path(witness)[-1])]
-    longer = [moves for moves in longer if subject.has_room_for(moves)]
-    longer += [found.roamed.walks[n][: max(SHORTEST_TO_CURE, 2 * len(moves))] for n, moves in left]
+    longer = [moves for moves in longer if pairing.has_room_for(moves)]
+    for number, moves in left:
+        longer.append(found.roamed.walks[number][: max(SHORTEST_TO_CURE, 2 * len(moves))])
     return [witness, *(moves for _, moves in left)], longer
 
 
-def _beyond(subject: Subject, leak: Circled, count: int) -> list[Moves]:
+def _beyond(pairing: Pairing, leak: Circled, count: int) -> list[Moves]:
     """Its witness with up to twice the rounds, longest first, if the model has room for them."""
     rounds = np.linspace(2 * leak.rounds, leak.rounds, count, endpoint=False).astype(int)
     inputs = map(leak.with_rounds, dict.fromkeys(rounds.tolist()))
-    return [moves for moves in inputs if subject.has_room_for(moves)] or [leak.witness]
+    return [moves for moves in inputs if pairing.has_room_for(moves)] or [leak.witness]

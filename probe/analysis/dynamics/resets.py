@@ -8,8 +8,8 @@ import numpy as np
 import torch
 
 from probe.analysis.dynamics.centres import Centres
-from probe.analysis.dynamics.parts import StatePart
-from probe.analysis.dynamics.subject import Subject
+from probe.analysis.dynamics.pairing import Pairing
+from probe.analysis.dynamics.state_parts import StatePart
 from probe.analysis.fsa.stepper import NONE
 from probe.analysis.tools.progress import doing
 from probe.automata.moore import Moves
@@ -78,20 +78,20 @@ class Resetter:
 
     def __init__(
         self,
-        subject: Subject,
+        pairing: Pairing,
         centres: Centres,
         departures: Sequence[Moves],
         inputs: Sequence[Moves],
     ) -> None:
-        self.subject, self.centres = subject, centres
-        self.moves = subject.stepper.encode(inputs)
-        self.squares = centres.squares_at_end(subject, departures)
-        self.counts = _first_sightings(self.moves)
-        if not subject.matches_task:  # where the machine is wrong, to follow it is no cure
-            for row, step in np.argwhere(self.counts).tolist():
+        self.pairing, self.centres = pairing, centres
+        self.moves = pairing.stepper.encode(inputs)
+        self.squares = centres.squares_at_end(pairing, departures)
+        self.is_counted = _first_sightings(self.moves)  # [inputs, moves]
+        if not pairing.matches_task:  # where the machine is wrong, to follow it is no cure
+            for row, step in np.argwhere(self.is_counted).tolist():
                 prefix = inputs[row][: step + 1]
-                target = subject.task_answer(prefix)
-                self.counts[row, step] = target is None or target == subject.machine.answer(prefix)
+                target = pairing.task_answer(prefix)
+                self.is_counted[row, step] = target in (None, pairing.machine.answer(prefix))
 
     def resets(self, parts: Sequence[StatePart], rng: np.random.Generator) -> Resets:
         carried = np.concatenate([part.columns for part in parts])
@@ -144,19 +144,19 @@ class Resetter:
         Each answer is read before the reset, which would otherwise dictate it.
         """
         doing("resetting parts of the state")
-        centres, stepper, count = self.centres, self.subject.stepper, len(self.moves)
+        centres, stepper, count = self.centres, self.pairing.stepper, len(self.moves)
         chosen = torch.zeros(len(choices), len(centres.overall), dtype=torch.bool)
         for index, columns in enumerate(choices):
             chosen[index, columns] = True
-        chosen, errors = chosen.to(centres.overall.device), np.zeros(len(choices), dtype=int)
+        chosen = chosen.to(centres.overall.device)
+        errors = np.zeros(len(choices), dtype=int)
         walked = stepper.prefixes(np.tile(self.moves, (len(choices), 1)))
         for step, (rows, states, places) in enumerate(walked):
-            wrong = self.subject.disagrees(states, places) & self.counts[rows % count, step]
+            wrong = self.pairing.disagrees(states, places) & self.is_counted[rows % count, step]
             errors += np.bincount(rows[wrong] // count, minlength=len(choices))
             values = centres.overall if blind else centres.by_state[places]
-            states.copy_(
-                torch.where(chosen[rows // count], values, states)
-            )  # it walks on from here
+            reset = torch.where(chosen[rows // count], values, states)
+            states.copy_(reset)  # in place, so that the walk goes on from here
         return errors.tolist()
 
 

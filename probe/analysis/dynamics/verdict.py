@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from probe.analysis.dynamics.fates import Circled
+from probe.analysis.dynamics.pairing import Departure, Pairing
 from probe.analysis.dynamics.roaming import Roamed
-from probe.analysis.dynamics.subject import Departure, Subject
 
 FEWEST_ROUNDS = 2
 """For a leak to be put down to repetition."""
@@ -41,15 +41,17 @@ def control_length(leak: Circled) -> int:
 
 
 def cause_of(
-    subject: Subject, circled: Sequence[Circled], roamed: Roamed, searched: Departure | None
+    pairing: Pairing, circled: Sequence[Circled], roamed: Roamed, searched: Departure | None
 ) -> Cause:
     """A loop is blamed only if inputs that do not keep to it fare better."""
-    leak, is_common = soonest_leak(circled), roamed.share_left_by(roamed.length) >= COMMON
+    leak = soonest_leak(circled)
+    is_common = roamed.share_left_by(roamed.length) >= COMMON
     is_ahead = leak and roamed.share_left_by(control_length(leak)) < COMMON
     if leak and is_ahead and not (is_common and _leaks_all_over(circled)):
         return Cause("loop", leak.departure, leak)
-    by_chance = map(subject.departure, sorted(roamed.departures.values(), key=len))
-    known = [searched, next(filter(None, by_chance), None), *(each.departure for each in circled)]
+    by_chance = map(pairing.departure, sorted(roamed.departures.values(), key=len))
+    first_by_chance = next(filter(None, by_chance), None)
+    known = [searched, first_by_chance, *(each.departure for each in circled)]
     in_turn = sorted(filter(None, known), key=lambda each: len(each.moves))
     if witness := next((each for each in in_turn if not each.is_machines_fault), None):
         return Cause("general" if is_common else "rare", witness)

@@ -10,11 +10,13 @@ import pandas as pd
 
 from probe.analysis.dynamics.fates import Fate
 from probe.analysis.dynamics.measure import Dynamics
-from probe.analysis.dynamics.path import Path, Plane
 from probe.analysis.dynamics.resets import Resets
+from probe.analysis.dynamics.roaming import Roamed
 from probe.analysis.dynamics.summary import erring_transitions, loops_in_turn
-from probe.analysis.dynamics.wording import going_round, part_name, quoted
+from probe.analysis.dynamics.trajectory import Plane, Trajectory
+from probe.analysis.dynamics.wording import going_round, part_name
 from probe.analysis.fsa.views import state_labels
+from probe.analysis.fsa.wording import quoted
 from probe.automata.moore import Moore
 from probe.results import figures
 from probe.results.parts import Chart, Part, Table
@@ -23,7 +25,7 @@ ROWS_SHOWN = 8
 LONGEST_JOINED = 40
 WRONG = figures.PALETTE[5]
 FATES: dict[Fate, str] = {
-    "leaks": "leaks",
+    "leaks": "right at first, then wrong",
     "contracts": "stable: settles and contracts",
     "settles": "settles",
     "stays-right": "right so far",
@@ -53,19 +55,17 @@ def across(groups: Mapping[str, Sequence[Dynamics]]) -> list[Part]:
         for (label, runs), colour in zip(groups.items(), cycle(figures.PALETTE)):
             for index, found in enumerate(runs):
                 style = {"color": colour, "alpha": 0.6, "label": "_nolegend" if index else label}
-                _still_on(
-                    axes, _departures(found), len(found.roamed.walks), found.roamed.length, **style
-                )
+                _random_inputs_still_on(axes, found.roamed, **style)
         longest = max(found.roamed.length for runs in groups.values() for found in runs)
         figures.log_axis(axes, "length of input, in moves", longest)
-        figures.share_axis(axes, "still on the machine")
+        figures.share_axis(axes, "share still on the machine")
         figures.legend(axes)
 
     caption = "A line for each run: the share of random inputs on which it has not yet left it."
     return [Chart("leaving", "How long each network keeps to its machine", caption, draw)]
 
 
-def _path_chart(found: Dynamics, path: Path) -> Chart:
+def _path_chart(found: Dynamics, path: Trajectory) -> Chart:
     moves, wrong = np.arange(1, len(path.margins) + 1), path.margins < 0
 
     def draw(figure: Any) -> None:
@@ -95,21 +95,20 @@ def _path_chart(found: Dynamics, path: Path) -> Chart:
 
 
 def _draw_plane(axes: Any, plane: Plane, wrong: np.ndarray, machine: Moore) -> None:
-    names, colours = _state_names(machine), figures.colours_of(machine.answers)
+    names, by_answer = _state_names(machine), figures.colours_of(machine.answers)
+    colours = [by_answer.get(output or "", figures.CONTROL) for output in machine.outputs]
     sizes = np.linspace(5, 26, len(plane.points))
     axes.plot(*plane.points.T, color="#d8d8d8", linewidth=0.5, zorder=1)
     for state in np.unique(plane.places):
-        colour, own = (
-            colours.get(machine.outputs[state] or "", figures.CONTROL),
-            plane.places == state,
-        )
+        colour, own = colours[state], plane.places == state
         trail = np.vstack([plane.centres[state], plane.points[own]])
         axes.plot(*trail.T, color=colour, linewidth=0.8, zorder=2)
         axes.scatter(*plane.points[own].T, s=sizes[own], color=colour, lw=0, zorder=3)
     axes.scatter(*plane.points[wrong].T, s=22, marker="x", color=figures.INK, lw=0.7, zorder=4)
     entered = {target for row in machine.transitions for target in row.values()}
-    for state in entered if len(entered) <= len(figures.PALETTE) else set(plane.places.tolist()):
-        colour = colours.get(machine.outputs[state] or "", figures.CONTROL)
+    ringed = entered if len(entered) <= len(figures.PALETTE) else set(plane.places.tolist())
+    for state in ringed:
+        colour = colours[state]
         axes.scatter(*plane.centres[state], s=130, facecolor="none", edgecolor=colour, lw=1.5)
         axes.annotate(names[state], plane.centres[state], (7, 7), textcoords="offset points")
     axes.set(xlabel=plane.axis_labels[0], ylabel=plane.axis_labels[1])
@@ -127,17 +126,17 @@ def _leaving_chart(found: Dynamics) -> Chart:
             style = {"color": figures.NETWORK, "label": "loops"}
             _still_on(axes, on_loops, len(judged), found.longest, **style)
         style = {"color": figures.INK, "linestyle": ":", "label": "random inputs"}
-        _still_on(axes, _departures(found), len(found.roamed.walks), found.roamed.length, **style)
+        _random_inputs_still_on(axes, found.roamed, **style)
         figures.log_axis(axes, "length of input, in moves", max(found.longest, found.roamed.length))
-        figures.share_axis(axes, "still on the machine")
+        figures.share_axis(axes, "share still on the machine")
         figures.legend(axes)
 
     caption = "The share that have not yet led the network off. The trained lengths are shaded."
     return Chart("leaving", "Loops against random inputs", caption, draw, (6.4, 2.6))
 
 
-def _departures(found: Dynamics) -> list[int]:
-    return [len(moves) for moves in found.roamed.departures.values()]
+def _random_inputs_still_on(axes: Any, roamed: Roamed, **style: Any) -> None:
+    _still_on(axes, roamed.lengths, len(roamed.walks), roamed.length, **style)
 
 
 def _still_on(axes: Any, lengths: list[int], total: int, longest: int, **style: Any) -> None:
@@ -157,7 +156,7 @@ def _distance_chart(found: Dynamics) -> Chart:
             by_round = pd.Series(distances).rolling(period, min_periods=1).mean()
             axes.plot(moves, by_round, line, color=colour, label=part_name(part))
         axes.axhline(1, color=figures.CONTROL, linestyle=":")
-        axes.set(ylabel="distance from the centre", ylim=(0, None))
+        axes.set(ylabel="distance (1 is usual)", ylim=(0, None))
         figures.whole_numbers(axes, "moves read")
         figures.legend(axes)
 
@@ -194,7 +193,7 @@ def _loops_table(found: Dynamics) -> Table:
             "Loop": " ".join(each.loop.moves),
             "The network": FATES[each.fate],
             "Rounds": each.rounds,
-            "Spectral radius": each.radius and round(each.radius, 3),
+            "Spectral radius": each.radius,
         }
         for each in loops_in_turn(found)
     ]

@@ -15,29 +15,28 @@ from probe.analysis.dynamics.options import (
     MOVES_WITHOUT_A_STATE,
     DynamicsOptions,
 )
-from probe.analysis.dynamics.parts import StatePart
-from probe.analysis.dynamics.resets import CONTROLS, CURED, UNCURED, Resets
+from probe.analysis.dynamics.resets import CONTROLS, CURED, UNCURED, Cure, Resets
+from probe.analysis.dynamics.state_parts import StatePart
 from probe.analysis.dynamics.verdict import (
     COMMON,
     FEWEST_ROUNDS,
     HEAD_START,
     Verdict,
-    control_length,
     soonest_leak,
 )
-from probe.automata.moore import Moves
-from probe.errors import listing
-from probe.results.statistics import counted
+from probe.analysis.fsa.wording import quoted
+from probe.results.rounding import decimal, percent
+from probe.results.statistics import counted, joined
 
-LONGEST_QUOTED = 12
+MOST_UNITS_NAMED = 4
 MUCH_SHORTER = 0.75
 
-OVER_SEEDS: dict[Verdict, str] = {
-    "loop": "leak on a loop",
-    "general": "drift on ordinary long inputs",
-    "rare": "leave their machine only on rare inputs",
-    "machine": "differ from their machine only where it is wrong",
-    "none": "show no drift",
+CAUSES: dict[Verdict, str] = {
+    "loop": "drifts from its machine when one pattern is repeated",
+    "general": "drifts from its machine on ordinary inputs",
+    "rare": "leaves its machine only on rare inputs",
+    "machine": "differs from its extracted machine only where that machine is wrong",
+    "none": "shows no drift from its machine",
 }
 
 
@@ -52,19 +51,17 @@ def _cause(found: Dynamics) -> str:
     if cause.loop:
         return _blamed_loop(found, cause.loop)
     if cause.verdict == "general":
-        first = min(map(len, roamed.departures.values()))
         half = f", and half by move {roamed.half_life}" if roamed.half_life else ""
         return (
-            f"It drifts on ordinary inputs: {len(roamed.departures)} "
-            f"of {walks} lead it off its machine within {roamed.length} moves, the first at move "
-            f"{first}{half} (it was trained on up to {found.trained})."
+            f"The network {CAUSES['general']}. Of {walks}, {len(roamed.departures)} lead it off "
+            f"within {roamed.length} moves, the first at move {roamed.lengths[0]}{half} (it was "
+            f"trained on up to {found.trained})."
         )
     if cause.verdict == "rare" and cause.witness:
-        left = len(roamed.departures) or "none"
         return (
-            "It leaves its machine on rare inputs, and no loop that was followed accounts for "
-            f"it: {quoted(cause.witness.moves)} leads it off, and {left} of "
-            f"{walks} of up to {roamed.length} moves did."
+            "The network leaves its machine on rare inputs, and no loop that was followed accounts "
+            f"for it. It is led off by {quoted(cause.witness.moves)}, and by "
+            f"{len(roamed.departures) or 'none'} of {walks} of up to {roamed.length} moves."
         )
     if cause.verdict == "machine":
         example = f", such as {quoted(cause.witness.moves)}" if cause.witness else ""
@@ -80,13 +77,13 @@ def _cause(found: Dynamics) -> str:
 
 
 def _blamed_loop(found: Dynamics, leak: Circled) -> str:
-    roamed = found.roamed
-    length = min(control_length(leak), roamed.length)
+    roamed, length = found.roamed, found.control_length
+    assert length is not None
     text = (
-        f"It leaks on a loop: {going_round(leak.loop)}, the network leaves its "
-        f"machine after {counted(leak.rounds, 'round')}, at move {len(leak.witness)}. Of "
+        f"The network {CAUSES['loop']}: {going_round(leak.loop)}, it goes wrong after "
+        f"{counted(leak.rounds, 'round')}, at move {len(leak.witness)}. Of "
         f"{counted(len(roamed.walks), 'random input')}, {roamed.left_by(length) or 'none'} had "
-        f"left by move {length}"
+        f"led it off by move {length}"
     )
     if roamed.share_left_by(roamed.length) >= COMMON:
         text += f", though {len(roamed.departures)} had by move {roamed.length}"
@@ -108,10 +105,10 @@ def _whose_fault(found: Dynamics) -> str:
 def _loops(found: Dynamics) -> str:
     if not found.circled:
         return f"The machine has no loop to repeat within {found.longest:,} moves."
-    fates = Counter(each.fate for each in found.circled)
+    fates = found.fates
     unsettled = ", though its state was not seen to come to rest" if found.has_vectors else ""
     clauses: dict[Fate, str] = {
-        "leaks": "it leaks on {}",
+        "leaks": "on {} it is right at first and then wrong",
         "contracts": "on {} it is stable, settling in a state that draws nearby ones in",
         "settles": "on {} it stays right and settles, with no clear pull on nearby states",
         "stays-right": f"on {{}} it stays right for up to {found.longest:,} moves{unsettled}",
@@ -129,12 +126,12 @@ def _loops(found: Dynamics) -> str:
 
 def _quickest(found: Dynamics) -> str:
     """A loop that is not the cause is named only if it is well ahead of chance all the same."""
-    leak, lengths = soonest_leak(found.circled), list(map(len, found.roamed.departures.values()))
+    leak, lengths = soonest_leak(found.circled), found.roamed.lengths
     if found.cause.verdict != "general" or leak is None:
         return ""
     if len(leak.witness) > min(min(lengths), median(lengths) / 2):
         return ""
-    return f"It leaks soonest {going_round(leak.loop)}, after {counted(leak.rounds, 'round')}."
+    return f"It fails soonest {going_round(leak.loop)}, after {counted(leak.rounds, 'round')}."
 
 
 def _state(found: Dynamics) -> str:
@@ -148,20 +145,9 @@ def _state(found: Dynamics) -> str:
 def _resets(resets: Resets) -> str:
     errors = counted(resets.errors, "error")
     if not resets.tried:
-        return "It makes too few errors there to tell whether a reset cures them."
-    if smallest := resets.smallest:
-        name, left = part_name(smallest.reset.part), smallest.reset.errors
-        others = f"resetting as many other units leaves {smallest.control_errors:,}"
-        if not resets.cure:
-            return f"Resetting {name} leaves {left} of {errors}, but it is not special: {others}."
-        how = f"As the network leaves, that part is {_strayed(smallest.reset.distance)}" + (
-            ", and holding it at one value is a cure too."
-            if resets.cures(smallest.blind_errors)
-            else ". The reset also supplies the machine's state, so the fault may begin elsewhere."
-        )
-        if rivals := resets.other_cures:
-            how += f" A reset of {' or of '.join(map(part_name, rivals))} is a cure as well."
-        return f"Resetting {name} alone cures it: {left} of {errors} remain, while {others}. {how}"
+        return "It makes too few errors there to tell whether resetting its state removes them."
+    if resets.smallest:
+        return _smallest_reset(resets, resets.smallest)
     if not resets.cures(resets.errors_with_everything):
         return "Not even resetting the whole state cures it, so resets cannot place the fault."
     parts = [each for each in resets.tried if not each.is_everything]
@@ -174,18 +160,40 @@ def _resets(resets: Resets) -> str:
     return "No part of the state that was reset alone removes any errors."
 
 
+def _smallest_reset(resets: Resets, smallest: Cure) -> str:
+    resetting = f"Resetting {part_name(smallest.reset.part)} to its usual value after each move"
+    remaining = f"{smallest.reset.errors:,} of {counted(resets.errors, 'error')}"
+    control = f"resetting as many other units leaves {smallest.control_errors:,}"
+    if not resets.cure:
+        return f"{resetting} leaves {remaining}, but it is not special: {control}."
+    sentences = [
+        f"{resetting} cures it: {remaining} remain, while {control}.",
+        f"As the network leaves, that part is {_strayed(smallest.reset.distance)}.",
+    ]
+    if resets.cures(smallest.blind_errors):
+        sentences.append("Holding it at one value is a cure too.")
+    else:
+        sentences.append(
+            "The reset also supplies the machine's state, so the fault may begin elsewhere."
+        )
+    if rivals := resets.other_cures:
+        sentences.append(f"A reset of {joined(map(part_name, rivals), 'or')} is a cure as well.")
+    return " ".join(sentences)
+
+
 def _strayed(distance: float) -> str:
     if not math.isfinite(distance):
         return "no longer finite"
-    return f"{round(distance, 1):,g} times its usual distance from its centre"
+    return f"{decimal(distance)} times as far from that value as in inputs of the trained lengths"
 
 
 def part_name(part: StatePart) -> str:
     if not part.units:
         return part.name
-    if len(part.units) > 4:
+    if len(part.units) > MOST_UNITS_NAMED:
         return f"{len(part.units)} units of {part.name}"
-    return f"unit{'s' if len(part.units) > 1 else ''} {listing(part.units)} of {part.name}"
+    noun = "unit" if len(part.units) == 1 else "units"
+    return f"{noun} {joined(part.units)} of {part.name}"
 
 
 def going_round(loop: Loop) -> str:
@@ -193,32 +201,22 @@ def going_round(loop: Loop) -> str:
     return f"going round “{' '.join(loop.moves)}”{after}"
 
 
-def quoted(moves: Moves) -> str:
-    return f"an input of {len(moves)} moves" if moves[LONGEST_QUOTED:] else f"“{' '.join(moves)}”"
-
-
 def headline(runs: Sequence[Dynamics]) -> str:
-    verdicts = Counter(found.cause.verdict for found in runs)
-    said = [
-        f"{count} {OVER_SEEDS[verdict] if count > 1 else _singular(OVER_SEEDS[verdict])}"
-        for verdict, count in verdicts.most_common()
-    ]
-    sentences = [f"Of {len(runs)} networks, {listing(said)}."]
+    (commonest, most), *others = Counter(found.cause.verdict for found in runs).most_common()
+    sentences = [f"In {most} of {len(runs)} runs, the network {CAUSES[commonest]}."]
+    sentences += [f"In {count}, it {CAUSES[verdict]}." for verdict, count in others]
     resets = [found.resets for found in runs if found.resets]
     cures = Counter(each.cure.reset.part.name for each in resets if each.cure)
-    sentences += [f"A reset within {part} alone cures {n}." for part, n in cures.most_common()]
+    for part, count in cures.most_common():
+        sentences.append(f"In {count}, a reset within {part} alone cures it.")
     if uncured := len(resets) - cures.total():
         sentences.append(f"In {uncured}, resets single out no part of the state.")
     if wrong := sum(found.matches_task is False for found in runs):
         sentences.append(f"In {wrong}, the machine is not the task's.")
-    if unsure := sum(bool(f.cause.witness and f.cause.witness.task is None) for f in runs):
+    witnesses = [found.cause.witness for found in runs if found.cause.witness]
+    if unsure := sum(witness.task is None for witness in witnesses):
         sentences.append(f"In {unsure}, the task's answer is not known: the machine may be wrong.")
     return " ".join(sentences)
-
-
-def _singular(predicate: str) -> str:
-    verb, rest = predicate.split(" ", 1)
-    return f"{verb}s {rest.replace('their', 'its')}"
 
 
 def method(options: DynamicsOptions) -> str:
@@ -234,13 +232,13 @@ def method(options: DynamicsOptions) -> str:
         f"A state had settled if it was back in place, to within rounding, after "
         f"{STINT} rounds, and contracted if the spectral radius of a round's Jacobian, estimated "
         f"by power iteration, was under {CONTRACTING}. A loop was blamed if it leaked after "
-        f"{FEWEST_ROUNDS} rounds or more, and under {COMMON:.0%} of up to {roaming.WALKS} random "
-        f"inputs (seed {options.seed}) had left the machine by {HEAD_START} times that length; "
-        "but not if that share left later, and most loops leaked with no move in common. "
+        f"{FEWEST_ROUNDS} rounds or more, and under {percent(COMMON)} of up to {roaming.WALKS} "
+        f"random inputs (seed {options.seed}) had left the machine by {HEAD_START} times that "
+        "length; but not if that share left later, and most loops leaked with no move in common. "
         "Before a fault was called rare, random inputs were followed as far as the loops. "
         "Each part of the state, and its most displaced units, was reset after every move to its "
         "mean for the machine's state at the trained lengths, with answers read before the reset. "
-        f"That was a cure if it left at most {CURED:.0%} of the errors, while as many other units "
-        f"left {UNCURED:.0%} or more in each of {CONTROLS} draws (in most, if holding the part at "
-        "one value was a cure too)."
+        f"That was a cure if it left at most {percent(CURED)} of the errors, while as many other "
+        f"units left {percent(UNCURED)} or more in each of {CONTROLS} draws (in most, if holding "
+        "the part at one value was a cure too)."
     )

@@ -3,16 +3,23 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
-from probe.analysis.failure import findings, measure, mistake_views, mistakes, views
+from probe.analysis.failure import (
+    measure,
+    mistake_views,
+    mistake_wording,
+    mistakes,
+    summary,
+    views,
+    wording,
+)
 from probe.analysis.failure.measure import Failure, FailureOptions
 from probe.analysis.failure.mistakes import Mistakes
-from probe.analysis.failure.rungs import ENOUGH, SIGNIFICANT
 from probe.analysis.tools.base import Analysis, answers_its_task, finite_weights, fresh_inputs
 from probe.results.parts import Part
 from probe.runs.run import Run
 
 Found = Failure | Mistakes
-Kind = TypeVar("Kind", bound=Found)
+FoundT = TypeVar("FoundT", bound=Found)
 
 
 def _unseen_inputs(run: Run) -> str | None:
@@ -27,17 +34,17 @@ def _measure(run: Run, options: FailureOptions) -> Found:
 
 
 def _summary(found: Found) -> dict[str, Any]:
-    return mistakes.summary(found) if isinstance(found, Mistakes) else measure.summary(found)
+    return mistakes.summary(found) if isinstance(found, Mistakes) else summary.summary(found)
 
 
 def _finding(found: Found) -> str:
-    return mistake_views.finding(found) if isinstance(found, Mistakes) else findings.finding(found)
+    return mistake_wording.finding(found) if isinstance(found, Mistakes) else wording.finding(found)
 
 
 def _headline(runs: Sequence[Found]) -> str:
     if decoders := _only(Mistakes, runs):
-        return mistake_views.headline(decoders)
-    return findings.headline(_only(Failure, runs))
+        return mistake_wording.headline(decoders)
+    return wording.headline(_only(Failure, runs))
 
 
 def _parts(found: Found) -> list[Part]:
@@ -53,28 +60,14 @@ def _across(groups: Mapping[str, Sequence[Found]]) -> list[Part]:
     return parts
 
 
-def _groups_of(kind: type[Kind], groups: Mapping[str, Sequence[Found]]) -> dict[str, list[Kind]]:
+def _groups_of(
+    kind: type[FoundT], groups: Mapping[str, Sequence[Found]]
+) -> dict[str, list[FoundT]]:
     return {label: own for label, runs in groups.items() if (own := _only(kind, runs))}
 
 
-def _only(kind: type[Kind], runs: Sequence[Found]) -> list[Kind]:
+def _only(kind: type[FoundT], runs: Sequence[Found]) -> list[FoundT]:
     return [found for found in runs if isinstance(found, kind)]
-
-
-def _method(options: FailureOptions) -> str:
-    return (
-        f"For a classifier, up to {options.count} inputs that were not in training were drawn at "
-        f"the top trained complexity and the next (seed {options.seed}). Explanations of its "
-        "answers were fitted on about a third of them and scored on the rest: one constant; the "
-        "true answer; the length; the last or first j content words; the words in any order; and "
-        f"merged classes. An explanation had to fit {ENOUGH:.0%} of the answers (merged classes: "
-        f"κ = {ENOUGH} at both complexities, and no dependence on the true class within a group, "
-        "by χ²). A shortcut also had to fit where the task's own answers do not follow it. Rivals "
-        "were compared by a sign test on the inputs that only one of them fitted (one-sided, "
-        f"p < {SIGNIFICANT}), and of two nested ones the narrower was kept unless it lost. For an "
-        f"encoder-decoder, its outputs for up to {options.count} inputs of each set that were not "
-        "in training were compared with their targets."
-    )
 
 
 ANALYSIS = Analysis(
@@ -90,9 +83,23 @@ ANALYSIS = Analysis(
         "commonest_mistake": "Commonest mistake",
         "accuracy": "Unseen accuracy",
     },
+    terms={
+        "compositional": "it gives the true answer",
+        "majority": "it gives one answer to nearly everything",
+        "length": "its answer follows from the input's length",
+        "suffix": "its answer follows from the last few words",
+        "prefix": "its answer follows from the first few words",
+        "bag-of-words": "its answer does not depend on the order of the words",
+        "merged-classes": "it knows only which group of classes the answer is in",
+        "cannot-tell": "the inputs do not settle which strategy it follows",
+        "unexplained": "none of the strategies that were tried explains its answers",
+        "Suffix": "how many of the last words its answer follows from",
+        "Prefix": "how many of the first words its answer follows from",
+        "Fit": "the share of its answers that the strategy predicts",
+    },
     finding=_finding,
     headline=_headline,
     parts=_parts,
     across=_across,
-    method=_method,
+    method=wording.method,
 )

@@ -20,7 +20,7 @@ FEWEST_IF_GUESSING = 30
 
 
 @dataclass(frozen=True)
-class Within:
+class WithinGroup:
     """How the network answers the inputs whose true answer is in one group of several classes."""
 
     group: tuple[str, ...]
@@ -63,21 +63,21 @@ def merged_classes(classes: Sequence[str], pairs: Sequence[Pair]) -> Partition |
     return next((each for each, score in tried if score >= best - NEARLY_AS_GOOD), None)
 
 
-def within(group: tuple[str, ...], pairs: Sequence[Pair]) -> Within:
+def within_group(group: tuple[str, ...], pairs: Sequence[Pair]) -> WithinGroup:
     from scipy.special import chdtrc
 
     counts = Counter(pair for pair in pairs if pair[0] in group)
     truths = sorted({truth for truth, _ in counts})
     answers = sorted({answer for _, answer in counts})
     if not counts:
-        return Within(group, inputs=0, right=0, by_chance=0, p_value=1, has_enough=False)
+        return WithinGroup(group, inputs=0, right=0, by_chance=0, p_value=1, has_enough=False)
     table = np.array([[counts[truth, answer] for answer in answers] for truth in truths])
     expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
     is_right = np.equal.outer(truths, answers)
     freedom = (len(truths) - 1) * (len(answers) - 1)
     p_value = chdtrc(freedom, ((table - expected) ** 2 / expected).sum()) if freedom else 1
     fewest = FEWEST_IF_CONSTANT if len(answers) == 1 else FEWEST_IF_GUESSING
-    return Within(
+    return WithinGroup(
         group,
         inputs=counts.total(),
         right=int(table[is_right].sum()),

@@ -32,7 +32,7 @@ class Item:
     weight: float = 1.0
 
 
-class Inputs:
+class UnseenInputs:
     """Drawn at the first two complexities, from the top trained one, that have unseen inputs.
 
     One whose inputs all have one answer, as Dyck's odd lengths do, is passed over if it can be.

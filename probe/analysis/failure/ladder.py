@@ -11,26 +11,29 @@ from typing import Literal
 
 import numpy as np
 
-from probe.analysis.failure.inputs import Inputs, Item
+from probe.analysis.failure.inputs import Item, UnseenInputs
 from probe.automata.moore import Moves
 
 Strategy = Literal[
     "majority", "compositional", "length", "suffix", "prefix", "bag-of-words", "merged-classes"
 ]
+End = Literal["suffix", "prefix"]
 Answerer = Callable[[Sequence[Moves]], list[str | None]]
 """The network, or the task."""
-Rule = Callable[[Sequence[Item]], list[str | None]]
+Predictor = Callable[[Sequence[Item]], list[str | None]]
 """An answer for each item, or None where the rule has nothing to say."""
 
 SHUFFLES = 3
+GLANCE = 20
+"""Inputs that are tried first, since they refute most predictors at little cost."""
 
 
 @dataclass(frozen=True)
 class Explanation:
     strategy: Strategy
     label: str
-    predict: Rule
-    control: Rule | None = None
+    predict: Predictor
+    control: Predictor | None = None
     """The same shortcut, taken through the task's answers."""
     window: int | None = None
     """How many words a suffix or prefix has."""
@@ -47,7 +50,7 @@ def commonest_answer(answerer: Answerer, items: Sequence[Item]) -> str | None:
     return Counter(answerer([item.moves for item in items])).most_common(1)[0][0]
 
 
-def constant(inputs: Inputs) -> Explanation:
+def constant(inputs: UnseenInputs) -> Explanation:
     answer = commonest_answer(inputs.network, inputs.fitting)
 
     def always(items: Sequence[Item]) -> list[str | None]:
@@ -56,56 +59,85 @@ def constant(inputs: Inputs) -> Explanation:
     return Explanation("majority", f"always {answer}", always, control=always)
 
 
-def length_alone(inputs: Inputs) -> Explanation:
-    def usual(answerer: Answerer) -> Rule:
+def length_alone(inputs: UnseenInputs) -> Explanation:
+    def usual(answerer: Answerer) -> Predictor:
         return _usual(answerer, inputs.fitting, lambda item: item.complexity)
 
     return Explanation("length", "the input's length", usual(inputs.network), usual(inputs.task))
 
 
-def window(strategy: Literal["suffix", "prefix"], length: int, inputs: Inputs) -> Explanation:
-    """The network's own answer to the last or first few words alone.
-
-    Those words may not be a phrase (`'s child`), so if it fits better, its usual answer to longer
-    inputs that have them is taken instead.
-    """
-
-    def kept(item: Item) -> Moves:
-        return item.moves[-length:] if strategy == "suffix" else item.moves[:length]
-
-    def rule(answerer: Answerer, prefer_usual: bool) -> Rule:
-        usual = _usual(answerer, inputs.fitting, kept)
-
-        def predict(items: Sequence[Item]) -> list[str | None]:
-            alone, voted = answerer([kept(item) for item in items]), usual(items)
-            first, second = (voted, alone) if prefer_usual else (alone, voted)
-            # An input no longer than the window would match trivially.
-            return [
-                (best or other) if len(item.moves) > length else None
-                for item, best, other in zip(items, first, second, strict=True)
-            ]
-
-        return predict
-
-    def better_rule(answerer: Answerer) -> Rule:
-        wanted = answerer([item.moves for item in inputs.fitting])
-
-        def matches(each: Rule) -> int:
-            return sum(a == b for a, b in zip(each(inputs.fitting), wanted, strict=True))
-
-        return max(rule(answerer, False), rule(answerer, True), key=matches)
-
-    end = "last" if strategy == "suffix" else "first"
+def window(end: End, length: int, inputs: UnseenInputs) -> Explanation:
+    """The answer follows from the last or first few words."""
+    words = _Window(end, length, inputs.fitting)
+    side = "last" if end == "suffix" else "first"
     return Explanation(
-        strategy,
-        label=f"the {end} word" if length == 1 else f"the {end} {length} words",
-        predict=better_rule(inputs.network),
-        control=better_rule(inputs.task),
+        end,
+        label=f"the {side} word" if length == 1 else f"the {side} {length} words",
+        predict=words.best_predictor(inputs.network),
+        control=words.best_predictor(inputs.task),
         window=length,
     )
 
 
-def bag_of_words(inputs: Inputs, rng: np.random.Generator) -> Explanation:
+@dataclass(frozen=True)
+class _Window:
+    end: End
+    length: int
+    fitting: Sequence[Item]
+
+    def best_predictor(self, answerer: Answerer) -> Predictor:
+        """The answer to the window's words alone, or the usual one to inputs that have them.
+
+        Those words may not be a phrase (`'s child`), or be answered otherwise when nothing comes
+        with them, and may be too many for each to have a usual answer. A longer window would then
+        win. So they are also set in one fixed input, which is taken if it gives every answer.
+        """
+
+        def alone(items: Sequence[Item]) -> list[str | None]:
+            return answerer([self._kept(item) for item in items])
+
+        def set_in_another(items: Sequence[Item]) -> list[str | None]:
+            return answerer([self._transplanted(item) for item in items])
+
+        def misses(predictor: Predictor, items: Sequence[Item]) -> int:
+            wanted = answerer([item.moves for item in items])
+            return sum(a != b for a, b in zip(predictor(items), wanted, strict=True))
+
+        longer = [item for item in self.fitting if self._is_longer(item)]
+        usual = _usual(answerer, self.fitting, self._kept)
+        candidates = [self._either(alone, usual), self._either(usual, alone)]
+        best = min(candidates, key=lambda each: misses(each, longer))
+        if not misses(best, longer):
+            return best
+        transplanted = self._either(set_in_another, best)
+        if misses(transplanted, longer[:GLANCE]) or misses(transplanted, longer):
+            return best
+        return transplanted
+
+    def _either(self, first: Predictor, second: Predictor) -> Predictor:
+        """The second speaks where the first is silent."""
+
+        def predict(items: Sequence[Item]) -> list[str | None]:
+            answers = zip(items, first(items), second(items), strict=True)
+            return [(a or b) if self._is_longer(item) else None for item, a, b in answers]
+
+        return predict
+
+    def _is_longer(self, item: Item) -> bool:
+        """An input no longer than the window would match trivially."""
+        return len(item.moves) > self.length
+
+    def _kept(self, item: Item) -> Moves:
+        return item.moves[-self.length :] if self.end == "suffix" else item.moves[: self.length]
+
+    def _transplanted(self, item: Item) -> Moves:
+        host = self.fitting[-1].moves  # of the higher complexity
+        if self.end == "suffix":
+            return host[: -self.length] + self._kept(item)
+        return self._kept(item) + host[self.length :]
+
+
+def bag_of_words(inputs: UnseenInputs, rng: np.random.Generator) -> Explanation:
     """The network's own answer to the same words in another order that the task allows."""
 
     def is_input(moves: Moves) -> bool:
@@ -125,7 +157,7 @@ def bag_of_words(inputs: Inputs, rng: np.random.Generator) -> Explanation:
                 moves = tuple(swapped)
         return moves
 
-    def rule(answerer: Answerer) -> Rule:
+    def rule(answerer: Answerer) -> Predictor:
         def predict(items: Sequence[Item]) -> list[str | None]:
             answers = answerer([reordered(item.moves) for item in items])
             return [
@@ -153,7 +185,9 @@ def _shared_start(first: Moves, second: Moves) -> int:
     return next(differing, len(first))
 
 
-def _usual(answerer: Answerer, fitting: Sequence[Item], kind: Callable[[Item], Hashable]) -> Rule:
+def _usual(
+    answerer: Answerer, fitting: Sequence[Item], kind: Callable[[Item], Hashable]
+) -> Predictor:
     """The commonest answer to the fitting items of the same kind."""
     inputs = [item.moves for item in fitting]
     given = dict(zip(inputs, answerer(inputs), strict=True))

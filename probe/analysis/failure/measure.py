@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from probe.analysis.failure import contest, ladder, rungs
 from probe.analysis.failure.contest import LONGEST_WINDOW
-from probe.analysis.failure.inputs import Inputs, Item
-from probe.analysis.failure.ladder import Explanation
+from probe.analysis.failure.inputs import Item, UnseenInputs
+from probe.analysis.failure.ladder import Explanation, Strategy
 from probe.analysis.failure.rungs import ENOUGH, Rung
 from probe.analysis.tools.base import Options
 from probe.analysis.tools.classifying import as_classifier
@@ -22,6 +22,8 @@ from probe.tasks.grammar import spell
 
 SUBSTITUTED_INPUTS = 60
 EXAMPLES = 8
+
+Explained = Strategy | Literal["cannot-tell", "unexplained"]
 
 
 @dataclass(frozen=True)
@@ -55,10 +57,15 @@ class Failure:
         return _chosen(self.survivors)
 
     @property
-    def strategy(self) -> str:
+    def strategy(self) -> Explained:
         if self.chosen:
             return self.chosen.strategy
         return "cannot-tell" if self.survivors else "unexplained"
+
+    @property
+    def rivals(self) -> list[Rung]:
+        """The survivors, with the best fit first."""
+        return sorted(self.survivors, key=lambda rung: -rung.fit)
 
     @property
     def complexities(self) -> list[int]:
@@ -96,7 +103,7 @@ class Failure:
 
 def measure(run: Run, options: FailureOptions) -> Failure:
     run, rng = as_classifier(run), np.random.default_rng(options.seed)
-    inputs = Inputs(run, options.count, rng)
+    inputs = UnseenInputs(run, options.count, rng)
     bag = ladder.bag_of_words(inputs, rng)
     explanations = [*_explanations(inputs), bag]
     items = rungs.contest_items(explanations, inputs)
@@ -106,8 +113,7 @@ def measure(run: Run, options: FailureOptions) -> Failure:
     survivors = contest.survivors(scored)
     chosen = _chosen(survivors)
 
-    targets = Counter(example.target[0] for example in run.splits["train"])
-    (majority, most), (_, second) = [*targets.most_common(2), ("", 0)][:2]
+    majority, margin = _training_majority(run)
     longest = [item for item in inputs.scored if item.complexity == inputs.complexities[-1]]
     return Failure(
         rungs=scored,
@@ -118,46 +124,25 @@ def measure(run: Run, options: FailureOptions) -> Failure:
         has_unanswerable=inputs.has_unanswerable,
         constant=ladder.commonest_answer(inputs.network, inputs.fitting),
         training_majority=majority,
-        majority_margin=(most - second) / targets.total(),
+        majority_margin=margin,
         forgetting=_forgetting(run, inputs, longest[:SUBSTITUTED_INPUTS], rng),
         examples=_examples(inputs, longest, chosen.explanation if chosen else None),
     )
-
-
-def summary(found: Failure) -> dict[str, Any]:
-    chosen, strategy = found.chosen, found.strategy
-    is_constant = strategy == "majority"
-    window = chosen and chosen.window
-    right, inputs = found.counts()
-    return {
-        "strategy": strategy,
-        "suffix_length": window if strategy == "suffix" else None,
-        "prefix_length": window if strategy == "prefix" else None,
-        "fit": chosen and chosen.fit,
-        "rivals": list(map(_named, found.survivors)) if strategy == "cannot-tell" else None,
-        "task_allows": list(map(_named, found.allowed)),
-        "accuracy": found.accuracy,
-        "right": right,
-        "inputs": inputs,
-        "balanced": found.balanced,
-        "chance": found.chance,
-        "complexities": found.complexities,
-        "constant_answer": found.constant if is_constant else None,
-        "is_training_majority": found.constant == found.training_majority if is_constant else None,
-        "majority_margin": found.majority_margin,
-        "merged_classes": chosen and chosen.partition,
-    }
-
-
-def _named(rung: Rung) -> dict[str, Any]:
-    return {"strategy": rung.strategy, "length": rung.window, "fit": rung.fit}
 
 
 def _chosen(survivors: Sequence[Rung]) -> Rung | None:
     return survivors[0] if len(survivors) == 1 and survivors[0].standing == "passed" else None
 
 
-def _explanations(inputs: Inputs) -> list[Explanation]:
+def _training_majority(run: Run) -> tuple[str, float]:
+    """The commonest class, and the share of the examples by which it leads the next."""
+    targets = Counter(example.target[0] for example in run.splits["train"])
+    (majority, most), *others = targets.most_common()
+    second = others[0][1] if others else 0
+    return majority, (most - second) / targets.total()
+
+
+def _explanations(inputs: UnseenInputs) -> list[Explanation]:
     explanations = [ladder.constant(inputs), ladder.composition(), ladder.length_alone(inputs)]
     longest = inputs.complexities[-1]
     for end in ("suffix", "prefix"):
@@ -172,19 +157,18 @@ def _explanations(inputs: Inputs) -> list[Explanation]:
 
 
 def _forgetting(
-    run: Run, inputs: Inputs, items: Sequence[Item], rng: np.random.Generator
+    run: Run, inputs: UnseenInputs, items: Sequence[Item], rng: np.random.Generator
 ) -> pd.DataFrame:
     """How often the answer changes when the content word so far from the end is replaced."""
     trials = []
     for item in items:
         tokens = spell(item.moves)
-        variants = filter(
-            None, (substituted(run, tokens, at, rng) for at in reversed(range(len(tokens))))
-        )
-        for distance, edited in enumerate(variants):
-            trials += [
-                (distance, item, each, truth) for each in edited if (truth := run.task.answer(each))
-            ]
+        from_the_end = (substituted(run, tokens, at, rng) for at in reversed(range(len(tokens))))
+        of_content_words = filter(None, from_the_end)
+        for distance, variants in enumerate(of_content_words):
+            for variant in variants:
+                if truth := run.task.answer(variant):
+                    trials.append((distance, item, variant, truth))
     outputs = run.network.outputs([tokens for _, _, tokens, _ in trials])
     answers = dict(zip(items, inputs.answers(items), strict=True))
     rows = [
@@ -196,7 +180,7 @@ def _forgetting(
 
 
 def _examples(
-    inputs: Inputs, items: Sequence[Item], explanation: Explanation | None
+    inputs: UnseenInputs, items: Sequence[Item], explanation: Explanation | None
 ) -> pd.DataFrame:
     """Mistakes first; and, of those, inputs that end or begin alike, so that such a rule shows."""
     answers = dict(zip(items, inputs.answers(items), strict=True))

@@ -1,4 +1,4 @@
-"""The words, figures and tables of a `failure` report on encoder-decoders."""
+"""The figures and tables of a `failure` report on encoder-decoders."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -6,41 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from probe.analysis.failure.mistakes import Mistakes, Written, kinds_of
-from probe.errors import listing
+from probe.analysis.failure.mistakes import Mistakes, Written, kinds_of, right_among
 from probe.results import figures
 from probe.results.parts import Chart, Part, Table
-from probe.results.statistics import Estimate, counted
+from probe.results.statistics import counted
 
 EXAMPLES_OF_EACH = 3
 MOST_REPLACEMENTS = 10
-
-
-def finding(found: Mistakes) -> str:
-    inputs = counted(len(found.written), "unseen input")
-    if not (kinds := kinds_of(found.written)):
-        return f"No mistakes: it is right on each of {inputs}, from the sets {listing(found.sets)}."
-    tally = listing(f"{kind} in {count}" for kind, count in kinds.items())
-    sentences = [f"It is wrong on {len(found.wrong)} of {inputs}: {tally}."]
-    commonest = next(iter(kinds))
-    for detail, count in found.details(commonest).most_common(1):
-        sentences.append(f"Under “{commonest}”, the commonest is “{detail}”, in {count}.")
-    by_set = (
-        f"{sum(kinds_of(written).values())} of {len(written)} in {name}"
-        for name, written in found.sets.items()
-    )
-    return " ".join([*sentences, f"By set, it is wrong on {listing(by_set)}."])
-
-
-def headline(runs: Sequence[Mistakes]) -> str:
-    accuracy = Estimate.of_scores(found.accuracy for found in runs)
-    kinds = kinds_of(each for found in runs for each in found.written)
-    erring = Counter(kind for found in runs for kind in kinds_of(found.written))
-    tally = listing(f"{kind} {count} times, by {erring[kind]}" for kind, count in kinds.items())
-    return (
-        f"Mistakes of {len(runs)} networks: {tally or 'none'}. Accuracy on unseen inputs is "
-        f"{accuracy}."
-    )
 
 
 def parts(found: Mistakes) -> list[Part]:
@@ -78,8 +50,7 @@ def _counts(heading: str, groups: Mapping[str, Sequence[Written]]) -> pd.DataFra
     kinds = kinds_of(each for written in groups.values() for each in written)
     rows = []
     for name, written in groups.items():
-        own = kinds_of(written)
-        right = len(written) - sum(own.values())
+        own, right = kinds_of(written), right_among(written)
         rows.append([name, len(written), right, *(own.get(kind, 0) for kind in kinds)])
     return pd.DataFrame(rows, columns=[heading, "Inputs", "Right", *map(str.capitalize, kinds)])
 

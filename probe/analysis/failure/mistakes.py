@@ -46,6 +46,13 @@ class Mistakes:
     def accuracy(self) -> float:
         return 1 - len(self.wrong) / len(self.written)
 
+    @property
+    def commonest(self) -> str | None:
+        """The kind, or all those that tie."""
+        kinds = kinds_of(self.written)
+        most = max(kinds.values(), default=0)
+        return " or ".join(sorted(kind for kind in kinds if kinds[kind] == most)) or None
+
     def details(self, kind: str) -> Counter[str]:
         mistakes = (each.mistake for each in self.written if each.mistake)
         return Counter(each.detail for each in mistakes if each.kind == kind and each.detail)
@@ -54,6 +61,10 @@ class Mistakes:
 def kinds_of(written: Iterable[Written]) -> dict[str, int]:
     """Counts, the commonest first."""
     return dict(Counter(each.mistake.kind for each in written if each.mistake).most_common())
+
+
+def right_among(written: Iterable[Written]) -> int:
+    return sum(each.mistake is None for each in written)
 
 
 def measure(run: Run, options: FailureOptions) -> Mistakes:
@@ -72,11 +83,10 @@ def measure(run: Run, options: FailureOptions) -> Mistakes:
 
 def summary(found: Mistakes) -> dict[str, Any]:
     kinds = kinds_of(found.written)
-    most = max(kinds.values(), default=0)
     return {
         "accuracy": found.accuracy,
         **_counts(found.written),
-        "commonest_mistake": " or ".join(sorted(k for k in kinds if kinds[k] == most)) or None,
+        "commonest_mistake": found.commonest,
         "mistake_details": {
             kind: dict(details.most_common()) for kind in kinds if (details := found.details(kind))
         },
@@ -108,5 +118,4 @@ def _judged(run: Run, example: Example, output: Tokens) -> Written:
 
 
 def _counts(written: list[Written]) -> dict[str, Any]:
-    kinds = kinds_of(written)
-    return {"right": len(written) - sum(kinds.values()), "inputs": len(written), "mistakes": kinds}
+    return {"right": right_among(written), "inputs": len(written), "mistakes": kinds_of(written)}

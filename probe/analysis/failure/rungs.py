@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from probe.analysis.failure import groups
-from probe.analysis.failure.inputs import Inputs, Item
+from probe.analysis.failure.inputs import Item, UnseenInputs
 from probe.analysis.failure.ladder import Explanation, Strategy
 
 ENOUGH = 0.85
@@ -45,7 +45,7 @@ class Rung:
     """The telling inputs on which the network goes by this shortcut, and how many there are."""
     explanation: Explanation | None = None
     partition: groups.Partition | None = None
-    within: list[groups.Within] = field(default_factory=list)
+    within: list[groups.WithinGroup] = field(default_factory=list)
     ignores_order: bool = False
     """Whether the true answer stays in its group of the partition when the words are shuffled."""
 
@@ -61,7 +61,7 @@ def outnumbers(wins: int, losses: int) -> bool:
     return wins > losses and bool(bdtr(losses, wins + losses, 0.5) < SIGNIFICANT)
 
 
-def contest_items(explanations: Sequence[Explanation], inputs: Inputs) -> list[Item]:
+def contest_items(explanations: Sequence[Explanation], inputs: UnseenInputs) -> list[Item]:
     """The scored items, and after them more of the kinds on which a shortcut's case turns."""
     items = list(inputs.scored)
     shortcuts = [each for each in explanations if each.control and fit(each, inputs) >= ENOUGH]
@@ -81,12 +81,12 @@ def contest_items(explanations: Sequence[Explanation], inputs: Inputs) -> list[I
     return items
 
 
-def fit(explanation: Explanation, inputs: Inputs) -> float:
+def fit(explanation: Explanation, inputs: UnseenInputs) -> float:
     hits = _matches(explanation.predict(inputs.scored), inputs.answers(inputs.scored))
     return _share(hits, inputs.scored)
 
 
-def of_explanation(explanation: Explanation, inputs: Inputs, items: Sequence[Item]) -> Rung:
+def of_explanation(explanation: Explanation, inputs: UnseenInputs, items: Sequence[Item]) -> Rung:
     predicted, scored = explanation.predict(items), inputs.scored
     hits = _matches(predicted, inputs.answers(items))
     fits = [_share(hits, scored, level) for level in inputs.complexities]
@@ -118,7 +118,7 @@ def of_explanation(explanation: Explanation, inputs: Inputs, items: Sequence[Ite
     )
 
 
-def of_merged_classes(inputs: Inputs, items: Sequence[Item], bag: Explanation) -> Rung | None:
+def of_merged_classes(inputs: UnseenInputs, items: Sequence[Item], bag: Explanation) -> Rung | None:
     def pairs(of: Sequence[Item]) -> list[groups.Pair]:
         return list(zip((item.truth for item in of), inputs.answers(of), strict=True))
 
@@ -128,8 +128,8 @@ def of_merged_classes(inputs: Inputs, items: Sequence[Item], bag: Explanation) -
     levels = [pairs([i for i in inputs.scored if i.complexity == n]) for n in inputs.complexities]
     kappas = [groups.kappa(partition, level) for level in levels]
     merged = [group for group in partition if len(group) > 1]
-    within = [groups.within(group, pairs(inputs.scored)) for group in merged]
-    within_a_level = [groups.within(group, level) for group in merged for level in levels]
+    within = [groups.within_group(group, pairs(inputs.scored)) for group in merged]
+    within_a_level = [groups.within_group(group, level) for group in merged for level in levels]
     standing: Standing = "passed" if all(each.has_enough for each in within) else "too few inputs"
     if any(each.p_value < SIGNIFICANT for each in (*within, *within_a_level)):
         standing = "failed"
@@ -137,9 +137,10 @@ def of_merged_classes(inputs: Inputs, items: Sequence[Item], bag: Explanation) -
     hits = [group_of[truth] == group_of[answer] for truth, answer in pairs(items)]
     assert bag.control
     shuffled = zip(items, bag.control(items), strict=True)
+    in_braces = ["{" + ", ".join(group) + "}" for group in partition]
     return Rung(
         strategy="merged-classes",
-        label="only whether it is " + " or ".join("{" + ", ".join(g) + "}" for g in partition),
+        label=f"only whether it is {' or '.join(in_braces)}",
         fit=min(kappas),
         fits=kappas,
         hits=np.array(hits, dtype=float),
@@ -150,7 +151,7 @@ def of_merged_classes(inputs: Inputs, items: Sequence[Item], bag: Explanation) -
     )
 
 
-def _least_fits(inputs: Inputs) -> np.ndarray:
+def _least_fits(inputs: UnseenInputs) -> np.ndarray:
     """At each complexity. More is asked where the true answer fits well."""
     right = _matches([item.truth for item in inputs.scored], inputs.answers(inputs.scored))
     accuracies = [_share(right, inputs.scored, level) for level in inputs.complexities]

@@ -1,5 +1,6 @@
 """The figures and tables of a `failure` report on classifiers."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,12 +8,12 @@ from typing import Any
 import pandas as pd
 
 from probe.analysis.failure import contest
-from probe.analysis.failure.findings import strategy_name
 from probe.analysis.failure.measure import Failure
 from probe.analysis.failure.rungs import ENOUGH, Rung
 from probe.analysis.tools.charts import seeds_chart
 from probe.results import figures
 from probe.results.parts import Chart, HeatMap, Part, Table
+from probe.results.rounding import decimal
 
 FORGETTING = "Which words change the answer?"
 
@@ -43,7 +44,7 @@ def parts(found: Failure) -> list[Part]:
 
     left = (
         "One of each kind. Blue marks what is left when they meet on the inputs where they "
-        f"disagree. A fit must reach {ENOUGH}, the dashed line."
+        f"disagree. A fit must reach {decimal(ENOUGH)}, the dashed line."
     )
     replaced = f"One content word of an input of complexity {found.complexities[-1]} is replaced."
     counts = "Counts of unseen inputs: {} of {} are right.".format(*found.counts())
@@ -59,7 +60,7 @@ def parts(found: Failure) -> list[Part]:
 
 def across(groups: Mapping[str, Sequence[Failure]]) -> list[Part]:
     columns = min(3, len(groups))
-    rows = -(-len(groups) // columns)
+    rows = math.ceil(len(groups) / columns)
 
     def draw(figure: Any) -> None:
         for index, (label, runs) in enumerate(groups.items(), 1):
@@ -67,7 +68,7 @@ def across(groups: Mapping[str, Sequence[Failure]]) -> list[Part]:
             axes.set_title(label, wrap=True)
         figures.legend(axes)
 
-    counts = {label: Counter(map(strategy_name, runs)) for label, runs in groups.items()}
+    counts = {label: Counter(map(_strategy_name, runs)) for label, runs in groups.items()}
     frame = pd.DataFrame(counts).fillna(0).astype(int).rename_axis("Strategy").reset_index()
     accuracies = {label: [found.accuracy for found in runs] for label, runs in groups.items()}
     return [
@@ -77,10 +78,15 @@ def across(groups: Mapping[str, Sequence[Failure]]) -> list[Part]:
     ]
 
 
+def _strategy_name(found: Failure) -> str:
+    window = found.chosen and found.chosen.window
+    return f"{found.strategy} of {window}" if window else found.strategy
+
+
 def _best_of_each_kind(found: Failure) -> list[Rung]:
     best: dict[str, Rung] = {}
     for rung in sorted(found.rungs, key=lambda rung: (rung not in found.survivors, -rung.fit)):
-        if rung.fit == rung.fit:
+        if not math.isnan(rung.fit):
             best.setdefault(rung.strategy, rung)
     return [rung for rung in found.rungs if rung in best.values() or rung in found.survivors]
 
@@ -90,22 +96,23 @@ def _short_label(rung: Rung) -> str:
 
 
 def _ladder_table(found: Failure) -> Table:
-    fits = [f"Fit at {level} (n = {found.counts(level)[1]})" for level in found.complexities]
+    fits = [f"Fit at complexity {level}" for level in found.complexities]
     rows = [
         [
             rung.label + (" (κ)" if rung.strategy == "merged-classes" else ""),
             *rung.fits,
             rung.task_accuracy,
-            found.chance,
             "{} of {}".format(*rung.followed) if rung.followed else None,
             _outcome(rung, found),
         ]
         for rung in found.rungs
     ]
-    further = ["Its own accuracy", "A constant's", "Fits where the task needs more", "Outcome"]
+    further = ["Its own accuracy", "Fits where the task needs more", "Outcome"]
     frame = pd.DataFrame(rows, columns=["Explanation", *fits, *further])
+    sizes = " and ".join(str(found.counts(level)[1]) for level in found.complexities)
     caption = (
-        "Its own accuracy is what following it would score. A score such as 20 to 3 counts the "
+        f"The fits are over {sizes} inputs. Its own accuracy is what following it would score, "
+        f"where a constant answer gets {decimal(found.chance)}. A score such as 20 to 3 counts the "
         "inputs that only the winner fits, and only the loser. The last two columns include "
         "further inputs, which were sought out to tell explanations apart."
     )
@@ -146,4 +153,4 @@ def _forgetting(axes: Any, runs: Sequence[Failure]) -> None:
         )
         figures.control_line(axes, frame["distance"], frame["should"], "the true answer")
     figures.whole_numbers(axes, "content words from the end")
-    figures.share_axis(axes, "answer changes")
+    figures.share_axis(axes, "share of answers that change")

@@ -1,6 +1,6 @@
 """How are the network's states laid out?"""
 
-from probe.analysis.geometry import measure, recorded, views
+from probe.analysis.geometry import measure, recorded, views, wording
 from probe.analysis.tools.base import Analysis, OnRecordings, finite_weights, states
 
 ANALYSIS = Analysis(
@@ -15,9 +15,13 @@ ANALYSIS = Analysis(
         "analogy.untrained.nearest": "Untrained analogy",
         "variables.*.silhouette": "* silhouette",
     },
-    finding=views.finding,
-    headline=views.headline,
+    terms={
+        "Nearest its referent": "the share of phrases whose state is nearest to the right name's",
+        "Analogy finds it": "the share of withheld reflexives that lie where other names predict",
+    },
+    finding=wording.finding,
+    headline=wording.headline,
     parts=views.parts,
-    method=views.method,
+    method=wording.method,
     on_recordings=OnRecordings(recorded.measure, recorded.finding, recorded.method),
 )

@@ -1,7 +1,7 @@
 """Whether a variable groups the states, and whether something duller might explain it."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, Literal
+from typing import Literal, TypedDict
 
 import numpy as np
 
@@ -12,6 +12,19 @@ SOME_GROUPING, CLEAR_CLUSTERS = 0.05, 0.25
 BEYOND_A_RIVAL = 0.025
 FEWEST_POINTS = 10
 
+Grade = Literal["clear", "loose", "none"]
+
+
+class Clusters(TypedDict):
+    """Of one variable, as the JSON has it."""
+
+    clusters: Grade
+    silhouette: float
+    untrained: float | None
+    shuffled: float
+    p: float
+    rivals: list[str]
+
 
 def clustering(
     states: np.ndarray,
@@ -19,24 +32,24 @@ def clustering(
     values: np.ndarray,
     rivals: Mapping[str, np.ndarray] | None = None,
     inputs: np.ndarray | None = None,
-) -> dict[str, Any]:
-    """Nothing if the variable has too few values, or one class, or a class for every point.
+) -> Clusters | None:
+    """None if the variable has too few values, or one class, or a class for every point.
 
     `rivals` are other variables, and `inputs` numbers the input that each state is from.
     """
     known = values != ""
     if known.sum() < FEWEST_POINTS:
-        return {}
+        return None
     labels = np.unique(values[known], return_inverse=True)[1]
     separation = Separation(states[known])
     if np.isnan(silhouette := separation.silhouette(labels)):
-        return {}
+        return None
 
     def scored(labellings: Iterator[np.ndarray]) -> np.ndarray:
         return np.nan_to_num([separation.silhouette(each) for each in labellings])
 
     shuffled = scored(_shuffles(labels, None if inputs is None else inputs[known]))
-    grade = _grade(silhouette) if (shuffled < silhouette).all() else "none"
+    grade: Grade = _grade(silhouette) if (shuffled < silhouette).all() else "none"
     standing = []
     for name, rival in (rivals or {}).items():
         if grade != "none" and not np.array_equal(rival, values):
@@ -53,7 +66,7 @@ def clustering(
     }
 
 
-def _grade(silhouette: float) -> Literal["clear", "loose", "none"]:
+def _grade(silhouette: float) -> Grade:
     if silhouette >= CLEAR_CLUSTERS:
         return "clear"
     return "loose" if silhouette >= SOME_GROUPING else "none"

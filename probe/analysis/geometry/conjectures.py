@@ -13,10 +13,11 @@ from probe.tasks.offers import Analogy
 Encode = Callable[[Sequence[Tokens]], np.ndarray]
 """The state that each input ends in."""
 
-Scores = dict[str, dict[str, float]]
+Nearness = dict[str, dict[str, float]]
+"""For each kind of state: `nearest`, `chance` and `distance_ratio`."""
 
 
-def coreference(run: Run, examples: Sequence[Example], encoders: dict[str, Encode]) -> Scores:
+def coreference(run: Run, examples: Sequence[Example], encoders: dict[str, Encode]) -> Nearness:
     """Does "Ann's child" reach a state like that of the name that it refers to?"""
     names = list(run.network.vocabulary.outputs)
     phrases = [example for example in examples if len(example.input) > 1 and example.target]
@@ -36,13 +37,15 @@ def coreference(run: Run, examples: Sequence[Example], encoders: dict[str, Encod
     }
 
 
-def analogy(offered: Analogy, encoders: dict[str, Encode]) -> Scores:
+def analogy(offered: Analogy, encoders: dict[str, Encode]) -> Nearness:
     withheld, scores = np.array(offered.withheld), {}
     for which, encode in encoders.items():
         frames = zip(offered.targets, offered.bases, strict=True)
         distances = np.array([_analogy_distances(encode, *frame, withheld) for frame in frames])
-        chosen = {"withheld names": withheld, "trained names": ~withheld & ((~withheld).sum() > 1)}
-        for label, rows in (chosen if which == "trained" else {which: withheld}).items():
+        names = {"withheld names" if which == "trained" else which: withheld}
+        if which == "trained" and (~withheld).sum() > 1:  # each needs another to predict it
+            names["trained names"] = ~withheld
+        for label, rows in names.items():
             if rows.any():
                 own = np.tile(np.flatnonzero(rows), len(distances))
                 scores[label] = _nearness(distances[:, rows].reshape(-1, len(withheld)), own)

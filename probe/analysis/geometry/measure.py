@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from probe.analysis.geometry.clusters import FEWEST_POINTS, clustering
-from probe.analysis.geometry.conjectures import Encode, Scores, analogy, coreference
+from probe.analysis.geometry.clusters import FEWEST_POINTS, Clusters, clustering
+from probe.analysis.geometry.conjectures import Encode, Nearness, analogy, coreference
 from probe.analysis.geometry.stack import StackPath, as_data, stack_paths
 from probe.analysis.tools.points import (
     Projection,
@@ -27,6 +27,8 @@ from probe.settings import option
 from probe.tasks.base import Example, Tokens
 
 MOST_POINTS_DRAWN = 3000
+READABLE_LENGTH = 8
+UMAP_NEIGHBOURS = 15
 
 
 @dataclass(frozen=True)
@@ -45,9 +47,9 @@ class Geometry:
     colourings: dict[str, np.ndarray]
     path: np.ndarray
     path_tokens: Tokens
-    clusters: dict[str, dict[str, Any]]
-    coreference: Scores
-    analogy: Scores
+    clusters: dict[str, Clusters]
+    coreference: Nearness
+    analogy: Nearness
     names_its_part: bool = field(default=False, kw_only=True)
     stacks: Sequence[StackPath] = field(default=(), kw_only=True)
 
@@ -76,15 +78,16 @@ def measure(run: Run, options: GeometryOptions) -> Geometry:
         return side_by_side(ends, [name])[last_rows(ends)]
 
     encoders: dict[str, Encode] = {
-        w: partial(encode, untrained=w != "trained") for w in ("trained", "untrained")
+        "trained": partial(encode, untrained=False),
+        "untrained": partial(encode, untrained=True),
     }
+    sites = run.network.sites
     return replace(
         found,
         coreference=coreference(run, examples, encoders) if run.task.answers_are_names else {},
         analogy=analogy(offered, encoders) if (offered := run.task.analogy()) else {},
         stacks=stack_paths(run, followed),
-        names_its_part=run.network.sites.top_needs_naming
-        or site != run.network.sites.find("hidden"),
+        names_its_part=sites.top_needs_naming or site != sites.find("hidden"),
     )
 
 
@@ -135,7 +138,7 @@ def laid_out(
 
 
 def summary(found: Geometry) -> dict[str, Any]:
-    def keyed(scores: Scores) -> Scores | None:
+    def keyed(scores: Nearness) -> Nearness | None:
         return {label.replace(" ", "_"): each for label, each in scores.items()} or None
 
     return {
@@ -150,7 +153,7 @@ def summary(found: Geometry) -> dict[str, Any]:
 
 def readable(inputs: Sequence[Tokens]) -> Tokens:
     """The input whose path is of the handiest length to draw."""
-    return min(inputs, key=lambda tokens: abs(len(tokens) - 8))
+    return min(inputs, key=lambda tokens: abs(len(tokens) - READABLE_LENGTH))
 
 
 def part_of(sites: Sites, part: str) -> Site:
@@ -164,8 +167,8 @@ def _umap(points: np.ndarray, seed: int) -> np.ndarray:
     log.info("Loading and compiling UMAP, which can take a minute or two…")
     import umap
 
-    neighbours = min(15, len(points) - 1)
-    warnings.filterwarnings("ignore", "compatibility_layout", FutureWarning)
-    return umap.UMAP(n_neighbors=neighbours, random_state=seed, n_jobs=1, init="pca").fit_transform(
-        points
-    )
+    neighbours = min(UMAP_NEIGHBOURS, len(points) - 1)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "compatibility_layout", FutureWarning)
+        reducer = umap.UMAP(n_neighbors=neighbours, random_state=seed, n_jobs=1, init="pca")
+        return reducer.fit_transform(points)

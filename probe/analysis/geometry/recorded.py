@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from probe.analysis.geometry import views
+from probe.analysis.geometry import wording
 from probe.analysis.geometry.measure import Geometry, GeometryOptions, laid_out, part_of, readable
 from probe.analysis.tools.variables import NO_TWIN, described, variables_in
 from probe.recording.alone import Recording, Sample
@@ -12,11 +12,11 @@ LONGEST_PATH = 12
 
 
 @dataclass(frozen=True)
-class OfRecording(Geometry):
+class RecordedGeometry(Geometry):
     sample: Sample
 
 
-def measure(recording: Recording, options: GeometryOptions) -> OfRecording:
+def measure(recording: Recording, options: GeometryOptions) -> RecordedGeometry:
     site, chosen = part_of(recording.sites, options.part), options.chosen()
     sample = options.sample_of(recording, site.name.__eq__)
     trace = sample.trace
@@ -39,15 +39,15 @@ def measure(recording: Recording, options: GeometryOptions) -> OfRecording:
         path_tokens=followed[: len(path)],
         options=options,
     )
-    return OfRecording(**vars(found), sample=sample)
+    return RecordedGeometry(**vars(found), sample=sample)
 
 
-def finding(found: OfRecording) -> str:
-    return " ".join([*views.about_clusters(found), NO_TWIN])
+def finding(found: RecordedGeometry) -> str:
+    return " ".join([*wording.about_clusters(found), NO_TWIN])
 
 
-def method(found: OfRecording, options: GeometryOptions) -> str:
+def method(found: RecordedGeometry, options: GeometryOptions) -> str:
     return (
         f"States ({found.part}) from {described(found.sample)}, one for each distinct prefix, "
-        f"{views.how_measured(options)} There was no untrained network to compare with."
+        f"{wording.how_measured(options)} There was no untrained network to compare with."
     )

@@ -6,7 +6,7 @@ from itertools import permutations
 
 import numpy as np
 
-from probe.analysis.memory.evidence import Evidence
+from probe.analysis.memory.evidence import AnsweredInputs
 from probe.analysis.memory.folding import folded
 from probe.automata.moore import Moves
 from probe.automata.store import Store, StoreMachine
@@ -20,7 +20,7 @@ ERROR_FLOOR = 0.001
 PRICE_OF_A_STATE = 1.5
 MOST_SWEEPS = 3
 MOST_MACHINES = 4
-DEAD = -1
+DEAD = PADDING = -1
 """A table's last row is the dead state's, and its last column is for padding."""
 
 
@@ -30,7 +30,7 @@ def cost(error: float, states: int) -> float:
 
 
 def fitted(
-    store: Store, evidence: Evidence, moves: Moves, usual_answer: str
+    store: Store, evidence: AnsweredInputs, moves: Moves, usual_answer: str
 ) -> Iterator[StoreMachine]:
     """The best few, in order of their cost."""
     fit = _Fit(store, evidence, usual_answer)
@@ -46,14 +46,15 @@ def fitted(
 class _Fit:
     """The evidence as a control sees it. A control is a table of [states, symbols]."""
 
-    def __init__(self, store: Store, evidence: Evidence, usual_answer: str) -> None:
+    def __init__(self, store: Store, evidence: AnsweredInputs, usual_answer: str) -> None:
         self._store, self._weights = store, evidence.weights
         rewritten = [store.rewrite(moves) for moves in evidence.inputs]
         self._symbols = list(dict.fromkeys(symbol for row, _ in rewritten for symbol in row))
         numbers = {symbol: number for number, symbol in enumerate(self._symbols)}
         self._rows = [[numbers[symbol] for symbol in row] for row, _ in rewritten]
         longest = max(map(len, self._rows))
-        self._columns = np.array([row + [-1] * (longest - len(row)) for row in self._rows]).T.copy()
+        padded = [row + [PADDING] * (longest - len(row)) for row in self._rows]
+        self._columns = np.array(padded).T.copy()  # [steps, inputs]
         self._signs = np.array([contents.sign for _, contents in rewritten])
         self._names = [usual_answer, *sorted(set(evidence.answers) - {usual_answer})]
         self._answers = np.array([self._names.index(answer) for answer in evidence.answers])
@@ -63,7 +64,7 @@ class _Fit:
         transitions = folded(self._rows, self._signs, votes, tolerance, MOST_STATES)
         table = np.full((len(transitions) + 1, len(self._symbols) + 1), DEAD)
         for state, row in enumerate(transitions):
-            table[state, [*row, -1]] = [*row.values(), state]
+            table[state, [*row, PADDING]] = [*row.values(), state]
         return table
 
     def ever_smaller(self, table: np.ndarray) -> Iterator[np.ndarray]:

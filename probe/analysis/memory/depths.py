@@ -6,8 +6,8 @@ from collections.abc import Callable, Container, Iterator
 import numpy as np
 import pandas as pd
 
-from probe.analysis.memory.evidence import Evidence, near_miss
-from probe.analysis.memory.subject import Subject
+from probe.analysis.memory.evidence import AnsweredInputs, near_miss
+from probe.analysis.memory.respondent import Respondent
 from probe.automata.moore import Moore, Moves
 from probe.automata.routes import Routes
 from probe.automata.store import Store, StoreMachine
@@ -22,13 +22,15 @@ GLANCES_UP_TO = 100
 FOLLOWS = 0.75
 
 
-def compared(subject: Subject, machine: Moore | StoreMachine, evidence: Evidence) -> pd.DataFrame:
+def compared(
+    respondent: Respondent, machine: Moore | StoreMachine, evidence: AnsweredInputs
+) -> pd.DataFrame:
     """A row for each input, with the three answers. The task's is None where it is not known."""
     columns = {
         "input": evidence.inputs,
         "network": evidence.answers,
         "machine": [machine.answer(moves) for moves in evidence.inputs],
-        "task": [subject.truth(moves) for moves in evidence.inputs],
+        "task": [respondent.truth(moves) for moves in evidence.inputs],
     }
     return pd.DataFrame(columns, dtype=object).assign(draws=evidence.draws)
 
@@ -40,11 +42,11 @@ def agreement(rows: pd.DataFrame, first: str, second: str) -> float:
     return float((agreeing / known.groupby(second)["draws"].sum()).mean())
 
 
-class Ladder:
+class DepthLadder:
     """A rung has members of the machine's own that are just so deep, and near misses of them."""
 
-    def __init__(self, subject: Subject, routes: Routes, rng: np.random.Generator) -> None:
-        self._subject, self._routes, self._rng = subject, routes, rng
+    def __init__(self, respondent: Respondent, routes: Routes, rng: np.random.Generator) -> None:
+        self._respondent, self._routes, self._rng = respondent, routes, rng
         self.rungs: dict[int, pd.DataFrame] = {}
         self._past_context: set[int] = set()
 
@@ -102,21 +104,23 @@ class Ladder:
         machine = self._routes.machine
         members = self._routes.through(depth, 1, self._rng)
         overrun = [_overrun(member, machine.store, depth) for member in members]
-        seen = Evidence.of(self._subject, members + overrun)
+        seen = AnsweredInputs.of(self._respondent, members + overrun)
         return list(seen.answers) != [machine.answer(moves) for moves in seen.inputs]
 
     def _add(self, depth: int) -> None:
         if depth in self.rungs:
             return
-        subject, machine = self._subject, self._routes.machine
+        respondent, machine = self._respondent, self._routes.machine
         members = self._routes.through(depth, MEMBERS_OF_A_DEPTH, self._rng)
-        if not all(subject.run.network.takes(spell(member)) for member in members):
+        if not all(respondent.run.network.takes(spell(member)) for member in members):
             self._past_context.add(depth)
-        members = list(filter(subject.takes, members))
+        members = list(filter(respondent.takes, members))
         groups = {"member": members} | self._misses(members, depth)
         if members:
             rows = [
-                compared(subject, machine, Evidence.of(subject, inputs)).assign(group=group)
+                compared(respondent, machine, AnsweredInputs.of(respondent, inputs)).assign(
+                    group=group
+                )
                 for group, inputs in groups.items()
             ]
             self.rungs[depth] = pd.concat(rows, ignore_index=True)
@@ -127,7 +131,7 @@ class Ladder:
         misses = {
             "miscount": [_miscounted(member, store, rng) for member in members],
             "overrun": [_overrun(member, store, depth) for member in members],
-            "any": [near_miss(member, self._subject.moves, rng) for member in members],
+            "any": [near_miss(member, self._respondent.moves, rng) for member in members],
         }
         if len(store.pop) > 1:
             misses["mismatch"] = [_mismatched(member, store, rng) for member in members]
@@ -143,24 +147,25 @@ def _miscounted(member: Moves, store: Store, rng: np.random.Generator) -> Moves:
 
 def _overrun(member: Moves, store: Store, depth: int) -> Moves:
     """With its last pop `depth` times more, which a count modulo `depth` does not notice."""
-    symbols, _ = store.rewrite(member)
-    pops = [place for place, symbol in enumerate(symbols) if symbol.change < 0]
-    if not pops:
+    if not (pops := _pops(member, store)):
         return member
     return member[: pops[-1]] + (member[pops[-1]],) * depth + member[pops[-1] :]
 
 
 def _mismatched(member: Moves, store: Store, rng: np.random.Generator) -> Moves:
     """With two unlike pops exchanged, which changes no move's count; or else with one replaced."""
-    symbols, _ = store.rewrite(member)
-    pops = [place for place, symbol in enumerate(symbols) if symbol.change < 0]
-    if not pops:
+    if not (pops := _pops(member, store)):
         return member
     place = one_of(pops, rng)
     if unlike := [other for other in pops if member[other] != member[place]]:
         return swapped(member, place, one_of(unlike, rng))
     move = one_of([move for move in store.pop if move != member[place]], rng)
     return (*member[:place], move, *member[place + 1 :])
+
+
+def _pops(member: Moves, store: Store) -> list[int]:
+    symbols, _ = store.rewrite(member)
+    return [place for place, symbol in enumerate(symbols) if symbol.change < 0]
 
 
 def _differs(rung: pd.DataFrame) -> bool:

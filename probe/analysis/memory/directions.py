@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
-from probe.analysis.memory.subject import Subject
+from probe.analysis.memory.respondent import Respondent
 from probe.automata.moore import Moves
 from probe.automata.store import StoreMachine
 from probe.models.sites import Site
@@ -16,11 +16,13 @@ from probe.tasks.base import Example
 from probe.tasks.grammar import spell
 
 FOLDS = 3
+STRETCHES = 10 * FOLDS
+"""Neighbouring prefixes are alike, so each of so many stretches of them stays in one fold."""
 PENALTY = 0.01
 
 
 @dataclass(frozen=True)
-class Prefixes:
+class CountedPrefixes:
     """The distinct prefixes of some members. Each array has a row for each."""
 
     members: Sequence[Moves]
@@ -43,11 +45,11 @@ class Prefixes:
         return cls(members, rows, levels, np.column_stack([one_hot, positions]).astype(float))
 
     def states(
-        self, subject: Subject, sites: Sequence[Site], untrained: bool = False
+        self, respondent: Respondent, sites: Sequence[Site], untrained: bool = False
     ) -> dict[str, np.ndarray]:
         names = {site.name for site in sites}
         examples = [Example(spell(member)) for member in self.members]
-        trace = subject.run.states(examples, names.__contains__, untrained)
+        trace = respondent.run.states(examples, names.__contains__, untrained)
         return {name: trace[name][self.rows].astype(float) for name in names}
 
     def direction(self, states: np.ndarray) -> np.ndarray:
@@ -69,11 +71,12 @@ class Prefixes:
     def explained(self, states: np.ndarray) -> float:
         """What share of the count's variance beyond the dull a linear reader explains, held out."""
         scaled = (states - states.mean(axis=0)) / (states.std(axis=0).max() or 1)
-        errors = [self._error(each) for each in (self.dull, np.hstack([self.dull, scaled]))]
-        return max(0.0, 1 - errors[1] / errors[0]) if errors[0] > 1e-6 else np.nan
+        without = self._error(self.dull)
+        with_states = self._error(np.hstack([self.dull, scaled]))
+        return max(0.0, 1 - with_states / without) if without > 1e-6 else np.nan
 
     def _error(self, features: np.ndarray) -> float:
         folds = GroupKFold(FOLDS)
-        stretches = np.arange(len(self.rows)) * 10 * FOLDS // len(self.rows)  # neighbours are alike
+        stretches = np.arange(len(self.rows)) * STRETCHES // len(self.rows)
         read = cross_val_predict(Ridge(PENALTY), features, self.levels, groups=stretches, cv=folds)
         return float(np.mean((read - self.levels) ** 2))

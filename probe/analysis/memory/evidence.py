@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from probe.analysis.memory.subject import Subject
+from probe.analysis.memory.respondent import Respondent
 from probe.automata.moore import Moves
 from probe.tasks.chance import one_of
 from probe.tasks.formal.edits import edited, resized, swapped
@@ -19,7 +19,7 @@ RARE_ANSWER = 0.05
 
 
 @dataclass(frozen=True)
-class Evidence:
+class AnsweredInputs:
     inputs: list[Moves]
     answers: np.ndarray
     draws: np.ndarray
@@ -27,24 +27,30 @@ class Evidence:
 
     @classmethod
     def gather(
-        cls, subject: Subject, lengths: Sequence[int], rng: np.random.Generator, scale: float = 1
+        cls,
+        respondent: Respondent,
+        lengths: Sequence[int],
+        rng: np.random.Generator,
+        scale: float = 1,
     ) -> Self:
         """The task's members, small edits of them, and its other inputs."""
-        examples = subject.examples(lengths, FRESH_OF_A_LENGTH)
-        members = {m: target for m, target in examples.items() if target != subject.usual_answer}
+        examples = respondent.examples(lengths, FRESH_OF_A_LENGTH)
+        members = {m: target for m, target in examples.items() if target != respondent.usual_answer}
         others = {m: target for m, target in examples.items() if m not in members}
         drawn = _evenly(members, round(scale * MEMBERS), rng)
         drawn += _evenly(others, round(scale * OTHERS), rng)
         longest = max(map(len, examples), default=0)
         for member in _evenly(members, round(scale * NEAR_MISSES), rng):
-            if len(miss := near_miss(member, subject.moves, rng)) <= longest:
+            if len(miss := near_miss(member, respondent.moves, rng)) <= longest:
                 drawn.append(miss)
-        return cls.of(subject, drawn)
+        return cls.of(respondent, drawn)
 
     @classmethod
-    def of(cls, subject: Subject, drawn: Sequence[Moves]) -> Self:
-        counts = {moves: count for moves, count in Counter(drawn).items() if subject.takes(moves)}
-        answers = np.array(subject.answers(list(counts)), dtype=object)
+    def of(cls, respondent: Respondent, drawn: Sequence[Moves]) -> Self:
+        counts = {
+            moves: count for moves, count in Counter(drawn).items() if respondent.takes(moves)
+        }
+        answers = np.array(respondent.answers(list(counts)), dtype=object)
         return cls(list(counts), answers, np.array(list(counts.values()), dtype=int))
 
     @property

@@ -10,20 +10,22 @@ from probe.analysis.fsa.evidence import FsaEvidence
 from probe.analysis.fsa.merging import TOLERANCES, Merger, affordable_depth
 from probe.analysis.fsa.stepper import Stepper
 from probe.analysis.fsa.voting import repaired
-from probe.analysis.memory.evidence import Evidence
-from probe.analysis.memory.subject import Subject
+from probe.analysis.memory.evidence import AnsweredInputs
+from probe.analysis.memory.respondent import Respondent
 from probe.automata.moore import Moore
 from probe.errors import PastContext
 
 MOST_FINITE_STATES = 64
 
 
-def merged(subject: Subject, evidence: Evidence, rng: np.random.Generator) -> Iterator[Moore]:
-    """Ever larger machines, as `fsa` extracts them, with the subject's answers."""
-    stepper = Stepper(subject.classifier.network, subject.grammar)
-    seen = FsaEvidence.gather(subject.classifier, stepper, evidence.inputs, rng)
+def merged(
+    respondent: Respondent, evidence: AnsweredInputs, rng: np.random.Generator
+) -> Iterator[Moore]:
+    """Ever larger machines, as `fsa` extracts them, with the respondent's answers."""
+    stepper = Stepper(respondent.classifier.network, respondent.grammar)
+    seen = FsaEvidence.gather(respondent.classifier, stepper, evidence.inputs, rng)
     for machine in _within_context(seen):
-        answers = [output and subject.label(output) for output in machine.outputs]
+        answers = [output and respondent.label(output) for output in machine.outputs]
         yield Moore(machine.transitions, answers).minimised()
 
 

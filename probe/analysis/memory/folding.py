@@ -12,11 +12,13 @@ import numpy as np
 
 Votes = tuple[float, ...]
 """The weight of each answer. The first is the usual one."""
+Undo = tuple[dict[int, Any], int, Any]
+"""A table, a key, and what it held before; None if nothing."""
 
 
 @dataclass(eq=False, slots=True)
-class Node:
-    children: dict[int, "Node"] = field(default_factory=dict)
+class PrefixNode:
+    children: dict[int, "PrefixNode"] = field(default_factory=dict)
     votes: dict[int, Votes] = field(default_factory=dict)
     """Of the inputs that end here, by the sign of their level."""
     weight: float = 0
@@ -25,7 +27,7 @@ class Node:
     """Of those of them whose answer is not the usual one."""
 
 
-DEAD = Node()
+DEAD = PrefixNode()
 
 
 def folded(
@@ -58,13 +60,13 @@ def folded(
     ]
 
 
-def _prefix_tree(rows: Sequence[Sequence[int]], signs: np.ndarray, votes: np.ndarray) -> Node:
-    root = Node()
+def _prefix_tree(rows: Sequence[Sequence[int]], signs: np.ndarray, votes: np.ndarray) -> PrefixNode:
+    root = PrefixNode()
     for row, sign, own in zip(rows, signs.tolist(), votes.tolist(), strict=True):
         node, weight, members = root, sum(own), sum(own[1:])
         for symbol in row:
             if symbol not in node.children:
-                node.children[symbol] = Node()
+                node.children[symbol] = PrefixNode()
             node = node.children[symbol]
             node.weight += weight
             node.members += members
@@ -72,9 +74,11 @@ def _prefix_tree(rows: Sequence[Sequence[int]], signs: np.ndarray, votes: np.nda
     return root
 
 
-def _fold(parent: Node, symbol: int, target: Node, tolerance: float, keep: bool) -> float:
+def _fold(
+    parent: PrefixNode, symbol: int, target: PrefixNode, tolerance: float, keep: bool
+) -> float:
     """Lead the edge to `target`. Gives the conflicts that are tolerated, less those there are."""
-    undo: list[tuple[dict[int, Any], int, Any]] = []
+    undo: list[Undo] = []
 
     def put(table: dict[int, Any], key: int, value: Any) -> None:
         undo.append((table, key, table.get(key)))
@@ -104,12 +108,17 @@ def _fold(parent: Node, symbol: int, target: Node, tolerance: float, keep: bool)
                 waiting.append((staying.children[onward], child))
             else:
                 put(staying.children, onward, child)
-    for table, key, value in () if keep else reversed(undo):
+    if not keep:
+        _restore(undo)
+    return tolerance * overlap - conflicts
+
+
+def _restore(undo: Sequence[Undo]) -> None:
+    for table, key, value in reversed(undo):
         if value is None:
             del table[key]
         else:
             table[key] = value
-    return tolerance * overlap - conflicts
 
 
 def _summed(first: Sequence[float], second: Sequence[float]) -> Votes:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from probe.analysis.memory.directions import Prefixes
+from probe.analysis.memory.directions import CountedPrefixes
+from probe.analysis.memory.respondent import Respondent
 from probe.analysis.memory.shifting import Trial, shifts_after, trials_among
-from probe.analysis.memory.subject import Subject
 from probe.automata.routes import Routes
 from probe.automata.store import StoreMachine
 from probe.models.sites import Site
@@ -26,12 +26,13 @@ NEARLY_AS_OFTEN = 0.9
 Shifts = Sequence[int | None]
 
 
-def share(shifts: Shifts, wanted: int | None = 1) -> float:
+def share_wanting(shifts: Shifts, wanted: int | None = 1) -> float:
+    """Of the trials, those in which the network wants so many more closing moves."""
     return Counter(shifts)[wanted] / len(shifts)
 
 
 @dataclass(frozen=True)
-class Intervention:
+class CountEdits:
     """What the network wanted after each edit, on trials that played no part in any choice."""
 
     added: Shifts
@@ -46,7 +47,7 @@ class Intervention:
 
     @property
     def is_used(self) -> bool:
-        return share(self.added) >= max(USED, share(self.control) + PAST_CONTROL)
+        return share_wanting(self.added) >= max(USED, share_wanting(self.control) + PAST_CONTROL)
 
 
 @dataclass(frozen=True)
@@ -58,75 +59,80 @@ class Count:
     values: dict[str, np.ndarray]
     """Of the first few units that are named, or else of those that change most with the count."""
     units: Sequence[str] = ()
-    intervention: Intervention | None = None
+    edits: CountEdits | None = None
     not_edited: str | None = None
-    """Why there is no intervention."""
+    """Why there are no edits."""
 
 
-def objection_to_states(subject: Subject) -> str | None:
-    sites = subject.run.network.sites
+def objection_to_states(respondent: Respondent) -> str | None:
+    sites = respondent.run.network.sites
     if not sites.top():
         return "the model shows no state for each token"
     return None if sites.causal else "the model's states depend on later words too"
 
 
 def located(
-    subject: Subject, machine: StoreMachine, depth: int, rng: np.random.Generator
+    respondent: Respondent, machine: StoreMachine, depth: int, rng: np.random.Generator
 ) -> Count | None:
     """On members up to `depth`. None if they are too few to fit anything to."""
     depth = min(depth, DEEPEST)
     routes = Routes(machine, depth + 2)
     drawn = (m for d in range(1, depth + 1) for m in routes.through(d, MEMBERS // depth, rng))
-    members = list(filter(subject.takes, dict.fromkeys(drawn)))
-    prefixes = Prefixes.of(machine, members, len(subject.run.network.closing))
+    members = list(filter(respondent.takes, dict.fromkeys(drawn)))
+    prefixes = CountedPrefixes.of(machine, members, len(respondent.run.network.closing))
     if len(prefixes.rows) < FEWEST_PREFIXES:
         return None
-    return _Finder(
-        subject, prefixes, trials_among(subject, routes, members, TRIALS, rng), rng
-    ).count()
+    trials = trials_among(respondent, routes, members, TRIALS, rng)
+    return _CountFinder(respondent, prefixes, trials, rng).count()
 
 
-class _Finder:
+class _CountFinder:
     """Half of the trials choose the sites and units, and the other half test them."""
 
     def __init__(
-        self, subject: Subject, prefixes: Prefixes, trials: list[Trial], rng: np.random.Generator
+        self,
+        respondent: Respondent,
+        prefixes: CountedPrefixes,
+        trials: list[Trial],
+        rng: np.random.Generator,
     ) -> None:
-        self._subject, self._prefixes, self._rng = subject, prefixes, rng
+        self._respondent, self._prefixes, self._rng = respondent, prefixes, rng
         self._choosing, self._testing = trials[::2], trials[1::2]
-        sites = subject.run.network.sites
+        sites = respondent.run.network.sites
         layers = [sites.state_of(layer) for layer in sites.layers()]
         single = [site for layer in layers for site in layer]
         whole = [layer for layer in layers if len(layer) > 1 and _can_be_edited(layer)]
         self._groups = [[site] for site in single] + whole
-        self._states = prefixes.states(subject, single)
+        self._states = prefixes.states(respondent, single)
 
     def count(self) -> Count:
         if objection := self._objection():
-            best = max(self._groups, key=lambda g: self._prefixes.explained(self._states_of(g)))
-            return replace(self._described(best, []), not_edited=objection)
+            return replace(self._described(self._best_read(self._groups), []), not_edited=objection)
         editable = list(filter(_can_be_edited, self._groups))
         successes = [self._success(group, self._direction(group)) for group in editable]
         enough = NEARLY_AS_OFTEN * max(successes)
         group = next(g for g, success in zip(editable, successes, strict=True) if success >= enough)
         if max(successes) < HOPELESS:  # nothing works, so show where the count reads best
-            group = max(editable, key=lambda g: self._prefixes.explained(self._states_of(g)))
+            group = self._best_read(editable)
         direction = self._direction(group)
         units = self._units(group, direction) if max(successes) >= USED else []
         states = self._states_of(group)
         controls = [self._prefixes.control(states, self._rng) for _ in range(CONTROLS)]
-        intervention = Intervention(
+        edits = CountEdits(
             added=self._tested(group, direction),
             subtracted=self._tested(group, -direction),
             controls=[self._tested(group, control) for control in controls],
             in_units=self._tested(group, _only(direction, units)),
         )
-        if not intervention.is_used or share(intervention.in_units) < USED:
+        if not edits.is_used or share_wanting(edits.in_units) < USED:
             units = []
-        return replace(self._described(group, units), intervention=intervention)
+        return replace(self._described(group, units), edits=edits)
+
+    def _best_read(self, groups: list[list[Site]]) -> list[Site]:
+        return max(groups, key=lambda group: self._prefixes.explained(self._states_of(group)))
 
     def _objection(self) -> str | None:
-        if self._subject.is_language_model:
+        if self._respondent.is_language_model:
             return "a language model's acceptance is worked out from passes that take no edits"
         if not any(map(_can_be_edited, self._groups)):
             return "the model has no state that is known to be carried from one step to the next"
@@ -148,7 +154,7 @@ class _Finder:
 
     def _described(self, group: list[Site], units: list[int]) -> Count:
         states, prefixes = self._states_of(group), self._prefixes
-        untrained = prefixes.states(self._subject, group, untrained=True)
+        untrained = prefixes.states(self._respondent, group, untrained=True)
         names = [
             f"{site.name}[{unit}]"
             for site in group
@@ -172,10 +178,12 @@ class _Finder:
 
     def _success(self, group: list[Site], direction: np.ndarray) -> float:
         names = [site.name for site in group]
-        return share(shifts_after(self._subject, self._choosing, names, direction))
+        return share_wanting(shifts_after(self._respondent, self._choosing, names, direction))
 
     def _tested(self, group: list[Site], direction: np.ndarray) -> Shifts:
-        return shifts_after(self._subject, self._testing, [site.name for site in group], direction)
+        return shifts_after(
+            self._respondent, self._testing, [site.name for site in group], direction
+        )
 
 
 def _can_be_edited(group: Sequence[Site]) -> bool:

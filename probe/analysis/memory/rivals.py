@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from probe.analysis.memory.control import cost, fitted
-from probe.analysis.memory.depths import Ladder, agreement, compared
-from probe.analysis.memory.evidence import Evidence
+from probe.analysis.memory.depths import DepthLadder, agreement, compared
+from probe.analysis.memory.evidence import AnsweredInputs
 from probe.analysis.memory.finite import merged
-from probe.analysis.memory.needs import PAST_ANY_CONTROL, needs_its_stack, uses_store
+from probe.analysis.memory.respondent import Respondent
 from probe.analysis.memory.roles import guessed_counters
-from probe.analysis.memory.subject import Subject
+from probe.analysis.memory.store_use import PAST_ANY_CONTROL, needs_its_stack, uses_store
 from probe.analysis.tools.progress import doing
 from probe.automata.moore import Moore
 from probe.automata.routes import Routes
@@ -25,12 +25,15 @@ from probe.errors import NotApplicable
 
 FITS = 0.9
 MOST_LENGTHS, FURTHER_LENGTHS = 45, 12
+FURTHER_SCALE = 0.2
+"""How many inputs those further lengths get, beside the trained ones."""
 FEWEST_DEPTHS = 3
 COMPETENT = 0.9
 FEWEST_MISTAKES = 4
 FITS_FURTHER = 0.75
 FEWEST_WINS, ODDS = 8, 2
 
+MachineKind = Literal["finite", "counter", "stack"]
 Objection = Literal[
     "misfit", "store-unused", "not-followed", "network-knows-more", "counter-will-do", "no-room"
 ]
@@ -44,14 +47,14 @@ class Rival:
     rows: pd.DataFrame
     """Every input that it was tried on, as `compared` gives them."""
     objection: Objection | None = None
-    ladder: Ladder | None = None
+    ladder: DepthLadder | None = None
 
     @property
     def store(self) -> Store | None:
         return None if isinstance(self.machine, Moore) else self.machine.store
 
     @property
-    def kind(self) -> Literal["finite", "counter", "stack"]:
+    def kind(self) -> MachineKind:
         return self.store.kind if self.store else "finite"
 
     @property
@@ -64,9 +67,11 @@ class Rival:
 
 
 class Contest:
-    def __init__(self, subject: Subject, max_depth: int, rng: np.random.Generator) -> None:
-        self._subject, self._max_depth, self._rng = subject, max_depth, rng
-        self.evidence = Evidence.gather(subject, subject.trained_lengths[:MOST_LENGTHS], rng)
+    def __init__(self, respondent: Respondent, max_depth: int, rng: np.random.Generator) -> None:
+        self._respondent, self._max_depth, self._rng = respondent, max_depth, rng
+        self.evidence = AnsweredInputs.gather(
+            respondent, respondent.trained_lengths[:MOST_LENGTHS], rng
+        )
         if not self.evidence.inputs:
             raise NotApplicable("none of its inputs both keeps to its grammar and fits its context")
         self.rivals: list[Rival] = []
@@ -92,43 +97,56 @@ class Contest:
         is_matched = finite.cost <= stored.cost and not _beats(stored.ladder, [finite])
         return finite if is_matched or _goes_round(stored.ladder, finite) else stored
 
+    @property
+    def finite_lookalike(self) -> Rival | None:
+        """A finite machine that gives every answer at depth, even where the winner does not."""
+        winner, finite = self.winner, self._best("finite")
+        if winner is None or winner.ladder is None or finite is None:
+            return None
+        return finite if _foretells_leaving(winner.ladder, finite) else None
+
     def trained_depth(self, store: Store) -> int:
         """Of the deepest member that the network trained on, or the deepest input if none is."""
-        subject, train = self._subject, self._subject.classifier.splits["train"]
-        members = [each for each in train if subject.target_of(each) != subject.usual_answer]
-        parsed = map(subject.grammar.parse, {each.input for each in members or train})
+        respondent, train = self._respondent, self._respondent.classifier.splits["train"]
+        members = [each for each in train if respondent.target_of(each) != respondent.usual_answer]
+        parsed = map(respondent.grammar.parse, {each.input for each in members or train})
         return max((store.depth(moves) for moves in parsed if moves), default=0)
 
-    def _best(self, kind: str) -> Rival | None:
+    def _best(self, kind: MachineKind) -> Rival | None:
         standing = [each for each in self.rivals if each.kind == kind and not each.objection]
         return min(standing, key=lambda each: each.cost, default=None)
 
     def _stores(self) -> list[Store]:
         """With one move that pushes, a stack is only a counter."""
-        counters = guessed_counters(self.evidence, self._subject.moves, self._subject.usual_answer)
+        counters = guessed_counters(
+            self.evidence, self._respondent.moves, self._respondent.usual_answer
+        )
         return counters + [replace(each, kind="stack") for each in counters if len(each.push) > 1]
 
     @cached_property
-    def _further(self) -> Evidence:
+    def _further(self) -> AnsweredInputs:
         """Just past the trained lengths, where a machine that has only memorised them fails."""
-        first = self._subject.trained_lengths[:MOST_LENGTHS][-1] + 1
-        return Evidence.gather(self._subject, range(first, first + FURTHER_LENGTHS), self._rng, 0.2)
+        first = self._respondent.trained_lengths[:MOST_LENGTHS][-1] + 1
+        return AnsweredInputs.gather(
+            self._respondent, range(first, first + FURTHER_LENGTHS), self._rng, FURTHER_SCALE
+        )
 
     def _with_store(self, store: Store) -> Rival:
         doing(f"memory: trying a {store.kind}")
-        subject = self._subject
-        machines = fitted(store, self.evidence, subject.moves, subject.usual_answer)
+        respondent = self._respondent
+        machines = fitted(store, self.evidence, respondent.moves, respondent.usual_answer)
         # A control that stops at some depth is a finite machine, and those have their own turn.
         for machine in machines:
             routes = Routes(machine, max(self._max_depth, PAST_ANY_CONTROL))
             if is_used := uses_store(routes, self._rng):
                 break
-        rival = self._judged(machine, len(machine.transitions) + routes.can_die)
+        dead_states = 1 if routes.can_die else 0
+        rival = self._judged(machine, len(machine.transitions) + dead_states)
         if rival.objection or not is_used:
             return replace(rival, objection=rival.objection or "store-unused")
         if store.kind == "stack" and not needs_its_stack(routes):
             return replace(rival, objection="counter-will-do")
-        ladder = Ladder(subject, routes, self._rng)
+        ladder = DepthLadder(respondent, routes, self._rng)
         ladder.climb(self._max_depth)
         is_shallow = ladder.tested < max(FEWEST_DEPTHS, rival.states)  # its control alone might do
         if ladder.is_cut_short and is_shallow and ladder.follows_to == ladder.tested:
@@ -144,7 +162,7 @@ class Contest:
 
     def _finite(self) -> Rival | None:
         rivals = []
-        for machine in merged(self._subject, self.evidence, self._rng):
+        for machine in merged(self._respondent, self.evidence, self._rng):
             rival = self._judged(machine, len(machine))
             if not rival.objection and self._has_only_memorised(machine):
                 rival = replace(rival, objection="not-followed")
@@ -158,23 +176,23 @@ class Contest:
 
     def _has_only_memorised(self, machine: Moore) -> bool:
         """A network that leaves the task's own machine past the trained lengths only drifts."""
-        rows = compared(self._subject, machine, self._further)
+        rows = compared(self._respondent, machine, self._further)
         is_right = agreement(rows, "machine", "task") >= COMPETENT
         return agreement(rows, "machine", "network") < FITS_FURTHER and not is_right
 
     def _judged(self, machine: Moore | StoreMachine, states: int) -> Rival:
-        trained = compared(self._subject, machine, self.evidence)
+        trained = compared(self._respondent, machine, self.evidence)
         fidelity = 1 - float(self.evidence.weights @ (trained["machine"] != trained["network"]))
         if fidelity < FITS:
             return Rival(machine, states, fidelity, trained, "misfit")
-        sets = [trained, compared(self._subject, machine, self._further)]
+        sets = [trained, compared(self._respondent, machine, self._further)]
         rival = Rival(machine, states, fidelity, pd.concat(sets, ignore_index=True))
-        return (
-            replace(rival, objection="network-knows-more") if any(map(_knows_more, sets)) else rival
-        )
+        if any(map(_knows_more, sets)):
+            return replace(rival, objection="network-knows-more")
+        return rival
 
 
-def _beats(ladder: Ladder, simpler: list[Rival]) -> bool:
+def _beats(ladder: DepthLadder, simpler: list[Rival]) -> bool:
     """Whether, where the ladder's machine differs from each, the network clearly sides with it."""
     rows = ladder.rows(range(2, ladder.follows_to + 1))
     own = rows["machine"] == rows["network"]
@@ -186,16 +204,20 @@ def _beats(ladder: Ladder, simpler: list[Rival]) -> bool:
     return True
 
 
-def _goes_round(ladder: Ladder, finite: Rival) -> bool:
-    """Whether the network leaves the ladder's machine, yet takes its deepest members, and the
-    finite machine foretells all of it: as with a count modulo 5."""
-    rows, top = ladder.rows(ladder.rungs), ladder.rungs[ladder.tested]
+def _foretells_leaving(ladder: DepthLadder, finite: Rival) -> bool:
+    """Whether the network leaves the ladder's machine, and the finite one gives all its answers."""
+    if ladder.follows_to == ladder.tested:
+        return False
+    rows = ladder.rows(ladder.rungs)
+    return bool((rows["input"].map(finite.machine.answer) == rows["network"]).all())
+
+
+def _goes_round(ladder: DepthLadder, finite: Rival) -> bool:
+    """As a count modulo 5 does: it leaves the ladder's machine, yet takes its deepest members."""
+    top = ladder.rungs[ladder.tested]
     members = top[top["group"] == "member"]
-    return bool(
-        ladder.follows_to < ladder.tested
-        and (members["network"] == members["machine"]).all()
-        and (rows["input"].map(finite.machine.answer) == rows["network"]).all()
-    )
+    takes_them = bool((members["network"] == members["machine"]).all())
+    return takes_them and _foretells_leaving(ladder, finite)
 
 
 def _knows_more(rows: pd.DataFrame) -> bool:

@@ -10,7 +10,7 @@ from itertools import combinations
 import numpy as np
 from scipy.linalg import qr
 
-from probe.analysis.memory.evidence import Evidence
+from probe.analysis.memory.evidence import AnsweredInputs
 from probe.automata.moore import Moves
 from probe.automata.store import Store
 
@@ -18,7 +18,7 @@ NEARLY_ALL, ALL_BUT_SLIPS, CONSTANT = 0.75, 0.9, 0.98
 MOST_GUESSES = 4
 
 
-def guessed_counters(evidence: Evidence, moves: Moves, usual_answer: str) -> list[Store]:
+def guessed_counters(evidence: AnsweredInputs, moves: Moves, usual_answer: str) -> list[Store]:
     """Those in which most moves have a role come first. A stack may have the same roles."""
     stores: list[Store] = []
     for answer in sorted(set(evidence.answers) - {usual_answer}):
@@ -26,8 +26,10 @@ def guessed_counters(evidence: Evidence, moves: Moves, usual_answer: str) -> lis
         members = [each for each, kept in zip(evidence.inputs, chosen, strict=True) if kept]
         draws = evidence.draws[chosen]
         stores += _balancing(members, draws, moves, mark=None)
-        once = np.average(_counts(members, moves) == 1, axis=0, weights=draws) >= NEARLY_ALL
-        for mark in np.flatnonzero(once) if not stores else ():
+        if stores:
+            continue
+        occurs_once = np.average(_counts(members, moves) == 1, axis=0, weights=draws) >= NEARLY_ALL
+        for mark in np.flatnonzero(occurs_once):
             stores += _balancing(members, draws, moves, moves[mark])
     stores = stores or list(_deciding_by_sign(evidence, moves, usual_answer))
     return sorted(dict.fromkeys(stores), key=lambda s: -len(s.push + s.pop))[:MOST_GUESSES]
@@ -44,11 +46,13 @@ def _balancing(
         cuts = [member.index(mark) if mark in member else len(member) for member in members]
         before = _counts([m[:cut] for m, cut in zip(members, cuts, strict=True)], moves)
         counts = np.hstack([before, _counts(members, moves) - before])
-        early = np.hstack([before, 0 * before])
+        early = np.hstack([before, np.zeros_like(before)])
     # Each balance is turned so that what comes early pushes.
     balances = [w if draws @ early @ w >= 0 else -w for w in _balances(counts, draws)]
+    if not balances:
+        return
     pairs = [a + sign * b for a, b in combinations(balances, 2) for sign in (1, -1)]
-    for roles in [np.sum(balances, axis=0), *balances, *pairs] if balances else []:
+    for roles in [np.sum(balances, axis=0), *balances, *pairs]:
         if np.abs(roles).max() == 1 and (store := _counter(roles, moves, mark)):
             yield store
 
@@ -81,7 +85,7 @@ def _steadiness(values: np.ndarray, draws: np.ndarray) -> float:
     return np.bincount(values - values.min(), draws).max() / draws.sum()
 
 
-def _deciding_by_sign(evidence: Evidence, moves: Moves, usual_answer: str) -> Iterator[Store]:
+def _deciding_by_sign(evidence: AnsweredInputs, moves: Moves, usual_answer: str) -> Iterator[Store]:
     """Where members are not balanced, as in majority, the moves that go with being one push."""
     counts, is_member = _counts(evidence.inputs, moves), evidence.answers != usual_answer
     if is_member.all() or not is_member.any():

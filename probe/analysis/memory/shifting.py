@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from probe.analysis.memory.subject import Subject
+from probe.analysis.memory.respondent import Respondent
 from probe.automata.moore import Moves
 from probe.automata.routes import Routes
 from probe.models.sites import Edit
@@ -30,25 +30,31 @@ class Trial:
 
 
 def trials_among(
-    subject: Subject, routes: Routes, members: Sequence[Moves], count: int, rng: np.random.Generator
+    respondent: Respondent,
+    routes: Routes,
+    members: Sequence[Moves],
+    count: int,
+    rng: np.random.Generator,
 ) -> list[Trial]:
     """Prefixes after which each shift would show, and the network does as the machine does."""
     prefixes = list(dict.fromkeys(m[:end] for m in members for end in range(1, len(m))))
     drawn = (_trial(prefixes[i], routes, rng) for i in rng.permutation(len(prefixes))[: 4 * count])
-    trials = [each for each in drawn if each and all(map(subject.takes, each.inputs))]
-    unedited = _shifts(trials, subject.answers([moves for each in trials for moves in each.inputs]))
+    trials = [each for each in drawn if each and all(map(respondent.takes, each.inputs))]
+    unedited = _shifts(
+        trials, respondent.answers([moves for each in trials for moves in each.inputs])
+    )
     return [each for each, shift in zip(trials, unedited, strict=True) if shift == 0][:count]
 
 
 def shifts_after(
-    subject: Subject, trials: Sequence[Trial], sites: Sequence[str], direction: np.ndarray
+    respondent: Respondent, trials: Sequence[Trial], sites: Sequence[str], direction: np.ndarray
 ) -> list[int | None]:
     """For each trial, the shift that the network acts on, or None if its answers fit none."""
     inputs = [moves for trial in trials for moves in trial.inputs]
     positions = [len(spell(trial.prefix)) - 1 for trial in trials for _ in trial.endings]
     added = torch.from_numpy(direction)
     edit = Edit(sites, lambda values, at: values + added.to(values), positions)
-    return _shifts(trials, subject.answers(inputs, [edit]))
+    return _shifts(trials, respondent.answers(inputs, [edit]))
 
 
 def _shifts(trials: Sequence[Trial], answers: Sequence[str]) -> list[int | None]:

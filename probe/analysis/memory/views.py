@@ -8,21 +8,22 @@ import numpy as np
 import pandas as pd
 
 from probe.analysis.fsa.views import AGREEMENTS, state_labels
-from probe.analysis.memory.locating import CONTROLS, Count, Intervention, share
-from probe.analysis.memory.measure import Depths, Memory, Tried
+from probe.analysis.memory.locating import CONTROLS, Count, CountEdits, share_wanting
+from probe.analysis.memory.measure import Depths, MemoryMeasures, Tried
 from probe.analysis.memory.wording import OBJECTIONS
 from probe.automata.moore import Moore
 from probe.automata.store import StoreMachine
 from probe.automata.store_writer import as_labelled, rules
 from probe.results import figures
 from probe.results.parts import Chart, Drawing, HeatMap, Machines, Part, Table
+from probe.results.rounding import percent
 from probe.results.statistics import counted
 
 WANTED = {-1: "one fewer", 0: "as many", 1: "one more", 2: "two more", None: "none of these"}
 MOST_POINTS = 1500
 
 
-def parts(found: Memory) -> list[Part]:
+def parts(found: MemoryMeasures) -> list[Part]:
     shown: list[Part] = []
     if found.machine is not None and found.chosen:
         shown.append(_drawing(found.machine, found.chosen.states))
@@ -30,8 +31,8 @@ def parts(found: Memory) -> list[Part]:
         shown.append(_depth_chart(found.depths))
     if found.count:
         shown.append(_units_chart(found.count))
-        if found.count.intervention:
-            shown.append(_edits_chart(found.count.intervention, bool(found.count.units)))
+        if found.count.edits:
+            shown.append(_edits_chart(found.count.edits, bool(found.count.units)))
     if found.tried:
         shown.append(_rivals_table(found.tried, found.inputs))
     if isinstance(found.machine, StoreMachine):
@@ -43,7 +44,7 @@ def parts(found: Memory) -> list[Part]:
     return shown
 
 
-def across(groups: Mapping[str, Sequence[Memory]]) -> list[Part]:
+def across(groups: Mapping[str, Sequence[MemoryMeasures]]) -> list[Part]:
     curves = {
         label: [found.depths.agreement for found in runs if found.depths]
         for label, runs in groups.items()
@@ -56,7 +57,7 @@ def across(groups: Mapping[str, Sequence[Memory]]) -> list[Part]:
                 name = "_nolegend" if index else label
                 axes.plot(frame["depth"], frame["network_machine"], color=colour, label=name)
         figures.log_axis(axes, "depth", axes.get_xlim()[1])
-        figures.share_axis(axes, "agreement")
+        figures.share_axis(axes, "agreement with its machine")
         figures.legend(axes)
 
     title = "How deep each network follows its own machine"
@@ -78,6 +79,8 @@ def _drawing(machine: Moore | StoreMachine, states: int) -> Machines:
         if states > len(graph):
             caption += f" Any other move leads to a dead state, which says {machine.otherwise}."
     title = f"Extracted from the network: {counted(states, 'state')}"
+    if states > len(graph):
+        title += " (the dead one is not drawn)"
     drawing = Drawing("machine", title, graph, names, [figures.NETWORK] * len(graph))
     if not drawing.is_drawable:
         caption += " It is too large to draw; machine.dot has it."
@@ -109,13 +112,13 @@ def _depth_chart(depths: Depths) -> Chart:
 def _units_chart(count: Count) -> Chart:
     def draw(figure: Any) -> None:
         axes = figure.subplots()
-        rows = slice(None, None, 1 + len(count.levels) // MOST_POINTS)
+        spacing = 1 + len(count.levels) // MOST_POINTS
         looks = zip(cycle(figures.PALETTE), cycle(figures.MARKERS))
         offsets = np.linspace(-0.3, 0.3, len(count.values) + 2)[1:-1]
         for (unit, values), offset in zip(count.values.items(), offsets, strict=True):
             colour, marker = next(looks)
             style = {"color": colour, "marker": marker, "s": 12, "alpha": 0.6, "lw": 0}
-            axes.scatter(count.levels[rows] + offset, values[rows], label=unit, **style)
+            axes.scatter(count.levels[::spacing] + offset, values[::spacing], label=unit, **style)
         figures.whole_numbers(axes, "the machine's count, or its stack's height")
         axes.set_ylabel("value of the unit")
         figures.legend(axes)
@@ -124,23 +127,24 @@ def _units_chart(count: Count) -> Chart:
     caption = (
         "A point for each prefix of an accepted input. Of what the position, the move and the "
         f"machine's state leave unknown of the count, a linear reader of all the units explains "
-        f"{count.explained:.0%} on held-out prefixes; in the untrained network, "
-        f"{count.untrained:.0%}."
+        f"{percent(count.explained)} on held-out prefixes; in the untrained network, "
+        f"{percent(count.untrained)}."
     )
     return Chart("units", title, caption, draw)
 
 
-def _edits_chart(edits: Intervention, has_units: bool) -> Chart:
+def _edits_chart(edits: CountEdits, has_units: bool) -> Chart:
     rows = {"add one": edits.added}
     if has_units:
         rows["add in named units"] = edits.in_units
     rows |= {"take one away": edits.subtracted, "control directions": edits.control}
-    rows["the best of those"] = max(edits.controls, key=share)
-    shares = [[share(shifts, wanted) for wanted in WANTED] for shifts in rows.values()]
-    heat = HeatMap("closing moves that it then wants", list(WANTED.values()), list(rows), shares)
+    rows["the best of those"] = max(edits.controls, key=share_wanting)
+    shares = [[share_wanting(shifts, wanted) for wanted in WANTED] for shifts in rows.values()]
+    heat = HeatMap("", list(WANTED.values()), list(rows), shares)
 
     def draw(figure: Any) -> None:
-        figures.heat_map(figure.subplots(), heat)
+        figures.heat_map(axes := figure.subplots(), heat)
+        axes.set(xlabel="closing moves that it then wants", ylabel="edit to the state")
 
     caption = (
         f"Shares of {len(edits.added)} trials, in which the state is edited once, in mid-input, "
@@ -158,7 +162,7 @@ def _rivals_table(tried: Sequence[Tried], inputs: int) -> Table:
             "Push": " ".join(each.store.push) if each.store else "",
             "Pop": " ".join(each.store.pop) if each.store else "",
             "States": each.states,
-            "Fidelity": f"{each.fidelity:.3f}",
+            "Fidelity": each.fidelity,
             "Outcome": _outcome(each),
         }
         for each in tried

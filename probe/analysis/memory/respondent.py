@@ -20,7 +20,7 @@ from probe.tasks.grammar import spell
 RANDOM_INPUTS = 100
 
 
-class Subject:
+class Respondent:
     """A language model accepts a string if it allows each word, and then the end."""
 
     def __init__(self, run: Run, rng: np.random.Generator) -> None:

@@ -45,7 +45,7 @@ class Departure:
         return self.network == self.task
 
 
-class Subject:
+class Pairing:
     """The machine serves as the stepper's grammar, so that a *place* is the machine's state."""
 
     def __init__(self, run: Run, options: DynamicsOptions) -> None:
@@ -53,8 +53,11 @@ class Subject:
         if (machine := outcome.machine) is None:
             raise NotApplicable(f"fsa finds no machine for it to drift from, as {outcome.reason}")
         self.machine: Moore = machine
-        self.run, self.trained, self.task_answer = search.run, search.trained, search.task_answer
-        self.searched, self.witness = search.longest, outcome.witness
+        self.run = search.run
+        self.trained = search.trained
+        self.task_answer = search.task_answer
+        self.search_length = search.longest
+        self.witness = outcome.witness
         self.stepper = Stepper(self.run.network, Grammar(machine.transitions, machine.outputs))
         self.transitions, self.outputs = self.stepper.tables(machine)
         self.has_vectors = self.stepper.stepping.has_vectors
@@ -92,7 +95,8 @@ class Subject:
 
     def departure(self, moves: Moves) -> Departure | None:
         """By a plain forward pass on that input alone, as `probe predict` makes it."""
-        said, wanted = self.run.network.outputs([spell(moves)])[0][0], self.machine.answer(moves)
+        said = self.run.network.outputs([spell(moves)])[0][0]
+        wanted = self.machine.answer(moves)
         return None if said == wanted else Departure(moves, said, wanted, self.task_answer(moves))
 
 

@@ -12,10 +12,10 @@ ENOUGH_INPUTS = 100
 
 
 @dataclass(frozen=True)
-class Split:
+class Folds:
     groups: np.ndarray
     """For each row, from 0 in a random order. A group is never on both sides."""
-    folds: int
+    in_use: int
     """How many of the folds are tested."""
 
     @classmethod
@@ -24,20 +24,20 @@ class Split:
         distinct = dict.fromkeys(keys)
         numbers = dict(zip(distinct, rng.permutation(len(distinct)).tolist(), strict=True))
         groups = np.array([numbers[key] for key in keys], dtype=int)
-        for folds in range(1, FOLDS):
-            tested = groups[groups % FOLDS < folds]
+        for in_use in range(1, FOLDS):
+            tested = groups[groups % FOLDS < in_use]
             if len(tested) >= ENOUGH_ROWS and len(set(tested)) >= ENOUGH_INPUTS:
-                return cls(groups, folds)
+                return cls(groups, in_use)
         return cls(groups, FOLDS)
 
     def with_every_fold(self) -> Self:
-        return replace(self, folds=FOLDS)
+        return replace(self, in_use=FOLDS)
 
     @property
     def tests(self) -> list[np.ndarray]:
         """A mask of each fold's test rows."""
-        return [self.groups % FOLDS == fold for fold in range(self.folds)]
+        return [self.groups % FOLDS == fold for fold in range(self.in_use)]
 
     @property
     def tested(self) -> np.ndarray:
-        return self.groups % FOLDS < self.folds
+        return self.groups % FOLDS < self.in_use

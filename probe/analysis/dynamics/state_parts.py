@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from probe.analysis.dynamics.subject import Subject
+from probe.analysis.dynamics.pairing import Pairing
 from probe.tasks.base import Tokens
 
 EXAMPLES = 8
@@ -27,28 +27,28 @@ class StatePart:
         return StatePart(self.name, self.columns[units], tuple(units.tolist()))
 
 
-def state_parts(subject: Subject, samples: Tensor) -> list[StatePart]:
+def state_parts(pairing: Pairing, samples: Tensor) -> list[StatePart]:
     """Those on which the next step depends, going by these `samples` of states."""
-    parts = _sites_in_state(subject)
+    parts = _sites_in_state(pairing)
     claimed = [column for part in parts for column in part.columns]
-    if len(rest := np.setdiff1d(np.r_[subject.columns], claimed)):
+    if len(rest := np.setdiff1d(np.r_[pairing.columns], claimed)):
         parts.append(StatePart(UNNAMED if parts else ALL_UNNAMED, rest))
-    return [part for part in parts if _is_carried(subject, part, samples)]
+    return [part for part in parts if _is_carried(pairing, part, samples)]
 
 
-def _sites_in_state(subject: Subject) -> list[StatePart]:
-    run = subject.run
+def _sites_in_state(pairing: Pairing) -> list[StatePart]:
+    run = pairing.run
     sites = [site for site in run.network.sites.states() if site.role != "gate" and site.causal]
     if not (names := [site.name for site in sorted(sites, key=lambda site: not site.carried)]):
         return []
     examples = sorted(run.splits["train"], key=lambda each: len(each.input))[-EXAMPLES:]
     trace = run.states(examples, names.__contains__)
     last = [rows.start + len(e.input) - 1 for rows, e in zip(trace.rows(), examples, strict=True)]
-    states = np.vstack([_state_after(subject, each.input) for each in examples])
+    states = np.vstack([_state_after(pairing, each.input) for each in examples])
     parts, is_free = [], np.ones(states.shape[1], dtype=bool)
     for name in names:
         values = trace[name][last]
-        for first in range(subject.columns.start, subject.columns.stop - values.shape[1] + 1):
+        for first in range(pairing.columns.start, pairing.columns.stop - values.shape[1] + 1):
             span = slice(first, first + values.shape[1])
             if is_free[span].all() and np.allclose(states[:, span], values, TOLERANCE, TOLERANCE):
                 parts.append(StatePart(name, np.arange(span.start, span.stop)))
@@ -57,18 +57,18 @@ def _sites_in_state(subject: Subject) -> list[StatePart]:
     return parts
 
 
-def _state_after(subject: Subject, tokens: Tokens) -> np.ndarray:
-    stepping, ids = subject.stepper.stepping, subject.run.network.input_ids
+def _state_after(pairing: Pairing, tokens: Tokens) -> np.ndarray:
+    stepping, ids = pairing.stepper.stepping, pairing.run.network.input_ids
     state = stepping.start()
     for word in tokens:
         state = stepping.step(state, torch.tensor([ids[word]], device=state.device))
     return state.cpu().numpy()
 
 
-def _is_carried(subject: Subject, part: StatePart, samples: Tensor) -> bool:
+def _is_carried(pairing: Pairing, part: StatePart, samples: Tensor) -> bool:
     """Whether giving each state another's values there changes where a move takes it."""
     swapped = samples.clone()
     swapped[:, part.columns] = samples.roll(1, dims=0)[:, part.columns]
-    moves = np.arange(len(samples)) % len(subject.stepper.moves)
-    usual, changed = (subject.stepper.advance(each, moves) for each in (samples, swapped))
+    moves = np.arange(len(samples)) % len(pairing.stepper.moves)
+    usual, changed = (pairing.stepper.advance(each, moves) for each in (samples, swapped))
     return not torch.allclose(usual, changed, rtol=1e-5, atol=1e-7)
