@@ -35,13 +35,17 @@ def test_a_count_modulo_a_large_number_is_followed_only_until_it_goes_round():
     assert run.predict(found["witness"]["input"]) == ["True"]
 
 
-def test_a_count_that_saturates_past_the_data_is_claimed_only_so_far():
+@pytest.mark.parametrize(("cap", "finite_states"), [(7, 15), (9, None)])
+def test_a_count_that_saturates_is_claimed_only_so_far(cap, finite_states):
+    """The data go to depth 7, so no finite machine that is made from them knows of a later cap."""
+
     def accepts(text):
-        return bool(re.fullmatch("a+b+", text)) and min(text.count("a"), 9) == text.count("b")
+        return bool(re.fullmatch("a+b+", text)) and min(text.count("a"), cap) == text.count("b")
 
     found, finding = analysed(stores.answering("anbn", accepts))
-    assert (found["kind"], found["follows_to_depth"], found["finite_states"]) == ("counter", 9, 20)
-    assert finding.startswith("Up to a depth of 9, the network") and "may be bounded" in finding
+    assert (found["follows_to_depth"], found["finite_states"]) == (cap - 1, finite_states)
+    assert finding.startswith(f"Up to a depth of {cap - 1}, the network answers as if it counts")
+    assert ("may be bounded" in finding) == bool(finite_states)
 
 
 def test_a_fault_at_one_depth_between_the_rungs_is_found():

@@ -11,6 +11,7 @@ from torch.nn import functional
 
 import probe
 from probe import Edit, ProbeError
+from probe.results.rounding import percent
 
 START, END = 0, 1
 WRITTEN = Translator.wrapping["classes"]
@@ -128,7 +129,7 @@ class Even(Mirror):
 
 def test_uniform_attention_is_spread_over_the_models_own_tokens_too():
     found, sentence = analysed("attention", wrapped(Even()))
-    assert sentence.count(f"{found['peak_weight']:.2f}") == 2
+    assert sentence.count(percent(found["peak_weight"])) == 2
 
 
 def test_a_long_target_is_not_cut_off_and_then_scored_as_wrong():

@@ -86,7 +86,10 @@ def _scores_chart(variables: Mapping[str, Decoded], source: str) -> Chart:
         figures.bars(axes := figure.subplots(), _labels(variables), values)
         axes.set_xlabel(f"held-out {_measure(variables)}, from {source}")
 
-    caption = "Chance is the commonest class’s share, or an R² of 0. Lower scores are drawn at it."
+    caption = (
+        "Chance is the commonest class’s share, or an R² of 0. A lower score is drawn and labelled "
+        "as chance; the table has it as it was measured."
+    )
     size = (6.4, 0.6 + 0.17 * len(series) * len(variables))
     return Chart("accuracy", "What a linear reader can read", caption, draw, size)
 
