@@ -12,7 +12,7 @@ import probe
 
 WORDS = ["0", "1", "<s>"]
 CONTEXT = 16
-STEPS = 600
+STEPS = 200
 
 
 def strings(count: int) -> torch.Tensor:
@@ -26,7 +26,9 @@ def strings(count: int) -> torch.Tensor:
 
 torch.manual_seed(0)
 sizes = {"n_positions": CONTEXT, "n_embd": 32, "n_layer": 2, "n_head": 4}
-model = GPT2LMHeadModel(GPT2Config(vocab_size=3, bos_token_id=2, eos_token_id=None, **sizes))
+tokens = {"vocab_size": 3, "bos_token_id": 2, "eos_token_id": None}
+model = GPT2LMHeadModel(GPT2Config(initializer_range=0.15, **tokens, **sizes))
+model.eval()  # every batch is new, so it needs no dropout
 optimiser = torch.optim.AdamW(model.parameters())
 schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.005, total_steps=STEPS)
 for _ in range(STEPS):

@@ -4,11 +4,14 @@ import re
 import runpy
 import shlex
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 import probe
+from probe import testing
+from probe.analysis.intervention.subspace import search
 
 ROOT = Path(__file__).parents[1]
 PRINTS = {
@@ -16,12 +19,16 @@ PRINTS = {
     "weight_decay_and_strategy.py": "weight_decay=0.0",
     "antecedent_attention.py": "the weight on a withheld antecedent",
     "decodable_but_unused.py": "first_name",
-    "proved_right.py": "is proved right at every length",
+    "proved_right.py": "For 2 of 2 seeds, the network is proved right at every length",
     "own_network.py": "machine",
     "counting.py": "Of 2 networks",
     "why_it_drifts.py": "loops followed",
     "language_model.py": "follows the task's own 4-state machine",
+    "why_it_attends.py": "with a reflexive's attention, X V Y gives X in 100%",
+    "binding_without_attention.py": "Swapping it gives the predicted outputs",
+    "encoded_or_copied.py": "her median rank as subject",
 }
+ONE_SEED = ("why_it_attends.py", "binding_without_attention.py", "encoded_or_copied.py")
 
 
 def python_in(page):
@@ -53,19 +60,38 @@ def test_the_guides_code_and_commands_run(cli):
     assert 0 < notebook["result"].runs[0]["saturated"] < 1
 
 
+@cache
+def small_writer(experiment, train):
+    """Good enough to give each subject an answer of its own."""
+    task = probe.Reflexive(experiment=experiment, female_names=6, male_names=1)
+    settings = {"recipe": "fast", "hidden": 32, "learning_rate": 0.02, "epochs": 8}
+    return train(task, cell="gru", attention="none", save=False, **settings)
+
+
 @pytest.mark.parametrize("script", sorted(path.name for path in ROOT.glob("analyses/*.py")))
-def test_a_worked_analysis_runs(script, monkeypatch, capsys, trained):
-    """With small networks in place of those that take minutes to train."""
+def test_a_worked_analysis_runs(script, monkeypatch, capsys, trained, pointer):
+    """With small networks in place of those that take minutes to train, and no reports drawn."""
     train = probe.train
 
     def quickly(task=None, **settings):
-        if script == "decodable_but_unused.py":
-            return trained
+        match script:
+            case "decodable_but_unused.py":
+                return trained
+            case "why_it_attends.py":
+                return pointer
+            case "binding_without_attention.py" | "encoded_or_copied.py":
+                return small_writer(task.experiment, train)
+            case "proved_right.py":
+                machine = testing.machine(0, lambda _, word: int(word == "1"), bool, "01")
+                exact = {"cell": "gru", "rotated": False, "examples": 60}
+                return testing.network(machine, seed=settings["seed"], **exact)
         smaller = {"female_names": 3, "male_names": 1} if isinstance(task, probe.Reflexive) else {}
         return train(task, **settings | smaller | {"hidden": 16, "epochs": 2})
 
     monkeypatch.setattr(probe, "train", quickly, raising=False)
-    monkeypatch.setattr(sys, "argv", [script, "2"])
+    monkeypatch.setattr(probe.Result, "save", lambda result, folder: folder)
+    monkeypatch.setattr(search, "UPDATES", 5)
+    monkeypatch.setattr(sys, "argv", [script, "1" if script in ONE_SEED else "2"])
     runpy.run_path(str(ROOT / "analyses" / script), run_name="__main__")
     assert PRINTS[script] in capsys.readouterr().out
 

@@ -7,8 +7,8 @@ from helpers import analysed
 
 import probe
 from probe import ProbeError, testing
-from probe.analysis.intervention.decoding import held_out_decoding
-from probe.analysis.intervention.shifts import Means
+from probe.analysis.intervention.shift.decoding import held_out_decoding
+from probe.analysis.intervention.shift.shifts import Means
 from probe.tasks.sentences import TRANSITIVE, Sentence
 
 WORDS = ["a", "b", "c"]
@@ -26,7 +26,9 @@ def test_the_referent_subspace_carries_the_answer_and_a_random_one_does_not(trai
     referent = found["effects"]["referent subspace"]
     assert referent["dimensions"] == 3 and referent["followed"] > 0.8 and referent["random"] < 0.1
     assert referent["erased"] < 0.6 < referent["random_erased"]
-    assert {"hidden", "cell"} < set(found["effects"]) and finding.startswith("Used")
+    assert {"hidden", "cell"} < set(found["effects"]) and finding.startswith(
+        "The network uses the referent."
+    )
     assert found["verdict"] == "used" and referent["shuffled"] < 0.2
 
 
@@ -42,7 +44,7 @@ def test_a_planted_variable_is_decodable_but_has_no_effect(tmp_path):
     )
     for target in ("name subspace", "chosen units"):
         assert (found["effects"][target]["changed"], found["effects"][target]["erased"]) == (0, 1)
-    assert found["verdict"] == "not-used" and finding.startswith("Not used")
+    assert found["verdict"] == "not-used" and finding.startswith("The name can be decoded, but")
     assert "chosen units of layer 0 (4 dimensions) changes 0%" in finding
     assert found["effects"]["hidden"]["followed"] == 1 and found["effects"]["hidden"]["whole_state"]
 
@@ -55,8 +57,11 @@ def test_a_pointer_reads_the_subject_where_it_stands(pointer):
 
 
 def test_it_refuses_where_a_swap_would_mean_nothing(exact, tmp_path):
+    constant = handbuilt.constant(tmp_path)
     with pytest.raises(ProbeError, match="rightly in 0 of"):
-        probe.analyze("intervention", handbuilt.constant(tmp_path))
+        probe.analyze("intervention", constant)
+    with pytest.raises(ProbeError, match="two different answers in 0 of"):
+        probe.analyze("intervention", constant, answers="own")
     with pytest.raises(ProbeError, match="Give units from 0 to"):
         probe.analyze("intervention", exact, units="5-999")
 
@@ -86,7 +91,7 @@ def test_noise_gets_no_verdict_and_fools_the_shuffled_control_too():
         return hashlib.sha256(" ".join(prefix).encode()).digest()[0] % 12
 
     found, finding = analysed("intervention", generated(dead=55), variable=noise)
-    assert found["verdict"] == "not-decodable" and finding.startswith("No verdict")
+    assert found["verdict"] == "not-decodable" and finding.startswith("The noise is not decoded")
     subspace = found["effects"]["noise subspace"]
     assert subspace["random"] < 0.5 < min(subspace["followed"], subspace["shuffled"])
 
@@ -151,7 +156,7 @@ def test_given_reflexives_are_the_ones_tested(pointer):
     found, finding = analysed("intervention", pointer, input=given)
     assert found["variables"]["subject at the subject"]["pairs"] == 10 * 4
     assert found["variables"]["subject at the end"]["doubt"] == "few-prefixes"
-    assert found["verdict"] == "used" and finding.startswith("Used")
+    assert found["verdict"] == "used" and finding.startswith("The network uses the subject at")
 
 
 def test_given_inputs_of_any_length_are_spliced_with_their_columns(tmp_path):
@@ -165,6 +170,18 @@ def test_given_inputs_of_any_length_are_spliced_with_their_columns(tmp_path):
     assert analysed("intervention", run, input=given, variable="odd")[0]["verdict"] == "not-used"
     with pytest.raises(ProbeError, match=r"the given inputs make \d+ pairs? in which"):
         probe.analyze("intervention", run, input=["a b", "b c"])
+
+
+def test_a_network_that_fails_is_studied_by_its_own_answers():
+    one_too_many = testing.machine(
+        0, lambda total, word: (total + WORDS.index(word)) % 3, lambda total: (total + 1) % 3, WORDS
+    )
+    run = generated(strategy=one_too_many, present=[PARITY])
+    with pytest.raises(ProbeError, match=r"rightly in 0 of.*--answers own"):
+        probe.analyze("intervention", run)
+    found, finding = analysed("intervention", run, answers="own", variable=["state", {"v": PARITY}])
+    assert [each["verdict"] for each in found["variables"].values()] == ["used", "not-used"]
+    assert found["answers"] == "own" and "right or wrong" in finding and "logic" not in finding
 
 
 def test_seeds_are_summed_up_by_their_verdicts():

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import permutations
+from itertools import combinations, permutations
 
 import numpy as np
 
 from probe.tasks.base import Example, Splits
-from probe.tasks.offers import Analogy, Binding, Clause, Junction, Swap, Tokens
+from probe.tasks.offers import Analogy, Binding, Clause, InputPair, Junction, Swap, Tokens
 from probe.tasks.sentences import OBJECT_STEP, TRANSITIVE, Sentence, gender_of
 
 OTHER_OBJECTS = 200
@@ -43,9 +43,7 @@ def among_reflexives(
     return _junctions(pairs, count, rng)
 
 
-def _junctions(
-    pairs: Sequence[tuple[Tokens, Tokens]], count: int, rng: np.random.Generator
-) -> list[Junction]:
+def _junctions(pairs: Sequence[InputPair], count: int, rng: np.random.Generator) -> list[Junction]:
     chosen = [pairs[index] for index in rng.permutation(len(pairs))[: 2 * count]]
 
     def swaps_at(position: int) -> list[Swap]:
@@ -73,7 +71,26 @@ def binding(
         kind: [Clause(s.tokens, s.example.target, s.subject, s.subject_position) for s in sentences]
         for kind, sentences in kinds.items()
     }
-    return Binding(OBJECT_STEP, clauses, withheld)
+    return Binding(OBJECT_STEP, clauses, withheld, _minimal_pairs(reflexives, names))
+
+
+def _minimal_pairs(
+    reflexives: Sequence[Sentence], names: Sequence[str]
+) -> dict[str, list[InputPair]]:
+    """Each reflexive with another subject of its gender, and with a name as its object."""
+    return {
+        "subject": [
+            (first.tokens, second.tokens)
+            for first, second in combinations(reflexives, 2)
+            if (first.verb, first.object) == (second.verb, second.object)
+        ],
+        "object": [
+            (each.tokens, (each.subject, each.verb, name))
+            for each in reflexives
+            for name in names
+            if name != each.subject
+        ],
+    }
 
 
 def analogy(names: Sequence[str], withheld: Sequence[str], gender: str) -> Analogy:

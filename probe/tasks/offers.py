@@ -1,9 +1,10 @@
 """What only a task can know, in the forms in which analyses ask for it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 Tokens = tuple[str, ...]
+InputPair = tuple[Tokens, Tokens]
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ class Binding:
     """By kind: `withheld`, `trained` and `distractor` reflexives, and `non-reflexive` ones. The
     first two kinds read: antecedent, verb, reflexive."""
     withheld_names: Sequence[str]
+    minimal_pairs: Mapping[str, Sequence[InputPair]] = field(default_factory=dict)
+    """By what they differ in. In each, a reflexive comes first, and the objects are not alike."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from probe.analysis.intervention.layers import Layers
+from probe.analysis.intervention.shift.layers import Layers
 from probe.analysis.tools.points import first_of_each, last_rows, prefixes, side_by_side
 from probe.errors import NotApplicable
 from probe.recording.trace import Trace

@@ -6,11 +6,18 @@ from typing import Literal
 
 import numpy as np
 
-from probe.analysis.intervention.decoding import Decoding, Reader, held_out_decoding
-from probe.analysis.intervention.layers import Layers
-from probe.analysis.intervention.pairs import FEWEST_PAIRS, Pairs
-from probe.analysis.intervention.points import Points
-from probe.analysis.intervention.shifts import Response, Shifts
+from probe.analysis.intervention.shift.decoding import Decodability, RidgeReader, held_out_decoding
+from probe.analysis.intervention.shift.layers import Layers
+from probe.analysis.intervention.shift.pairs import Pairs
+from probe.analysis.intervention.shift.points import Points
+from probe.analysis.intervention.shift.shifts import Response, Shifts
+from probe.analysis.intervention.thresholds import (
+    CLEAR_EFFECT,
+    FEWEST_FOR_NO_EFFECT,
+    FEWEST_PAIRS,
+    NO_EFFECT,
+    is_clear,
+)
 
 Verdict = Literal["used", "part-of-used", "cannot-tell", "not-used", "not-decodable"]
 """In the order in which one junction's overrules another's."""
@@ -18,29 +25,29 @@ Doubt = Literal["few-pairs", "few-prefixes", "bypassed", "stuck", "entangled", "
 Relation = Literal["same", "finer", "coarser", "apart"]
 """To the variable that the task has to carry. A finer one fixes that, and a coarser is fixed."""
 
-CLEAR_EFFECT = 0.5
-CLEAR_LEAD = 0.3
-NO_EFFECT = 0.02
-FEWEST_FOR_NO_EFFECT = 30
-"""With no change in so many pairs, a true share of a tenth is ruled out at 95%."""
 ARRIVED = 0.8
+"""The share of shifted states in which a reader must find the new value."""
 SLIGHT = 0.05
-MOSTLY_RIGHT = 0.9
+MOSTLY_KEPT = 0.9
 
 
 @dataclass(frozen=True, kw_only=True)
-class Evidence:
+class Case:
+    """What is known about one variable at one junction."""
+
     variable: str
     place: str
     layers: list[int]
     whole_state: bool
     """Whether the words so far reach the answer only through these layers."""
     state_variable: str | None
+    by_own_answers: bool
+    """Whether the answers to follow are the network's own, and not the task's."""
     verdict: Verdict = "cannot-tell"
     doubt: Doubt | None = None
     pairs: int = 0
     relation: Relation | None = None
-    decoding: Decoding | None = None
+    decoding: Decodability | None = None
     together: Response | None = None
     alone: Mapping[int, Response | None] = field(default_factory=dict)
     """By layer, if there are several. None where that layer does not decode the variable."""
@@ -57,9 +64,7 @@ class Evidence:
 class Examination:
     """Of one variable, at `points` where it has a value and in `pairs` that differ in it."""
 
-    def __init__(
-        self, case: Evidence, points: Points, pairs: Pairs, layers: Layers, seed: int
-    ) -> None:
+    def __init__(self, case: Case, points: Points, pairs: Pairs, layers: Layers, seed: int) -> None:
         self._case, self._points, self._layers, self._seed = case, points, layers, seed
         self._pairs = _with_fitted_values(pairs, points, case.variable)
         self._labels = points.values[case.variable]
@@ -70,7 +75,7 @@ class Examination:
         kinds = np.unique(state, return_inverse=True)[1]
         self._held = kinds if self._relation == "apart" else nothing
 
-    def evidence(self) -> Evidence:
+    def concluded(self) -> Case:
         found = replace(self._case, pairs=len(self._pairs), relation=self._relation)
         if found.pairs < FEWEST_PAIRS:
             return replace(found, doubt="few-pairs")
@@ -97,7 +102,7 @@ class Examination:
             return replace(found, doubt=doubt)
         return replace(found, verdict="not-used")
 
-    def _doubt_of_disuse(self, found: Evidence, together: Response, shifts: Shifts) -> Doubt | None:
+    def _doubt_of_disuse(self, found: Case, together: Response, shifts: Shifts) -> Doubt | None:
         if (found.all_changed or 0) < CLEAR_EFFECT:
             return "bypassed"
         # What is tied to the task's state must matter to a network that answers rightly.
@@ -107,14 +112,17 @@ class Examination:
             return "unclear"
         if found.pairs < FEWEST_FOR_NO_EFFECT:
             return "few-pairs"
-        read = Reader(self._points.states, self._labels)(self._pairs.forth.own_states + shifts.real)
+        read = RidgeReader(self._points.states, self._labels)(
+            self._pairs.forth.own_states + shifts.real
+        )
         if (read == self._pairs.values[found.variable][:, 1]).mean() < ARRIVED:
             return "stuck"
         # Where each unit stands for a state and a value together, a shift is too weak to tell.
-        if self._borrowing_changes(other_value=True) > self._borrowing_changes(False) + SLIGHT:
+        with_another_value = self._borrowing_changes(other_value=True)
+        if with_another_value > self._borrowing_changes(other_value=False) + SLIGHT:
             return "entangled"
-        # Only pairs that it gets right are tested, and it may use the variable just where it errs.
-        if self._pairs.share_kept < MOSTLY_RIGHT:
+        # It errs on the pairs that were left out, and may use the variable just there.
+        if self._pairs.share_kept < MOSTLY_KEPT:
             return "errs"
         return None
 
@@ -143,13 +151,14 @@ class Examination:
             responses[layer.numbers[0]] = shifts.response(layer) if is_there else None
         return responses
 
-    def _decoding(self, layers: Layers) -> Decoding | None:
+    def _decoding(self, layers: Layers) -> Decodability | None:
         states, sentences = self._points.states[:, layers.columns], self._points.sentences
         return held_out_decoding(states, self._labels, self._held, sentences, self._seed)
 
     def _is_the_first_word(self) -> bool:
         """Then each value has one prefix, none can be held out, and the state holds no more."""
-        return bool((self._points.lengths == 1).all()) and len(set(self._labels)) == len(self._held)
+        are_distinct = len(set(self._labels)) == len(self._labels)
+        return are_distinct and bool((self._points.lengths == 1).all())
 
     def _shifts(self, name: str, pairs: Pairs) -> Shifts:
         states, labels = self._points.states, self._points.values[name]
@@ -164,7 +173,7 @@ class Examination:
 
 
 def _follows(response: Response) -> bool:
-    return response.followed >= max(CLEAR_EFFECT, response.shuffled + CLEAR_LEAD)
+    return is_clear(response.followed, response.shuffled)
 
 
 def _with_fitted_values(pairs: Pairs, points: Points, name: str) -> Pairs:

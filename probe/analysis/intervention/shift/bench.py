@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from probe.analysis.intervention.layers import Layers
+from probe.analysis.intervention.shift.layers import Layers
 from probe.models.interface import Model
 from probe.models.sites import At, Edit
 from probe.tasks.base import Tokens
 
 
-class Outcome(NamedTuple):
+class Reaction(NamedTuple):
     """Each is true or false for each input."""
 
     followed: np.ndarray
@@ -33,7 +33,7 @@ class Bench:
     other_states: np.ndarray
     original: np.ndarray
     predicted: np.ndarray
-    """The answer that the task's logic gives with the partner's state."""
+    """The answer to the input that the partner's state should stand for."""
 
     def only(self, rows: np.ndarray) -> Self:
         return replace(
@@ -46,7 +46,7 @@ class Bench:
             predicted=self.predicted[rows],
         )
 
-    def shifted(self, layers: Layers, shifts: np.ndarray) -> Outcome:
+    def shifted(self, layers: Layers, shifts: np.ndarray) -> Reaction:
         """With `shifts` [inputs, these layers' units] added to the unedited states.
 
         The sum is written over the state. Added as the model runs, a shift would reach an upper
@@ -57,7 +57,7 @@ class Bench:
         edits = [Edit(name, _writing(values), positions) for name, values in wanted.items()]
         outputs = self.model.outputs(self.inputs, edits)
         answers = np.array([self.answer_in(output) for output in outputs])
-        return Outcome(followed=answers == self.predicted, changed=answers != self.original)
+        return Reaction(followed=answers == self.predicted, changed=answers != self.original)
 
     def is_whole_state(self, layers: Layers) -> bool:
         return self.model.is_whole_state(layers.names, at_first_token=not self.positions.any())

@@ -9,9 +9,9 @@ from typing import Self
 
 import numpy as np
 
-from probe.analysis.intervention.decoding import spreads
-from probe.analysis.intervention.layers import Layers
-from probe.analysis.intervention.pairs import Pairs
+from probe.analysis.intervention.shift.decoding import spreads
+from probe.analysis.intervention.shift.layers import Layers
+from probe.analysis.intervention.shift.pairs import Pairs
 
 SHUFFLES = 10
 

@@ -6,12 +6,12 @@ import numpy as np
 from sklearn.linear_model import Ridge
 from sklearn.metrics import pairwise_distances_argmin
 
+from probe.analysis.intervention.thresholds import is_decodable
+
 FOLDS = 5
 ENOUGH_HELD_OUT = 400
 FEWEST_HELD_OUT = 20
 SMALLEST_SPREAD = 1e-6
-ERRORS_LEFT = 0.25
-"""A variable is decodable if its reader makes at most this share of a guess's errors."""
 
 
 def spreads(states: np.ndarray) -> np.ndarray:
@@ -19,7 +19,7 @@ def spreads(states: np.ndarray) -> np.ndarray:
     return states.std(axis=0).clip(SMALLEST_SPREAD)
 
 
-class Reader:
+class RidgeReader:
     """Ridge regression to the one-hot values, and then the value whose mean score is nearest."""
 
     def __init__(self, states: np.ndarray, labels: np.ndarray) -> None:
@@ -37,7 +37,7 @@ class Reader:
 
 
 @dataclass(frozen=True)
-class Decoding:
+class Decodability:
     prefixes: int
     accuracy: float
     guessed: float
@@ -45,12 +45,12 @@ class Decoding:
 
     @property
     def is_good(self) -> bool:
-        return self.guessed < 1 and 1 - self.accuracy <= ERRORS_LEFT * (1 - self.guessed)
+        return is_decodable(self.accuracy, self.guessed)
 
 
 def held_out_decoding(
     states: np.ndarray, labels: np.ndarray, held: np.ndarray, sentences: np.ndarray, seed: int
-) -> Decoding | None:
+) -> Decodability | None:
     """Each row is another prefix. None if too few have a value that the other sentences show."""
     labels = np.unique(labels, return_inverse=True)[1]  # numbers compare much faster than text
     folds = np.random.default_rng(seed).permutation(sentences.max() + 1)[sentences] % FOLDS
@@ -60,11 +60,11 @@ def held_out_decoding(
         seen = folds != fold
         unseen = ~seen & np.isin(labels, labels[seen])
         if unseen.any() and len(read) < ENOUGH_HELD_OUT:
-            read += list(Reader(states[seen], labels[seen])(states[unseen]) == labels[unseen])
+            read += list(RidgeReader(states[seen], labels[seen])(states[unseen]) == labels[unseen])
             guessed += list(_guesses(labels, held, seen)[unseen] == labels[unseen])
     if len(read) < FEWEST_HELD_OUT:
         return None
-    return Decoding(len(read), accuracy=float(np.mean(read)), guessed=float(np.mean(guessed)))
+    return Decodability(len(read), accuracy=float(np.mean(read)), guessed=float(np.mean(guessed)))
 
 
 def _guesses(labels: np.ndarray, held: np.ndarray, seen: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -32,8 +32,8 @@ class Layers:
     def each(self) -> list["Layers"]:
         groups = [[site for site in self.sites if site.layer == n] for n in self.numbers]
         widths = (sum(site.width or 0 for site in group) for group in groups)
-        ends = list(accumulate(widths, initial=self.columns.start))
-        return [Layers(group, slice(*ends[n : n + 2])) for n, group in enumerate(groups)]
+        spans = pairwise(accumulate(widths, initial=self.columns.start))
+        return [Layers(group, slice(*span)) for group, span in zip(groups, spans, strict=True)]
 
     def split(self, states: np.ndarray) -> dict[str, np.ndarray]:
         """From [pairs, these layers' units] to each site's part."""

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from probe.analysis.intervention.bench import Bench
-from probe.analysis.intervention.layers import Layers
+from probe.analysis.intervention.shift.bench import Bench
+from probe.analysis.intervention.shift.layers import Layers
 from probe.errors import ProbeError
 
 RANDOM_SUBSPACES = 3
+CHOSEN_UNITS = "chosen units"
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,9 @@ class Effect:
 
 
 @dataclass(frozen=True)
-class Subspace:
+class Span:
+    """A subspace of one layer, with its control if it was fitted."""
+
     name: str
     basis: np.ndarray  # [units, dimensions]
     shuffled_basis: np.ndarray | None = None
@@ -47,7 +50,7 @@ class _Scores(NamedTuple):
 
 
 def effect_of(
-    subspace: Subspace,
+    subspace: Span,
     place: str,
     bench: Bench,
     layer: Layers,
@@ -91,20 +94,21 @@ def effect_of(
     )
 
 
-def unfitted_subspaces(layer: Layers, units: str | None) -> Iterator[Subspace]:
+def unfitted_subspaces(layer: Layers, units: str | None) -> Iterator[Span]:
     """Chosen units of the first site, and each site whole."""
     axes = np.eye(sum(layer.widths))
     if units is not None:
-        yield Subspace("chosen units", axes[:, _unit_numbers(units, layer.widths[0])])
+        yield Span(CHOSEN_UNITS, axes[:, _unit_numbers(units, layer.widths[0])])
     for site, basis in zip(layer.sites, layer.split(axes).values(), strict=True):
-        yield Subspace(site.part or site.module, basis)
+        yield Span(site.part or site.module, basis)
 
 
 def _unit_numbers(text: str, hidden: int) -> list[int]:
     numbers: set[int] = set()
     for item in text.split(","):
         found = re.fullmatch(r"\s*(\d+)(?:(?:-|\.\.)(\d+))?\s*", item)
-        if not found or not int(found[1]) <= int(found[2] or found[1]) < hidden:
+        units = range(int(found[1]), int(found[2] or found[1]) + 1) if found else range(0)
+        if not units or units[-1] >= hidden:
             raise ProbeError(f"Give units from 0 to {hidden - 1}, such as 0,2-3, not {item!r}.")
-        numbers |= set(range(int(found[1]), int(found[2] or found[1]) + 1))
+        numbers |= set(units)
     return sorted(numbers)

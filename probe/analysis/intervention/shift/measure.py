@@ -5,44 +5,42 @@ from typing import Any, get_args
 
 import numpy as np
 
-from probe.analysis.intervention.effects import Effect, Subspace, effect_of, unfitted_subspaces
-from probe.analysis.intervention.layers import Layers, layers_to_edit
-from probe.analysis.intervention.pairs import FEWEST_PAIRS, junctions_of, recorded_pairs
-from probe.analysis.intervention.points import Points
-from probe.analysis.intervention.verdict import Evidence, Examination, Verdict
+from probe.analysis.intervention.options import InterventionOptions
+from probe.analysis.intervention.shift.effects import Effect, Span, effect_of, unfitted_subspaces
+from probe.analysis.intervention.shift.layers import Layers, layers_to_edit
+from probe.analysis.intervention.shift.pairs import junctions_of, recorded_pairs
+from probe.analysis.intervention.shift.points import Points
+from probe.analysis.intervention.shift.verdict import Case, Examination, Verdict
+from probe.analysis.intervention.thresholds import FEWEST_PAIRS
+from probe.analysis.tools.base import a_running_state
 from probe.analysis.tools.classifying import as_classifier
 from probe.analysis.tools.linear import LinearReader
-from probe.analysis.tools.variables import StateOptions, variables_in
+from probe.analysis.tools.variables import variables_in
+from probe.errors import NotApplicable
 from probe.runs.run import Run
-from probe.settings import option
 
 
 @dataclass(frozen=True)
-class InterventionOptions(StateOptions):
-    input: object | None = option(
-        None, "A file of inputs to make the pairs of; its extra columns are variables."
-    )
-    layer: int | None = option(None, "The one layer to edit, from 0, if not all.", minimum=0)
-    units: str | None = option(None, "Hidden units to edit as well, such as 0,4,10-19.")
-    pairs: int = option(300, "Most pairs of inputs.", minimum=FEWEST_PAIRS, maximum=20_000)
-
-
-@dataclass(frozen=True)
-class Intervention:
-    evidence: list[Evidence]
+class Verdicts:
+    cases: list[Case]
     layer: int
     """The one that `effects` are of."""
     effects: list[Effect]
     skipped: dict[str, str]
+    by_own_answers: bool
 
-    def verdict_on(self, variable: str) -> Verdict:
-        """Over all junctions."""
-        verdicts = [each.verdict for each in self.evidence if each.variable == variable]
-        return min(verdicts, key=get_args(Verdict).index)
+    @property
+    def verdict(self) -> Verdict:
+        """On the first variable, over all junctions."""
+        verdicts = [case.verdict for case in self.cases if case.variable == self.cases[0].variable]
+        return min(verdicts, key=get_args(Verdict).index, default="cannot-tell")
 
 
-def measure(run: Run, options: InterventionOptions) -> Intervention:
+def measure(run: Run, options: InterventionOptions) -> Verdicts:
+    if objection := a_running_state(run) or _a_logic_to_follow(run):
+        raise NotApplicable(f"{objection} (--method map, subspace and erasure do without)")
     run, rng = as_classifier(run), np.random.default_rng(options.seed)
+    by_own_answers = options.answers == "own"
     layers = layers_to_edit(run.network.sites, options.layer)
     top = layers.each()[-1]
     unfitted = list(unfitted_subspaces(top, options.units))
@@ -52,21 +50,25 @@ def measure(run: Run, options: InterventionOptions) -> Intervention:
     trace = run.states(examples, layers.names.__contains__)
     values = variables_in(trace, chosen)
 
-    evidence, effects, skipped = [], [], {}
+    cases: list[Case] = []
+    effects: list[Effect] = []
+    skipped: dict[str, str] = {}
     for junction in junctions_of(run, given, options.pairs, rng):
         points = Points.at(junction, trace, layers, values)
-        pairs = recorded_pairs(run, junction, layers, chosen, given)
+        pairs = recorded_pairs(run, junction, layers, chosen, given, by_own_answers)
         swapped = [(subspace, pairs.first(options.pairs)) for subspace in unfitted]
         for name in chosen:
-            known, differing = points.knowing(name), pairs.differing_in(name).first(options.pairs)
-            case = Evidence(
+            known = points.knowing(name)
+            differing = pairs.differing_in(name).first(options.pairs)
+            case = Case(
                 variable=name,
                 place=junction.label,
                 layers=layers.numbers,
                 whole_state=pairs.forth.is_whole_state(layers),
                 state_variable=run.task.state_variable,
+                by_own_answers=by_own_answers,
             )
-            evidence.append(Examination(case, known, differing, layers, options.seed).evidence())
+            cases.append(Examination(case, known, differing, layers, options.seed).concluded())
             if len(set(known.values[name])) < 2 or len(differing) < FEWEST_PAIRS:
                 skipped[name] = "it hardly varies between the pairs where the swap is made"
             else:
@@ -74,36 +76,41 @@ def measure(run: Run, options: InterventionOptions) -> Intervention:
         mean = points.states.mean(axis=0)
         for subspace, used in swapped:
             effects.append(effect_of(subspace, junction.label, used.forth, top, mean, rng))
-    return Intervention(evidence, top.numbers[0], effects, skipped)
+    return Verdicts(cases, top.numbers[0], effects, skipped, by_own_answers)
+
+
+def _a_logic_to_follow(run: Run) -> str | None:
+    if run.task.junctions(run.trained_complexities[-1], 1, np.random.default_rng(0)):
+        return None
+    return "its task cannot say what the answer should become when two inputs are spliced"
 
 
 def _classifier_subspace(
     name: str, points: Points, layer: Layers, rng: np.random.Generator
-) -> Subspace:
+) -> Span:
     states, labels = points.states[:, layer.columns], points.values[name]
-    return Subspace(
+    return Span(
         name=f"{name} subspace",
         basis=LinearReader.fit(states, labels).subspace(),
         shuffled_basis=LinearReader.fit(states, rng.permutation(labels)).subspace(),
     )
 
 
-def summary(found: Intervention) -> dict[str, Any]:
+def summary(found: Verdicts) -> dict[str, Any]:
     effects = {each.target: asdict(each) for each in found.effects}
     for figures in effects.values():
         del figures["target"]
     return {
-        "verdict": found.verdict_on(found.evidence[0].variable)
-        if found.evidence
-        else "cannot-tell",
-        "variables": {each.target: _figures(each) for each in found.evidence},
+        "verdict": found.verdict,
+        "answers": "own" if found.by_own_answers else "task",
+        "variables": {each.target: _figures(each) for each in found.cases},
         "effects": effects,
         "effects_layer": found.layer,
         "skipped_variables": found.skipped,
     }
 
 
-def _figures(found: Evidence) -> dict[str, Any]:
+def _figures(found: Case) -> dict[str, Any]:
     return {
         "verdict": found.verdict,
         "doubt": found.doubt,

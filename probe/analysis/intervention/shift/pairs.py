@@ -6,8 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from probe.analysis.intervention.bench import Bench
-from probe.analysis.intervention.layers import Layers
+from probe.analysis.intervention.shift.bench import Bench
+from probe.analysis.intervention.shift.layers import Layers
+from probe.analysis.intervention.thresholds import FEWEST_PAIRS
 from probe.analysis.tools.points import side_by_side
 from probe.analysis.tools.variables import Function, variables_in
 from probe.errors import NotApplicable
@@ -17,7 +18,6 @@ from probe.runs.run import Run
 from probe.tasks.base import Example, Tokens
 from probe.tasks.offers import Junction, Swap
 
-FEWEST_PAIRS = 20
 HARDER = 5
 """How many times as many pairs are asked for, if the task first gives under half."""
 
@@ -31,7 +31,7 @@ class Pairs:
     values: Mapping[str, np.ndarray]
     """Of each variable, in the base and in the source: [pairs, 2]."""
     share_kept: float
-    """Of those that were drawn, the share that the network answers rightly."""
+    """Of those that were drawn, the share that could be used."""
 
     def __len__(self) -> int:
         return len(self.forth.inputs)
@@ -68,18 +68,26 @@ def junctions_of(
     return junctions
 
 
-def answered_rightly(run: Run, junction: Junction) -> list[Swap]:
-    """Only if both inputs are answered rightly can a change be put down to the swap."""
+def _usable(
+    run: Run, junction: Junction, by_own_answers: bool
+) -> tuple[list[Swap], dict[Tokens, Tokens]]:
+    """The swaps whose two inputs get two answers that count, and the network's outputs."""
     inputs = list(dict.fromkeys(t for swap in junction.swaps for t in (swap.base, swap.spliced)))
-    outputs = zip(inputs, run.network.outputs(inputs), strict=True)
-    right = {tokens for tokens, output in outputs if output == run.task.answer(tokens)}
-    swaps = [swap for swap in junction.swaps if swap.base in right and swap.spliced in right]
+    outputs = dict(zip(inputs, run.network.outputs(inputs), strict=True))
+    if by_own_answers:
+        answers = {tokens: junction.answer_in(output) for tokens, output in outputs.items()}
+        swaps = [swap for swap in junction.swaps if answers[swap.base] != answers[swap.spliced]]
+        does, remedy = "gives two different answers", ""
+    else:
+        right = {tokens for tokens in inputs if outputs[tokens] == run.task.answer(tokens)}
+        swaps = [swap for swap in junction.swaps if {swap.base, swap.spliced} <= right]
+        does, remedy = "answers both inputs rightly", "; --answers own takes wrong answers too"
     if len(swaps) < FEWEST_PAIRS:
         raise NotApplicable(
-            f"it answers both inputs rightly in {len(swaps)} of {len(junction.swaps)} pairs, "
-            f"and it takes {FEWEST_PAIRS} to tell what a swap does"
+            f"it {does} in {len(swaps)} of {len(junction.swaps)} pairs, and it takes "
+            f"{FEWEST_PAIRS} to tell what a swap does{remedy}"
         )
-    return swaps
+    return swaps, outputs
 
 
 def recorded_pairs(
@@ -88,8 +96,9 @@ def recorded_pairs(
     layers: Layers,
     variables: Mapping[str, Function | None],
     given: Sequence[Example] | None,
+    by_own_answers: bool,
 ) -> Pairs:
-    swaps = answered_rightly(run, junction)
+    swaps, outputs = _usable(run, junction, by_own_answers)
     # A source and its spliced input begin alike, so one state serves for both.
     inputs = list(dict.fromkeys(tokens for swap in swaps for tokens in (swap.base, swap.source)))
     with_columns = {example.input: example for example in given or ()}
@@ -101,7 +110,7 @@ def recorded_pairs(
         return position % (len(tokens) + len(run.network.closing))
 
     def answers(inputs: list[Tokens]) -> np.ndarray:
-        return np.array([junction.answer_in(run.task.answer(tokens)) for tokens in inputs])
+        return np.array([junction.answer_in(outputs[tokens]) for tokens in inputs])
 
     bases, spliced = [swap.base for swap in swaps], [swap.spliced for swap in swaps]
     in_base = np.array([from_start(swap.base, swap.position) for swap in swaps])

@@ -1,0 +1,95 @@
+"""Without attention, Alice fails as a new transitive subject. Is she not encoded, or not copied?
+
+The encoder's last state is all that the decoder is given. It may lack her, hold her in a code of
+her own, or hold her as it does other names while the decoder will not write her there.
+
+python analyses/encoded_or_copied.py [SEEDS]
+"""
+
+import sys
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.linear_model import RidgeClassifier
+
+import probe
+
+STATE, LAST = "encoder/layer0/hidden", 3
+SUBJECT = 2  # its step in "see ( alice , bob )"
+OTHERS = 5
+Sentences = list[list[str]]
+
+
+def last_states(run: probe.Run, sentences: Sentences) -> np.ndarray:
+    trace = run.trace(sentences)
+    return trace[STATE][[rows.stop - 1 for rows in trace.rows()]]
+
+
+def written(run: probe.Run, sentences: Sentences, shifts: np.ndarray | None = None) -> np.ndarray:
+    """The subject and the object in each output, after `shifts` are added to the last states."""
+    edit = probe.Edit(STATE, lambda own, at: own + torch.as_tensor(shifts)[at.inputs], LAST)
+    outputs = run.predict(sentences, [] if shifts is None else [edit])
+    return np.array([[*output.split(), *"-----"][2:5:2] for output in outputs])
+
+
+def is_alice(prefix: tuple[str, ...]) -> bool:
+    return prefix[0] == "alice"
+
+
+def figures(run: probe.Run) -> dict[str, float]:
+    train = sorted(list(each.input) for each in run.splits["train"])
+    alices = [list(each.input) for each in run.splits["withheld"] if each.input[2] != "alice"]
+    hosts = [words for words in train if len(words) == 3 and words[2] != "alice"]
+    hosts = hosts[:: len(hosts) // len(alices)]
+    subject, argument = written(run, alices).T
+    is_named = np.array([words[2] != "herself" for words in alices])
+    found = {
+        "writes her as subject": np.mean(subject == "alice"),
+        "writes its commonest subject": pd.Series(subject).value_counts().max() / len(subject),
+        "writes the object as subject": np.mean(subject == [words[2] for words in alices]),
+        "writes her as object, for another name": np.mean(argument[is_named] == "alice"),
+    }
+
+    # Is she there at all?
+    asked = {"method": "erasure", "variable": is_alice, "input": alices + hosts}
+    (erasure,) = probe.analyze("intervention", run, **asked).runs[0]["erasure"].values()
+    found["a classifier tells her sentences from others"] = erasure["before"]["decoded"]
+
+    # Is she there as others are? Each name is known here from intransitive sentences alone.
+    states, subjects = last_states(run, train), np.array([words[0] for words in train])
+    is_short = np.array([len(words) == 2 for words in train])
+    code = {name: states[is_short & (subjects == name)].mean(axis=0) for name in set(subjects)}
+    rows = []
+    for name in ["alice", *sorted(set(subjects) - {"alice"})[:OTHERS]]:
+        unseen = ~is_short & (subjects == name)
+        reader = RidgeClassifier(class_weight="balanced").fit(states[~unseen], subjects[~unseen])
+        read = reader.predict(last_states(run, alices) if name == "alice" else states[unseen])
+        row = {"read by a classifier of subjects": np.mean(read == name)}
+        others = [words for words in hosts if name not in words]
+        shifts = np.array([code[name] - code[words[0]] for words in others])
+        for times in (1, 4):
+            label = f"written as subject, given {times} × that code"
+            row[label] = np.mean(written(run, others, times * shifts)[:, 0] == name)
+        rows.append(row)
+    for label, shares in pd.DataFrame(rows).items():
+        found |= {f"{label}: Alice": shares[0], f"{label}: others": shares[1:].mean()}
+
+    # Does any of it reach the output?
+    for label, sentences in (("she is the subject", alices), ("she is absent", hosts)):
+        logits = np.array([each[SUBJECT] for each in run.logits(sentences)])
+        ranks = (logits >= logits[:, [run.classes.index("alice")]]).sum(axis=1)
+        found[f"her median rank as subject, where {label}"] = np.median(ranks)
+    return found
+
+
+seeds = range(int(sys.argv[1]) if len(sys.argv) > 1 else 3)
+task, columns = probe.Reflexive(experiment="4a"), {}
+settings = {"attention": "none", "record": False, "resume": True}
+for cell in ("srn", "gru"):
+    for seed in seeds:
+        folder = f"checkpoints/binding/4a-{cell}-none-{seed}"
+        run = probe.train(task, cell=cell, seed=seed, out=folder, **settings)
+        columns[f"{cell} {seed}"] = figures(run)
+print("In alice V Y, which no network was trained on:")
+print(pd.DataFrame(columns).round(2).to_string())

@@ -1,0 +1,13 @@
+"""Erase a variable so that no linear classifier can read it, and see what the outputs do."""
+
+from probe.analysis.intervention.erasure import measure, views, wording
+from probe.analysis.intervention.method import Method
+
+METHOD = Method(
+    measure=measure.measure,
+    summary=measure.summary,
+    finding=wording.finding,
+    headline=wording.headline,
+    parts=views.parts,
+    description=wording.description,
+)

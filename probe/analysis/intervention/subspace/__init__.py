@@ -1,0 +1,13 @@
+"""Train a subspace whose swap does what the logic predicts: distributed alignment search."""
+
+from probe.analysis.intervention.method import Method
+from probe.analysis.intervention.subspace import measure, views, wording
+
+METHOD = Method(
+    measure=measure.measure,
+    summary=measure.summary,
+    finding=wording.finding,
+    headline=wording.headline,
+    parts=views.parts,
+    description=wording.description,
+)
