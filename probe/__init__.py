@@ -62,18 +62,6 @@ __all__ = [
 
 _NAMES_BY_MODULE = {
     "analysis.tools.base": ("Analysis", "Options"),
-    "api": (
-        "analyze",
-        "check",
-        "evaluate",
-        "load",
-        "record",
-        "report",
-        "sweep",
-        "train",
-        "verify",
-        "wrap",
-    ),
     "errors": ("ProbeError",),
     "models.family": ("Family",),
     "models.recurrent.cells": ("Cell",),
@@ -86,15 +74,16 @@ _NAMES_BY_MODULE = {
     "tasks": ("Automaton", "Data", "Language", "Possessive", "Reflexive"),
     "tasks.base": ("Example", "Task"),
 }
+"""The other public names are the functions of `probe.api`."""
 
 
 def __getattr__(name: str) -> Any:
     if name == "testing":
         return importlib.import_module("probe.testing")
-    for module, names in _NAMES_BY_MODULE.items():
-        if name in names:
-            return getattr(importlib.import_module(f"probe.{module}"), name)
-    raise AttributeError(f"module 'probe' has no attribute {name!r}")
+    if name not in __all__:
+        raise AttributeError(f"module 'probe' has no attribute {name!r}")
+    module = next((module for module, names in _NAMES_BY_MODULE.items() if name in names), "api")
+    return getattr(importlib.import_module(f"probe.{module}"), name)
 
 
 def __dir__() -> list[str]:

@@ -12,11 +12,14 @@ from typing import Any
 import click
 
 from probe.errors import unknown
+from probe.formats.columns import Columns
+from probe.formats.tokens import TOKENS
 from probe.plugins import registered
 from probe.settings import flag, options_of
 from probe.usercode import Supplied, names_code
 
 SECONDS_BETWEEN_LOG_LINES = 10
+COLUMN_HELP = "The file's {} column, by name or by number from 1."
 FOLDER = click.Path(file_okay=False, path_type=Path)
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -36,13 +39,23 @@ runs_argument = click.argument("runs", nargs=-1)
 
 
 def column_options(command: Any) -> Any:
-    tokens, cut = click.Choice(["words", "characters"], False), "What a token is.  [words]"
-    command = click.option("--tokens", type=tokens, help=cut)(command)
-    command = click.option("--targets", help="The file's targets, line for line.")(command)
-    for role in ("target", "input"):
-        hint = f"The file's {role} column, by name or by number from 1."
-        command = click.option(f"--{role}-column", help=hint)(command)
+    options = [
+        click.option("--input-column", help=COLUMN_HELP.format("input")),
+        click.option("--target-column", help=COLUMN_HELP.format("target")),
+        click.option("--targets", help="The file's targets, line for line."),
+        click.option(
+            "--tokens", type=click.Choice(TOKENS, False), help="What a token is.  [words]"
+        ),
+    ]
+    for option in reversed(options):
+        command = option(command)
     return command
+
+
+def how_to_read(values: Mapping[str, str | None]) -> dict[str, Any]:
+    """From the values of the `column_options` to the keywords that readers of stimuli take."""
+    columns = Columns(values["input_column"], values["target_column"])
+    return {"columns": columns, "targets": values["targets"], "tokens": values["tokens"]}
 
 
 class LazyGroup(click.Group):

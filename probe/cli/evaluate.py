@@ -7,7 +7,6 @@ import click
 
 from probe.cli import common
 from probe.files import REPORTS, new_folder, slug
-from probe.formats.table import Columns
 from probe.ownership.rule import NotOurs, check_outputs, write_outputs
 from probe.ownership.signatures import is_items
 from probe.runs.find import find_runs
@@ -53,15 +52,12 @@ def evaluate_command(
     count: int,
     seed: int,
     pairs: Path | None,
-    input_column: str | None,
-    target_column: str | None,
-    targets: str | None,
-    tokens: str | None,
     out: Path | None,
     epoch: int | None,
     device: str,
     supplied: Supplied,
     as_json: bool,
+    **of_the_file: str | None,
 ) -> None:
     """Score runs, with a CSV row for each item; by default, on their own held-out sets.
 
@@ -69,7 +65,7 @@ def evaluate_command(
     """
     from probe.analysis.evaluation.items import Stimuli, evaluate
     from probe.reporting.exports import as_csv
-    from probe.reporting.terminal import print_frame
+    from probe.reporting.terminal import print_tables
 
     stimuli = Stimuli(
         inputs=file,
@@ -77,9 +73,7 @@ def evaluate_command(
         pairs=pairs,
         count=count,
         seed=seed,
-        columns=Columns(input_column, target_column),
-        targets=targets,
-        tokens=tokens,
+        **common.how_to_read(of_the_file),
     )
     opened = find_runs(runs, epoch, device, supplied)
     if out:
@@ -88,20 +82,20 @@ def evaluate_command(
             _check(_tokens_beside(_csv_in(out)), file or pairs)
     found = evaluate(opened, stimuli)
     path = _csv_in(out or new_folder(REPORTS / slug(f"evaluate-{opened[0].name}")))
-    frames = {path: found.items} | (
-        {} if found.tokens.empty else {_tokens_beside(path): found.tokens}
-    )
+    frames = {path: found.items}
+    if not found.tokens.empty:
+        frames[_tokens_beside(path)] = found.tokens
     contents = {each.name: as_csv(frames[each]) for each in frames}
     write_outputs(path.parent, contents, is_items, lambda: _if_ours(_tokens_beside(path)))
     if as_json:
         paths = dict(zip(("csv", "tokens_csv"), frames, strict=False))
         common.emit(paths | {"runs": found.runs, "groups": found.overview.groups()})
         return
-    print_frame(found.overview.run_table().frame)
+    tables = [found.overview.run_table()]
     if len(opened) > 1:
-        print()
-        print_frame(found.overview.group_table().frame)
-    print()
+        tables.append(found.overview.group_table())
+    print("Accuracy" if "correct" in found.items else "Surprisal, for each token", end="\n\n")
+    print_tables(tables)
     for kind, each in zip(("items", "tokens"), frames, strict=False):
         print(f"{len(frames[each]):,} {kind} in {each.absolute()}")
 

@@ -18,14 +18,14 @@ from probe.version import __version__
 COMMANDS = {
     "train": ("train", "Train a network on a task."),
     "import": ("importing", "Make a run from weights that were trained elsewhere."),
-    "predict": ("use", "Ask a network about some phrases."),
+    "predict": ("predict", "Ask a network about some phrases."),
     "evaluate": ("evaluate", "Score runs on new inputs, item by item."),
-    "record": ("use", "Write a network's states to HDF5."),
+    "record": ("record", "Write a network's states to HDF5."),
     "analyze": ("analyze", "Put one question to some runs, and write a report."),
     "report": ("analyze", "Put every question that applies, in one report."),
     "verify": ("verify", "Check a proof's certificate against the network's weights."),
     "sweep": ("sweep", "Run a study: a grid of settings and seeds."),
-    "runs": ("use", "List the runs."),
+    "runs": ("runs", "List the runs."),
 }
 MISTAKE, INTERRUPTED = 2, 130
 NEW_OBJECTS_PER_COLLECTION = 100_000

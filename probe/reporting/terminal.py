@@ -19,8 +19,12 @@ def print_table(header: Iterable[str], rows: Iterable[Sequence[Any]]) -> None:
     print(*table_lines(grid, _width()), sep="\n")
 
 
-def print_frame(frame: Any) -> None:
-    print_table(frame.columns, cells(frame))
+def print_tables(tables: Iterable[Table]) -> None:
+    for table in tables:
+        print_table(table.frame.columns, cells(table.frame))
+        print()
+        if table.caption:
+            print(*wrapped(table.caption, _width()), "", sep="\n")
 
 
 def print_sentences(text: str, indent: str = "") -> None:
@@ -36,7 +40,7 @@ def print_document(document: Document) -> None:
         if document.is_one_analysis:
             lines += [note for section in chapter.sections for note in section.notes]
             if len(chapter.runs) > 1:
-                _print_tables(chapter)
+                _print_summary(chapter)
         for line in lines:
             print_sentences(line, indent="  ")
         print()
@@ -44,15 +48,10 @@ def print_document(document: Document) -> None:
         print_sentences(f"Skipped {name}: {reason}.")
 
 
-def _print_tables(chapter: Chapter) -> None:
+def _print_summary(chapter: Chapter) -> None:
     tables = {part.name: part for part in chapter.parts if isinstance(part, Table)}
-    shown = [tables[name] for name in ("runs", "groups") if name in tables]
-    for table in shown:
-        print()
-        print_frame(table.frame)
-    if caption := shown[-1].caption:
-        print("", *wrapped(caption, _width()), sep="\n")
     print()
+    print_tables(tables[name] for name in ("runs", "groups") if name in tables)
 
 
 def _width() -> int:

@@ -11,11 +11,14 @@ from probe.results.parts import Part, Section
 from probe.results.statistics import counted
 from probe.runs.run import Run
 
+MOST_CONDITIONS_AT_LENGTH = 2
+
 
 def chapter_of(measured: Measured, details: int) -> Chapter:
     analysis, conditions = measured.analysis, grouped(measured.runs)
+    briefly = len(conditions) > MOST_CONDITIONS_AT_LENGTH
     findings = [
-        (f"{label}: " if len(conditions) > 1 else "") + _finding(measured, runs)
+        (f"{label}: " if len(conditions) > 1 else "") + _finding(measured, runs, briefly)
         for label, runs in conditions.items()
     ]
     if len(measured.runs) == 1:
@@ -84,18 +87,18 @@ def _notes(measured: Measured, names: Mapping[Run, str], shown: Sequence[Run]) -
     return notes
 
 
-def _finding(measured: Measured, runs: Sequence[Run]) -> str:
+def _finding(measured: Measured, runs: Sequence[Run], briefly: bool) -> str:
     """Of one condition. What was skipped comes first, or the rest would read as about all."""
     found = [measured.measures[run] for run in runs if run in measured.measures]
     refusals = [measured.refusals[run] for run in runs if run in measured.refusals]
     if not refusals:
-        return measured.analysis.in_words(found)
+        return measured.analysis.in_words(found, briefly)
     reasons = "; ".join(dict.fromkeys(refusals))
     skipped = f"{len(refusals)} of {counted(len(runs), 'run')} skipped: {reasons}."
     if not found:
         return skipped
     rest = "one" if len(found) == 1 else len(found)
-    return f"{skipped} For the other {rest}: {measured.analysis.in_words(found)}"
+    return f"{skipped} For the other {rest}: {measured.analysis.in_words(found, briefly)}"
 
 
 def _warnings(run: Run) -> Sequence[str]:

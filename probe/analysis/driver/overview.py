@@ -14,6 +14,10 @@ from probe.results.statistics import Estimate, counted, summarise, words
 from probe.runs.run import Run
 
 MOST_ROWS_UNFOLDED = 12
+HOW_TO_READ_GROUPS = (
+    "A score is a mean over seeds, with its 95% interval. Any other value holds for every run, "
+    "unless the cell counts them."
+)
 ESTIMATE_KEYS = ("mean", "low", "high", "n")
 
 
@@ -106,20 +110,20 @@ class Overview:
                 figures |= _figures(heading, group["measures"][key])
             shown.append(cells)
             numbers.append(figures)
-        caption = f"A score is the mean over seeds, with its 95% interval. {self.legend}".strip()
+        caption = f"{HOW_TO_READ_GROUPS} {self.legend}".strip()
         frame = pd.DataFrame(shown)
         return Table("groups", "Over seeds", caption, frame, numbers=pd.DataFrame(numbers))
 
     def _cell(self, summary: Mapping[str, Any], runs: int) -> str:
         if "counts" in summary:
-            return _tally(summary["counts"], runs)
+            return _tally(summary["counts"])
         estimate = estimate_in(summary)
         cell = str(estimate)
         if 0 < estimate.n < runs:
             cell += f", from {counted(estimate.n, 'run')}"
         perfect = round(summary["perfect"] * estimate.n)
         if self._are_scores and 0 < perfect < estimate.n:  # a mean would hide that
-            cell += f"; {decimal(1)} in {counted(perfect, 'run')}"
+            cell += f"; {decimal(1)} in {perfect} of {estimate.n} runs"
         return cell
 
 
@@ -132,10 +136,10 @@ def _matched(pattern: str, text: str) -> re.Match[str] | None:
     return re.fullmatch(re.escape(pattern).replace(r"\*", "(.+)"), text)
 
 
-def _tally(counts: Mapping[str, int], runs: int) -> str:
+def _tally(counts: Mapping[str, int]) -> str:
     if len(counts) == 1:
         (value,) = counts
-        return value if runs == 1 or value == words(None) else f"{value} (all runs)"
+        return value
     return ", ".join(
         f"{'no value' if value == words(None) else value} ({counted(count, 'run')})"
         for value, count in counts.items()

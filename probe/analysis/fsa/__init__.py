@@ -41,6 +41,7 @@ ANALYSIS = Analysis(
     terms=wording.TERMS,
     finding=wording.finding,
     headline=headline.headline,
+    brief_headline=headline.brief_headline,
     parts=views.parts,
     across=views.across,
     method=method.method,

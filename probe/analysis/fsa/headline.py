@@ -9,22 +9,37 @@ from probe.analysis.tools.phrases import interval_of
 from probe.results.rounding import percent
 from probe.results.statistics import Estimate, counted, joined
 
+IN_BRIEF = {
+    "holds": "{} kept to a small machine on every input that was tried",
+    "drifts": "{} mostly followed a small machine but left it on some input",
+    "not-found": "for {} no small machine was found",
+    "inconclusive": "for {} the analysis cannot tell",
+}
+
 
 def headline(runs: Sequence[Fsa]) -> str:
     sentences = [*_learned(runs), *_verdicts(runs), *_proofs(runs), *_reach(runs), *_limits(runs)]
     return " ".join(sentences)
 
 
+def brief_headline(runs: Sequence[Fsa]) -> str:
+    counts = Counter(found.outcome.verdict for found in runs)
+    fates = joined(IN_BRIEF[verdict].format(count) for verdict, count in counts.most_common())
+    learned = [f"{_solving(runs)}."] if any(found.truth for found in runs) else []
+    return " ".join([*learned, f"Of the {len(runs)}, {fates}.", *_limits(runs)])
+
+
+def _solving(runs: Sequence[Fsa]) -> str:
+    count = sum(found.solves_task for found in runs)
+    return f"{count} of {len(runs)} networks learned the task's machine"
+
+
 def _learned(runs: Sequence[Fsa]) -> Iterator[str]:
     if not any(found.truth for found in runs):
         return
-    solving = [found for found in runs if found.solves_task]
-    sizes = {len(found.machine) for found in solving if found.machine}
+    sizes = {len(found.machine) for found in runs if found.solves_task and found.machine}
     size = f", which has {counted(min(sizes), 'state')}" if len(sizes) == 1 else ""
-    yield (
-        f"{len(solving)} of {len(runs)} networks learned the task's machine: the smallest "
-        f"finite-state machine that solves the task{size}."
-    )
+    yield f"{_solving(runs)}: the smallest finite-state machine that solves the task{size}."
 
 
 def _verdicts(runs: Sequence[Fsa]) -> Iterator[str]:

@@ -17,6 +17,7 @@ from probe.results.parts import Chart, Drawing, Machines, Part, Table
 from probe.results.statistics import counted, words
 
 MOST_STATES_IN_REPORT = 300
+MOST_MOVES_IN_A_LABEL = 3
 AGREEMENTS = {
     "network_machine": "network and machine",
     "network_task": "network and task",
@@ -83,9 +84,11 @@ def state_labels(machine: Moore) -> list[str]:
     def label(state: int, output: str | None) -> str:
         if output is not None:
             return output if shared[output] == 1 else f"{output}\ns{state}"
-        if len(shortest[state]) > 3:
+        if state == 0:
+            return "start"
+        if len(shortest[state]) > MOST_MOVES_IN_A_LABEL:
             return f"s{state}"
-        return "\n".join(shortest[state]) + " …" if state else "start"
+        return "\n".join(shortest[state]) + " …"
 
     return [label(*pair) for pair in enumerate(machine.outputs)]
 

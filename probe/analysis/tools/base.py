@@ -73,15 +73,20 @@ class Analysis(Generic[OptionsT, Measures]):
     across: Callable[[Mapping[str, Sequence[Measures]]], list[Part]] = lambda groups: []
     method: Callable[[OptionsT], str] = lambda options: ""
     references: Sequence[str] = ()
-    on_recordings: OnRecordings | None = field(default=None, repr=False)  # internal
+    # The rest is internal.
+    on_recordings: OnRecordings | None = field(default=None, repr=False)
+    brief_headline: Callable[[Sequence[Measures]], str] | None = field(default=None, repr=False)
+    """For where many conditions must share the first screen."""
 
     def objection(self, run: Run) -> str | None:
         return next(filter(None, (need(run) for need in self.needs)), None)
 
-    def in_words(self, seeds: Sequence[Measures]) -> str:
+    def in_words(self, seeds: Sequence[Measures], briefly: bool = False) -> str:
         """The finding for one run, or for several seeds of one condition."""
         if len(seeds) == 1 and self.finding:
             return self.finding(seeds[0])
+        if len(seeds) > 1 and briefly and self.brief_headline:
+            return self.brief_headline(seeds)
         if len(seeds) > 1 and self.headline:
             return self.headline(seeds)
         return plain.in_words([self.summary(measures) for measures in seeds])
