@@ -11,6 +11,8 @@ import pytest
 from helpers import TINY
 
 import probe
+from probe import testing
+from probe.proofs.proving import prove
 
 
 def test_the_main_job(cli):
@@ -29,7 +31,7 @@ def test_the_main_job(cli):
         "data/test.tsv",
     }
     assert " of 6)" in cli("train", *TINY, "--weight-decay", 0).out
-    reply = cli("analyze", "fsa", "--max-length", 10, "--json")
+    reply = cli("analyze", "fsa", "--max-length", 10, "--walks", 20, "--json")
     assert f"{run}-2" in reply.err and reply.json["runs"][0]["run"] == f"{run}-2"
     assert {"verdict", "bounds", "trivial", "witness", "states", "dot", "matches_task"} <= set(
         reply.json["runs"][0]
@@ -150,7 +152,9 @@ def test_evaluate_on_a_file_of_stimuli(exact, cli):
 
 
 def test_an_analysis_takes_an_epoch(trained, cli):
-    early = cli("analyze", "failure", trained.path, "--epoch", 15, "--json").json["runs"][0]
+    early = cli("analyze", "failure", trained.path, "--epoch", 15, "--details", 0, "--json").json[
+        "runs"
+    ][0]
     assert early["accuracy"] < probe.analyze("failure", trained).runs[0]["accuracy"]
     assert trained.at(15).accuracy["dev"] == pytest.approx(trained.history["dev_accuracy"][14])
     assert "It has 15, 30" in cli("analyze", "failure", trained.path, "--epoch", 7, status=2).err
@@ -160,11 +164,22 @@ def test_a_folder_of_runs_gives_a_row_each_and_a_group(cli):
     for seed in (0, 1, 2):
         handbuilt.exact(Path(f"checkpoints/study/{seed}"), seed=seed)
     shutil.copytree("checkpoints/study/0", "checkpoints/study/copy")
-    data = cli("analyze", "failure", "study", "--json").json
+    data = cli("analyze", "failure", "study", "--details", 0, "--json").json
     (group,) = data["groups"]
     assert len(data["runs"]) == 4 and group["seeds"] == [0, 1, 2]
     assert group["measures"]["strategy"]["counts"] == {"compositional": 3}
     assert group["measures"]["accuracy"] == {"mean": 1, "low": 1, "high": 1, "n": 3, "perfect": 1}
+
+
+def test_verify_keeps_to_its_budget(cli):
+    task = testing.random_machine(states=3, words=2, seed=0)
+    run = testing.network(task, cell="gru", rotated=False, examples=60, out="run")
+    certificate = prove(run, task.moore, 4).certificate.text()
+    Path("proof.json").write_text(certificate)
+    assert "--budget" in cli("verify", "proof.json", "--budget", 1e-9, status=2).err
+    assert cli("verify", "proof.json", "--budget", 1).out.startswith("Proved")
+    with pytest.raises(probe.ProbeError, match="budget"):
+        probe.verify(certificate, budget=1e-9)
 
 
 def test_fsa_does_without_the_libraries_that_are_slowest_to_import(exact):

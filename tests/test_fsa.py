@@ -14,7 +14,7 @@ from probe.automata.moore import Moore
 from probe.formats.dot import parse_dot
 from probe.tasks import Possessive
 
-QUICK = {"max_length": 40, "walks": 100}
+QUICK = {"max_length": 40, "walks": 100, "proof_budget": 0}
 
 
 def fsa(run, **options):

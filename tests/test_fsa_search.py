@@ -12,7 +12,7 @@ from probe.analysis.tools.progress import listening
 
 PARITY = testing.machine(0, lambda odd, word: odd ^ (word == "a"), int, "abcd")
 LOCK = "cadbbdacdcab"
-QUICK = {"max_length": 40, "walks": 40}
+QUICK = {"max_length": 40, "walks": 40, "proof_budget": 0}
 
 
 def network(task=PARITY, **changes):

@@ -51,7 +51,7 @@ def test_it_says_when_the_machine_forms(tmp_path, cli):
     for epoch, source in {2: other, 4: late, 6: late}.items():
         (folder := run.path / "epochs" / str(epoch)).mkdir(parents=True)
         shutil.copy(source.path / "weights.pt", folder)
-    quickly = "--max-length", 20, "--walks", 10
+    quickly = "--max-length", 20, "--walks", 10, "--proof-budget", 0
     data = cli("analyze", "fsa", "run", "--epoch", "all", *quickly, "--json").json
     assert data["findings"][0].startswith("The task's machine forms between epochs 2 and 4")
     assert data["over_training"][0]["measures"]["matches_task"] == [False, True, True]

@@ -48,7 +48,7 @@ def test_where_they_could_be_either_they_are_refused():
 
 def test_a_machine_never_joins_several_inputs_into_one():
     run = in_memory("tomita-1", examples=50, recipe="fast", epochs=20)
-    (machine,) = probe.analyze("fsa", run).machines
+    (machine,) = probe.analyze("fsa", run, max_length=8, walks=5, proof_budget=0).machines
     assert machine.path(torch.tensor([1, 0])) == machine.path("10")
     for several in (["01", "10"], [0.0, 1.0], {"0", "1"}, pd.DataFrame([[1, 1]])):
         with pytest.raises(probe.ProbeError, match=r"one input at a time|Expected a phrase"):

@@ -10,6 +10,7 @@ from scipy.stats import ttest_ind
 
 import probe
 from probe import ProbeError, testing
+from probe.results.rounding import decimal
 from probe.results.statistics import pair_up
 
 COUNTING = probe.Analysis(name="counting", measure=lambda run, _: {"words": len(run.words)})
@@ -88,11 +89,21 @@ def test_each_run_is_labelled_at_its_own_epoch(kept, epochs, accuracy_only):
 
 
 def test_an_epoch_is_not_given_the_final_weights_scores(kept, accuracy_only):
-    run = probe.load(kept[0].path)
-    run.manifest.scores["final"] = 1.0
-    assert "scores.final" in probe.report(run).groups[0]["measures"]
-    run.epoch = 1
-    assert "scores.final" not in probe.report(run).groups[0]["measures"]
+    for epoch in (None, 1):
+        run = probe.load(kept[0].path, epoch=epoch)
+        run.manifest.scores["final"] = 1.0
+        assert ("scores.final" in probe.report(run).groups[0]["measures"]) == (epoch is None)
+
+
+def test_a_language_model_is_told_by_its_surprisal_at_the_epoch_asked_for(accuracy_only):
+    settings = {"objective": "next-token", "examples": 60, "epochs": 2, "record_every": 1}
+    runs = [probe.train("tomita-4", hidden=hidden, **settings) for hidden in (2, 4)]
+    early, late = (probe.report(runs[1], epoch=epoch) for epoch in (1, 2))
+    bits = early.groups[0]["measures"]["scores.test_surprisal"]["mean"]
+    assert f"{decimal(bits)} on test inputs" in early.findings[0] != late.findings[0]
+    assert "test surprisal" in early.tables["runs"]
+    compared = probe.report(runs, compare="hidden").findings[0]
+    assert "cannot tell whether hidden 4 in place of 2 changes test surprisal" in compared
 
 
 def test_with_no_details_one_run_still_has_its_finding_and_figures(exact):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from probe.errors import ProbeError
 from probe.files import StrPath, user_path
 from probe.formats.text import read_text
-from probe.proofs.certificate import Certificate
+from probe.proofs.certificate import CHECKING_BUDGET, Certificate
 from probe.runs.find import find_run
 from probe.runs.manifest import MANIFEST
 from probe.runs.run import Run
@@ -21,7 +21,11 @@ if TYPE_CHECKING:
 
 
 def verify(
-    certificate: StrPath, run: Run | StrPath | None = None, *, code: Any = None
+    certificate: StrPath,
+    run: Run | StrPath | None = None,
+    *,
+    code: Any = None,
+    budget: float = CHECKING_BUDGET,
 ) -> Verification:
     """Check a certificate from `fsa` against the weights. The result is true if it is accepted.
 
@@ -29,18 +33,22 @@ def verify(
         certificate: Its file, or its text as `result.runs` has it.
         run: The run, if it is in memory or no longer where the certificate says.
         code: As in `probe.load`, for a run whose task is your own.
+        budget: The most work that checking may take, in units of about a second of CPU. Past it,
+            a `ProbeError` is raised.
     """
-    return verified(certificate, run, Supplied.of(code))
+    return verified(certificate, run, Supplied.of(code), budget)
 
 
-def verified(certificate: StrPath, run: Run | StrPath | None, supplied: Supplied) -> Verification:
+def verified(
+    certificate: StrPath, run: Run | StrPath | None, supplied: Supplied, budget: float
+) -> Verification:
     claim = _read(certificate)
     run = _run_of(claim, run, supplied)
     from probe.models.compute import computing
     from probe.proofs.verification import verification
 
     with computing():
-        return verification(claim, run)
+        return verification(claim, run, budget)
 
 
 def _run_of(claim: Certificate, given: Run | StrPath | None, supplied: Supplied) -> Run:

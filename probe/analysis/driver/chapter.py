@@ -61,7 +61,7 @@ def _sections(
     summary = [overview.group_table(), *analysis.across(by_group), overview.run_table(names)]
     in_full = [
         Section(
-            title=f"{names[run]} (seed {run.seed})",
+            title=_with_seed(names[run], run.seed),
             finding=analysis.in_words([measures[run]]),
             parts=_prefixed(analysis.parts(measures[run]), names[run]),
             notes=_warnings(run),
@@ -69,6 +69,10 @@ def _sections(
         for run in shown
     ]
     return [Section("Summary", "", summary, _notes(measured, names, shown)), *in_full]
+
+
+def _with_seed(name: str, seed: int) -> str:
+    return name if name.endswith(f"seed{seed}") else f"{name} (seed {seed})"
 
 
 def _notes(measured: Measured, names: Mapping[Run, str], shown: Sequence[Run]) -> list[str]:

@@ -140,10 +140,11 @@ def _tally(counts: Mapping[str, int]) -> str:
     if len(counts) == 1:
         (value,) = counts
         return value
-    return ", ".join(
-        f"{'no value' if value == words(None) else value} ({counted(count, 'run')})"
-        for value, count in counts.items()
-    )
+    tallies = []
+    for value, count in counts.items():
+        runs = f" ({counted(count, 'run')})".replace(" ", "\N{NO-BREAK SPACE}")
+        tallies.append(("no value" if value == words(None) else value) + runs)
+    return ", ".join(tallies)
 
 
 def _figures(heading: str, summary: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,5 +11,5 @@ def interval_of(estimate: Estimate, written: Callable[[float], str] = decimal) -
     if estimate.n < 2:
         return ""
     if estimate.low == estimate.high:
-        return " (the same each time)"
+        return " (in every run)"
     return f" (95% interval: {written(estimate.low)} to {written(estimate.high)})"
