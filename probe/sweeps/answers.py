@@ -7,7 +7,7 @@ from typing import Any, Literal
 from probe.results.statistics import Estimate
 from probe.sweeps.cells import Standing, TableCell
 from probe.sweeps.claims import Claim
-from probe.sweeps.evidence import Sample, convincing
+from probe.sweeps.evidence import SeedValues, convincing
 from probe.sweeps.layout import Condition, StudyTable
 from probe.sweeps.naming import settings_in_words
 
@@ -31,8 +31,12 @@ class Answer:
         return settings_in_words(self.setting)
 
     @property
-    def sample(self) -> Sample:
-        return Sample.of(self.cell) if self.base is None else Sample.of_change(self.base, self.cell)
+    def sample(self) -> SeedValues:
+        return (
+            SeedValues.of(self.cell)
+            if self.base is None
+            else SeedValues.of_change(self.base, self.cell)
+        )
 
     @property
     def is_run(self) -> bool:
@@ -73,7 +77,7 @@ def answers_to(claim: Claim, table: StudyTable, cells: Sequence[TableCell]) -> l
     return answers
 
 
-def _chances(claim: Claim, sample: Sample) -> dict[Reply, float]:
+def _chances(claim: Claim, sample: SeedValues) -> dict[Reply, float]:
     """The p-value of each reply. Of two equal ones, the first is taken."""
     if claim.at_least is not None:
         return {"yes": sample.above(claim.at_least), "no": sample.below(claim.at_least)}

@@ -13,7 +13,7 @@ RULES = ("at_least", "at_most", "contrast", "published")
 
 
 @dataclass(frozen=True)
-class Case:
+class ClaimCase:
     """One setting at which a claim is tested. Cells are numbered as in `StudyTable.addresses`."""
 
     setting: Condition
@@ -40,7 +40,7 @@ class Claim:
     published: bool = False
     """Whether the question is if the published figures are reproduced."""
 
-    def cases(self, table: StudyTable) -> list[Case]:
+    def cases(self, table: StudyTable) -> list[ClaimCase]:
         addresses = table.addresses()
         chosen = [at for at, address in enumerate(addresses) if _lies_in(address, self.where)]
         bases: dict[int, int | None] = dict.fromkeys(chosen)
@@ -55,7 +55,7 @@ class Claim:
             name for name in addresses[0] if len({str(addresses[at][name]) for at in bases}) > 1
         ]
         return [
-            Case({name: addresses[at][name] for name in varied}, at, base)
+            ClaimCase({name: addresses[at][name] for name in varied}, at, base)
             for at, base in bases.items()
         ]
 

@@ -18,7 +18,7 @@ TIED_SPREAD = 0.1
 
 
 @dataclass(frozen=True)
-class Sample:
+class SeedValues:
     values: Sequence[float]
     unpaired: Sequence[float] = ()
     """What they are set against, where the two sides' seeds are not the same."""

@@ -34,8 +34,10 @@ def selections_of(study: Study, done: Collection[str], last_seed: int) -> list[S
     if len(set(counts.values())) == 1:
         found = [Selection(seeds=count) for count in set(counts.values()) if count]
     else:
-        finder = _Finder(study, counts, waiting={key for key, count in counts.items() if count})
-        found = [each for table in study.tables for each in _merged(finder.in_table(table))]
+        narrowing = _Narrowing(
+            study, counts, waiting={key for key, count in counts.items() if count}
+        )
+        found = [each for table in study.tables for each in _merged(narrowing.in_table(table))]
     usual = len(study.seed_list())
     return [replace(each, seeds=None) if each.seeds == usual else each for each in found]
 
@@ -60,7 +62,7 @@ def _merged(selections: Iterable[Selection]) -> list[Selection]:
 
 
 @dataclass
-class _Finder:
+class _Narrowing:
     study: Study
     counts: dict[str, int]
     """By the key of each condition, how many of its seeds are done."""
