@@ -16,6 +16,7 @@ import torch
 from helpers import notebook
 
 import probe
+from probe.usercode import load_named
 
 SMALL = {"hidden": 6, "epochs": 2, "recipe": "fast", "record": False}
 SMALL_FLAGS = ("--hidden", 6, "--epochs", 2, "--recipe", "fast", "--no-record")
@@ -28,6 +29,10 @@ def ends_in_a(tokens):
 
 def build():
     return nn.Sequential(nn.Embedding(2, 4), nn.Linear(4, 2))
+
+class Summing(nn.Embedding):
+    def __init__(self):
+        super().__init__(2, 2)
 
 def last(model, ids):
     return model(ids).sum(dim=1)
@@ -157,6 +162,14 @@ def test_an_imported_run_is_imported_again(cli, is_repeated):
     Path("old").rename("renamed")
     script = is_repeated("analyze", "mine.py:EXACT", "renamed", "--code", "mine.py")
     assert "they read: w.pt, mine.py" in script and "--force" not in script
+
+
+def test_a_wrapped_run_is_opened_where_it_is_with_its_code(repeat):
+    model, forward = load_named("mine.py:Summing")(), load_named("mine.py:last")
+    run = probe.wrap(model, "tomita-4", forward=forward, examples=40, out="wrapped")
+    result = probe.analyze("mine.py:EXACT", run)
+    script = script_of(result)
+    assert "No command makes wrapped again" in script and repeat(script) == result.findings
 
 
 def test_a_call_from_python_becomes_a_command_where_it_can(repeat):
