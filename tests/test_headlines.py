@@ -151,6 +151,7 @@ def test_fsa_opens_with_what_was_found_and_the_witness(possessives):
     assert [row["verdict"] for row in result.runs] == ["holds", "drifts", "drifts"]
     solving = sum(row["solves_task"] for row in result.runs)
     witness, reach = result.runs[2]["witness"], group["measures"]["next_length_agreement"]
+    latest = max(row["decay_length"] or 0 for row in result.runs)
     for said in (
         f"{solving} of 3 networks learned the task's machine",
         "For 1 of the 3 a small machine holds",
@@ -158,6 +159,7 @@ def test_fsa_opens_with_what_was_found_and_the_witness(possessives):
         f"On “{witness['input']}” the network says {witness['network']} and the machine says "
         f"{witness['automaton']}: the network is wrong.",
         "from seed 1,",
+        f"In 2 of the 3, agreement has fallen below 90% by a length of {latest}.",
         f"agree {percent(reach['mean'])} of the time (95% interval: {percent(reach['low'])} to",
     ):
         assert said in headline

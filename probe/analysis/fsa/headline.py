@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from probe.analysis.fsa.measure import Fsa
+from probe.analysis.fsa.measure import DECAYED, Fsa
 from probe.analysis.fsa.wording import disagreement
 from probe.analysis.tools.phrases import interval_of
 from probe.results.rounding import percent
@@ -99,6 +99,12 @@ def _reach(runs: Sequence[Fsa]) -> Iterator[str]:
         yield (
             "On inputs one step longer than any in training, network and machine agree "
             f"{percent(reach.mean)} of the time{interval_of(reach, percent)}."
+        )
+    if lengths := [found.decay_length for found in runs if found.decay_length is not None]:
+        whose = "all" if len(lengths) == len(runs) else f"{len(lengths)} of the"
+        yield (
+            f"In {whose} {len(runs)}, agreement has fallen below {percent(DECAYED)} by a length of "
+            f"{max(lengths)}."
         )
 
 

@@ -111,8 +111,11 @@ def _drifts(found: Fsa) -> str:
         )
     is_led_off = found.witness_target == found.witness_steps[-1]["automaton"]
     leaves = "it can be led off it" if is_led_off else "the two do not always agree"
+    assert found.outcome.chosen is not None
+    slips_early = found.outcome.chosen.misfits or len(found.witness_steps) <= found.trained
+    follows = "mostly follows" if slips_early else "follows"
     return (
-        f"Drifts: at the trained lengths the network follows {_machine(found)}, but {leaves}. "
+        f"Drifts: at the trained lengths the network {follows} {_machine(found)}, but {leaves}. "
         f"On {disagreement(found)}{decay}"
     )
 
