@@ -16,7 +16,7 @@ import saved_reports
 from probe.reporting.exports import as_csv
 from probe.reporting.images import as_images
 from probe.reporting.latex import as_latex
-from probe.reporting.table_layout import CONTINUED, columns_of, panels
+from probe.reporting.table_layout import CONTINUED, columns_of, fitted_panels
 from probe.reporting.text_widths import in_computer_modern
 from probe.results import figures
 from probe.results.parts import Chart, HeatMap, Table
@@ -111,7 +111,7 @@ def test_a_long_table_loses_no_row_and_repeats_its_header():
 )
 def test_panels_repeat_what_tells_rows_apart_and_hold_every_other_column_once(names, keys):
     frame = pd.DataFrame(names | {f"measure{n}": [n, 0.5, 0.25] for n in range(20)})
-    split = panels(columns_of(frame), in_computer_modern)
+    split = fitted_panels(columns_of(frame), in_computer_modern)
     headings = [[column.heading for column in panel] for panel in split]
     assert len(split) > 1 and all(each[: len(keys)] == keys for each in headings)
     others = [heading for each in headings for heading in each[len(keys) :]]
@@ -120,7 +120,9 @@ def test_panels_repeat_what_tells_rows_apart_and_hold_every_other_column_once(na
 
 def test_only_a_word_longer_than_the_page_is_broken_and_it_is_marked():
     sentence, word = "weight_decay=0.009 -0.25 [-0.50, 0.00] " * 12 + "end", "01" * 150
-    ((column,),) = panels(columns_of(pd.DataFrame({"a": [sentence, word]})), in_computer_modern)
+    ((column,),) = fitted_panels(
+        columns_of(pd.DataFrame({"a": [sentence, word]})), in_computer_modern
+    )
     wrapped, broken = column.cells
     assert "\n" in wrapped and wrapped.replace("\n", " ") == sentence
     assert wrapped.count("-0.25 [-0.50, 0.00]") == 12

@@ -9,7 +9,13 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from probe.reporting.table_layout import CONTINUED, Column, columns_of, panels, unwrapped_width
+from probe.reporting.table_layout import (
+    CONTINUED,
+    Column,
+    columns_of,
+    fitted_panels,
+    unwrapped_width,
+)
 from probe.reporting.text_widths import in_computer_modern
 from probe.results.parts import Table
 
@@ -49,9 +55,8 @@ COMMANDS = {
     "’": "'",
 }
 
-Line = Sequence[str]
-Row = Sequence[Line]
-"""A row of the table, in the lines that it is wrapped to."""
+WrappedRow = Sequence[Sequence[str]]
+"""The lines of one row of the table, each with a piece of every cell."""
 
 
 def as_latex(table: Table) -> str:
@@ -62,7 +67,7 @@ def as_latex(table: Table) -> str:
     elif len(table.frame) <= SMALL_ROWS and unwrapped_width(columns, _width) <= SMALL_WIDTH:
         body = list(_tabulars(columns))
     else:
-        tabulars = [each for panel in panels(columns, _width) for each in _tabulars(panel)]
+        tabulars = [each for panel in fitted_panels(columns, _width) for each in _tabulars(panel)]
         body = [rf"\begingroup{OWN_SIZE}%", "\\par\\bigskip\n".join(tabulars), r"\par\endgroup"]
         if len(tabulars) > 1:
             notes.append(f"In {len(tabulars)} parts. Outside a float, they can run over pages.")
@@ -90,11 +95,11 @@ def _tabulars(columns: Sequence[Column]) -> Iterator[str]:
         )
 
 
-def _row(cells: Sequence[str]) -> Row:
+def _row(cells: Sequence[str]) -> WrappedRow:
     return list(zip_longest(*(cell.split("\n") for cell in cells), fillvalue=""))
 
 
-def _header(headings: Sequence[str]) -> Row:
+def _header(headings: Sequence[str]) -> WrappedRow:
     """Set on its rule. A heading that would leave no room for rows is cut short."""
     upside_down = []
     for heading in headings:
@@ -105,9 +110,9 @@ def _header(headings: Sequence[str]) -> Row:
     return _row(upside_down)[::-1]
 
 
-def _pages(rows: Sequence[Row], room: int, spacing: float) -> list[list[Row]]:
+def _pages(rows: Sequence[WrappedRow], room: int, spacing: float) -> list[list[WrappedRow]]:
     """`room` and `spacing` are in lines. Only a row that is longer than a page is split."""
-    pages: list[list[Row]] = [[]]
+    pages: list[list[WrappedRow]] = [[]]
     used = 0.0
     for row in rows:
         for start in range(0, len(row), room):
@@ -120,7 +125,7 @@ def _pages(rows: Sequence[Row], room: int, spacing: float) -> list[list[Row]]:
     return pages
 
 
-def _source(row: Row) -> str:
+def _source(row: WrappedRow) -> str:
     lines = (" & ".join(map(_escaped, line)) for line in row)
     # The end of the line before would take a leading [ or * for its own.
     return "".join(f"{'{}' if line.startswith(('[', '*')) else ''}{line} \\\\\n" for line in lines)

@@ -74,7 +74,7 @@ def _prose(text: str) -> Markup:
 def _printed_panels(columns: Sequence[table_layout.Column]) -> list[list[table_layout.Column]]:
     """None if the table can be printed as it is on the screen."""
     fits = table_layout.unwrapped_width(columns, in_dejavu_sans) <= table_layout.PAGE
-    return [] if fits else table_layout.panels(columns, in_dejavu_sans)
+    return [] if fits else table_layout.fitted_panels(columns, in_dejavu_sans)
 
 
 def _machine_picture(drawing: Drawing) -> Picture | None:

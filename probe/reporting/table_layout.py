@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from probe.reporting.exports import cells, plain
-from probe.reporting.text_widths import Measure
+from probe.reporting.text_widths import WidthOf
 from probe.results.statistics import words
 
 PAGE = 96
@@ -52,28 +52,28 @@ def _on_one_line(text: str) -> str:
     return re.sub(r"[^\S\N{NO-BREAK SPACE}]+", " ", text).strip(" ")
 
 
-def unwrapped_width(columns: Sequence[Column], measure: Measure) -> int:
-    return _total([_widest([each.heading, *each.cells], measure) for each in columns])
+def unwrapped_width(columns: Sequence[Column], width_of: WidthOf) -> int:
+    return _total([_widest([each.heading, *each.cells], width_of) for each in columns])
 
 
-def panels(columns: Sequence[Column], measure: Measure) -> list[list[Column]]:
+def fitted_panels(columns: Sequence[Column], width_of: WidthOf) -> list[list[Column]]:
     """Tables that each fit the page. If there are several, each begins with the same keys."""
-    if _total([_least(column, measure) for column in columns]) <= PAGE or len(columns) == 1:
-        return [_wrapped(columns, measure)]
-    keys, others = _keys_and_others(columns, measure)
-    room = PAGE - _total([_least(key, measure) for key in keys])
-    widths = [_least(column, measure) for column in others]
-    return [_wrapped([*keys, *others[span]], measure) for span in _even_spans(widths, room)]
+    if _total([_least(column, width_of) for column in columns]) <= PAGE or len(columns) == 1:
+        return [_wrapped(columns, width_of)]
+    keys, others = _keys_and_others(columns, width_of)
+    room = PAGE - _total([_least(key, width_of) for key in keys])
+    widths = [_least(column, width_of) for column in others]
+    return [_wrapped([*keys, *others[span]], width_of) for span in _even_spans(widths, room)]
 
 
 def _keys_and_others(
-    columns: Sequence[Column], measure: Measure
+    columns: Sequence[Column], width_of: WidthOf
 ) -> tuple[Sequence[Column], Sequence[Column]]:
     """The fewest leading columns that tell the rows apart; if those are too wide, row numbers."""
     row_count = len(columns[0].cells)
     for count in range(1, len(columns)):
         keys = columns[:count]
-        if _total([_least(key, measure) for key in keys]) > MOST_FOR_KEYS:
+        if _total([_least(key, width_of) for key in keys]) > MOST_FOR_KEYS:
             break
         if len(set(zip(*(key.cells for key in keys), strict=True))) == row_count:
             return keys, columns[count:]
@@ -96,21 +96,21 @@ def _spans(widths: Sequence[int], room: int) -> list[slice]:
     return [*spans, slice(start, len(widths))]
 
 
-def _least(column: Column, measure: Measure) -> int:
+def _least(column: Column, width_of: WidthOf) -> int:
     """Room for each word, for a heading in about three lines, and for short text in two."""
-    longest_word = _widest(WORD.findall("  ".join([column.heading, *column.cells])), measure)
-    for_cells = min(ROOMY, math.ceil(_widest(column.cells, measure) / 2))
-    for_heading = min(ROOMY, math.ceil(measure(column.heading) / 3))
+    longest_word = _widest(WORD.findall("  ".join([column.heading, *column.cells])), width_of)
+    for_cells = min(ROOMY, math.ceil(_widest(column.cells, width_of) / 2))
+    for_heading = min(ROOMY, math.ceil(width_of(column.heading) / 3))
     return max(longest_word, for_cells, for_heading)
 
 
-def _wrapped(columns: Sequence[Column], measure: Measure) -> list[Column]:
-    widths = [_least(column, measure) for column in columns]
+def _wrapped(columns: Sequence[Column], width_of: WidthOf) -> list[Column]:
+    widths = [_least(column, width_of) for column in columns]
     # Only the last column can be too wide, as one that is has a panel to itself.
     widths[-1] = min(widths[-1], PAGE - GAP - _total(widths[:-1]))
-    widths = _widened(widths, [_widest(column.cells, measure) for column in columns])
-    widths = _widened(widths, [_widest([column.heading], measure) for column in columns])
-    return [_wrap(column, width, measure) for column, width in zip(columns, widths, strict=True)]
+    widths = _widened(widths, [_widest(column.cells, width_of) for column in columns])
+    widths = _widened(widths, [_widest([column.heading], width_of) for column in columns])
+    return [_wrap(column, width, width_of) for column, width in zip(columns, widths, strict=True)]
 
 
 def _widened(widths: Sequence[int], wanted: Sequence[int]) -> list[int]:
@@ -122,31 +122,31 @@ def _widened(widths: Sequence[int], wanted: Sequence[int]) -> list[int]:
     return next(trial for trial in trials if _total(trial) <= PAGE)
 
 
-def _wrap(column: Column, width: int, measure: Measure) -> Column:
+def _wrap(column: Column, width: int, width_of: WidthOf) -> Column:
     def wrapped(text: str) -> str:
         lines: list[str] = []
         for word in WORD.findall(text):
-            if lines and measure(f"{lines[-1]} {word}") <= width:
+            if lines and width_of(f"{lines[-1]} {word}") <= width:
                 lines[-1] += f" {word}"
             else:
-                lines += [word] if measure(word) <= width else _broken(word, width, measure)
+                lines += [word] if width_of(word) <= width else _broken(word, width, width_of)
         return "\n".join(lines)
 
     return column.map(wrapped)
 
 
-def _broken(word: str, width: int, measure: Measure) -> list[str]:
+def _broken(word: str, width: int, width_of: WidthOf) -> list[str]:
     lines = [""]
     for character in word:
-        if measure(lines[-1] + character + CONTINUED) > width:
+        if width_of(lines[-1] + character + CONTINUED) > width:
             lines[-1] += CONTINUED
             lines.append("")
         lines[-1] += character
     return lines
 
 
-def _widest(texts: Sequence[str], measure: Measure) -> int:
-    return math.ceil(max(map(measure, set(texts)), default=0))
+def _widest(texts: Sequence[str], width_of: WidthOf) -> int:
+    return math.ceil(max(map(width_of, set(texts)), default=0))
 
 
 def _total(widths: Sequence[int]) -> int:

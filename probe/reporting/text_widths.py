@@ -3,22 +3,22 @@
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 
-Measure = Callable[[str], float]
+WidthOf = Callable[[str], float]
 ANY_OTHER = 2.1
 
 
-def _measure(classes: Mapping[str, float]) -> Measure:
+def _adding_up(classes: Mapping[str, float]) -> WidthOf:
     widths = {character: width for characters, width in classes.items() for character in characters}
 
     @lru_cache(maxsize=4096)
-    def measure(text: str) -> float:
+    def width_of(text: str) -> float:
         return sum(widths.get(character, ANY_OTHER) for character in text)
 
-    return measure
+    return width_of
 
 
 # LaTeX's own font. Times is narrower.
-in_computer_modern = _measure(
+in_computer_modern = _adding_up(
     {
         "il.,':;![]|’‘": 0.56,
         "fj- \N{NO-BREAK SPACE}": 0.67,
@@ -32,7 +32,7 @@ in_computer_modern = _measure(
     }
 )
 # The widest font that a browser is likely to print a report in.
-in_dejavu_sans = _measure(
+in_dejavu_sans = _adding_up(
     {
         "ijlI.,':;|/’‘ \N{NO-BREAK SPACE}": 0.53,
         "frt()[]!-": 0.65,
