@@ -239,7 +239,8 @@ def test_a_comparison_over_seeds_opens_with_its_difference(show, compared_report
     (row,) = [row for row in result.groups if row.get("measure") == "test accuracy"]
     difference = str(Estimate(row["mean"], row["low"], row["high"], 3))
     page = show(compared_report)
-    expect(page.locator("nav li").first).to_contain_text(difference)
+    in_headline = re.findall(r"-?\d+\.\d+", page.locator("nav li p").first.inner_text())
+    assert in_headline[-3:] == re.findall(r"-?\d+\.\d+", difference)
     expect(page.locator("nav li").first).to_be_in_viewport(ratio=1)
     page.locator("nav a").first.click()
     shown = page.locator("article").first.get_by_role("row").filter(has_text="test accuracy")

@@ -178,6 +178,14 @@ def test_figures_round_as_tables_do_and_have_no_negative_zero():
     assert {"0.93", "0.997", "-0.7"} <= set(texts) and not {"-0.00", "-0.0"} & set(texts)
 
 
+@pytest.mark.parametrize(("inches", "shown"), [(8, {"-0.003"}), (4, {"0.00"}), (1.5, set())])
+def test_a_heat_maps_numbers_are_as_long_as_their_cells_allow(inches, shown):
+    heat = HeatMap("", list("abcdefghij"), ["x"], [[-0.003] * 10])
+    chart = Chart("", "", "", lambda f: figures.heat_map(f.subplots(), heat), (inches, 2))
+    with figures.drawn(chart) as figure:
+        assert {text.get_text() for text in figure.axes[0].texts} == shown
+
+
 def test_a_heat_map_outlines_its_marked_row():
     heat = HeatMap("", ["a"], ["x", "y", "z"], [[0], [1], [0]], marked_row=1)
     with figures.drawn(Chart("", "", "", lambda f: figures.heat_map(f.subplots(), heat))) as figure:

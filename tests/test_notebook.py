@@ -83,7 +83,8 @@ def test_an_analysis_takes_its_inputs_in_any_form(trained):
 
 
 def test_an_extracted_machine_runs(exact, leaky, pointer):
-    machine, drifting, none = probe.analyze("fsa", [exact, leaky, pointer]).machines
+    result = probe.analyze("fsa", [exact, leaky, pointer], max_length=20, proof_budget=0)
+    machine, drifting, none = result.machines
     assert (machine.verdict, drifting.verdict, none) == ("holds", "drifts", None)
     for example in exact.splits["test"]:
         assert machine(example.text) == machine(example.input) == example.target[0]

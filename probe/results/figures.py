@@ -27,10 +27,8 @@ MARKERS = "os^DvPX<>p*h"
 NETWORK, SECOND = PALETTE[:2]
 CONTROL, INK, MARK = "#8a8a8a", "#222222", "#B34A00"
 MOST_IN_LEGEND = 26
-SMALL_FONT = 8
+SMALL_FONT, CHARACTERS_PER_INCH = 8, 15
 MOST_NUMBERED_CELLS = 100
-MOST_ROOMY_COLUMNS = 6
-"""A heat map with more has room for only two decimal places in a cell."""
 
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a $ in a user's token is a dollar sign
@@ -161,18 +159,22 @@ def heat_map(
         axes.axhspan(top_edge, bottom_edge, fill=False, color=MARK, linewidth=2, clip_on=False)
     if values.size > MOST_NUMBERED_CELLS:
         return
-    for (row, column), value in np.ndenumerate(values):
-        if not (text := _cell_text(float(value), numbers, len(heat.columns))):
-            continue
-        ink = "white" if abs(value) > 0.6 * top else INK
+    inches = axes.get_position().width * axes.figure.bbox.width / axes.figure.dpi
+    room = CHARACTERS_PER_INCH * inches / len(heat.columns)
+    texts = {at: _cell_text(float(value), numbers, room) for at, value in np.ndenumerate(values)}
+    if not 0 < max(map(len, texts.values())) <= room:
+        return  # they would run into each other
+    for (row, column), text in texts.items():
+        ink = "white" if abs(values[row, column]) > 0.6 * top else INK
         axes.text(column, row, text, ha="center", va="center", fontsize=SMALL_FONT, color=ink)
 
 
-def _cell_text(value: float, numbers: str | None, columns: int) -> str:
+def _cell_text(value: float, numbers: str | None, room: float) -> str:
     if math.isnan(value):
         return ""
     if numbers is None:
-        return decimal(value) if columns <= MOST_ROOMY_COLUMNS else fixed(value)
+        shorter_in_turn = decimal(value), fixed(value), fixed(value, places=1)
+        return next((text for text in shorter_in_turn if len(text) <= room), shorter_in_turn[-1])
     text = numbers.format(value)
     return text if text.strip("-0.") else text.removeprefix("-")
 

@@ -15,7 +15,7 @@ for (const box of document.querySelectorAll(".scroll")) {
 
 // A browser would end a line within 1e-05 or --weight-decay, and no style forbids just that.
 function keepWordsWhole() {
-  for (const element of document.querySelectorAll("main :is(p, pre, code, li, a, h2, h3, h4)")) {
+  for (const element of document.querySelectorAll("main :is(p, pre, code, li, a, b, h2, h3, h4)")) {
     for (const node of [...element.childNodes].filter((each) => each instanceof Text)) {
       const pieces = node.data.split(/(\s+)/).map((piece) =>
         /[-–?!|}\]).][^\s.,;:)”]/.test(piece)
