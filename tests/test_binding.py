@@ -250,6 +250,7 @@ def test_pairs_are_read_from_a_file(known, header):
         ({"method": "erasure", "position": -7}, "no position -7"),
         ({"method": "map", "step": 1}, "two different answers at step 1"),
         ({"method": "map", "units": "1"}, "--units has no effect on --method map"),
+        ({"method": "erasure", "site": "first+second"}, "Give each a --site of its own"),
         ({"dimensions": 2}, "Give --method subspace"),
         ({"method": "subspace", "site": "first", "dimensions": 48}, "must have fewer"),
         ({"method": "subspace", "site": "first", "pairs": 20}, "to train a subspace on"),

@@ -63,8 +63,8 @@ def test_the_guides_code_and_commands_run(cli):
 @cache
 def small_writer(experiment, train):
     """Good enough to give each subject an answer of its own."""
-    task = probe.Reflexive(experiment=experiment, female_names=6, male_names=1)
-    settings = {"recipe": "fast", "hidden": 32, "learning_rate": 0.02, "epochs": 8}
+    task = probe.Reflexive(experiment=experiment, female_names=8, male_names=1)
+    settings = {"recipe": "fast", "hidden": 32, "learning_rate": 0.02, "epochs": 6}
     return train(task, cell="gru", attention="none", save=False, **settings)
 
 

@@ -156,7 +156,9 @@ def test_given_reflexives_are_the_ones_tested(pointer):
     found, finding = analysed("intervention", pointer, input=given)
     assert found["variables"]["subject at the subject"]["pairs"] == 10 * 4
     assert found["variables"]["subject at the end"]["doubt"] == "few-prefixes"
-    assert found["verdict"] == "used" and finding.startswith("The network uses the subject at")
+    assert found["verdict"] == "used" and finding.startswith(
+        "The network uses the subject that its"
+    )
 
 
 def test_given_inputs_of_any_length_are_spliced_with_their_columns(tmp_path):

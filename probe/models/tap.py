@@ -31,7 +31,8 @@ class Tap:
         edits: Sequence[Edit] = (),
         keep: Callable[[str], bool] = lambda name: False,
     ) -> None:
-        self._inputs, self._edits, self._keep = torch.as_tensor(inputs), edits, keep
+        self._inputs = torch.as_tensor(inputs)
+        self._edits, self._keep = edits, keep
         self._rows = torch.arange(len(inputs))
         self._offset, self._length, self._backwards = 0, sys.maxsize, False
         self._pieces: dict[str, list[_Piece]] = defaultdict(list)
@@ -75,7 +76,8 @@ class Tap:
 
     def along(self, values: Mapping[str, Tensor], first: int = 0) -> dict[str, Tensor]:
         """Sites from position `first` on, each as [batch, steps, width]."""
-        first, steps = first - self._offset, next(iter(values.values())).shape[1]
+        first -= self._offset
+        steps = _steps_in(values)
         start, stop = max(0, -first), min(steps, self._length - first)
         if (start, stop) == (0, steps):
             return self._passed(values, first)
@@ -104,8 +106,8 @@ class Tap:
     def _passed(self, values: Mapping[str, Tensor], first: int) -> dict[str, Tensor]:
         if not self._backwards:
             return self._in_word_order(values, first)
-        steps = next(iter(values.values())).shape[1]
-        return _flipped(self._in_word_order(_flipped(values), self._length - first - steps))
+        first_word = self._length - first - _steps_in(values)
+        return _flipped(self._in_word_order(_flipped(values), first_word))
 
     def _in_word_order(self, values: Mapping[str, Tensor], first: int) -> dict[str, Tensor]:
         values = dict(values)
@@ -120,7 +122,8 @@ class Tap:
         return values
 
     def _edited(self, edit: Edit, values: Tensor, first: int) -> Tensor:
-        inputs, positions = self._inputs[self._rows], first + torch.arange(values.shape[1])
+        inputs = self._inputs[self._rows]
+        positions = first + torch.arange(values.shape[1])
         chosen = torch.ones(values.shape[:2], dtype=torch.bool)
         if edit.positions is not None:
             wanted = torch.as_tensor(edit.positions)
@@ -137,6 +140,10 @@ class Tap:
                 f"An edit to {', '.join(edit.names)} was given {list(before.shape)} and gave "
                 f"back {list(after.shape)}."
             ) from error
+
+
+def _steps_in(values: Mapping[str, Tensor]) -> int:
+    return next(iter(values.values())).shape[1]
 
 
 def _flipped(values: Mapping[str, Tensor]) -> dict[str, Tensor]:

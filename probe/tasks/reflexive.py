@@ -191,7 +191,8 @@ class Reflexive(Task):
             yield from (Sentence.reflexive(subject, verb) for verb in TRANSITIVE)
 
     def _is_withheld(self, sentence: Sentence) -> bool:
-        number, names = self.experiment[0], self.withheld_names
+        number = self.experiment[0]  # without its letter
+        names = self.withheld_names
         if number == "5" and sentence.object in names:
             return True
         if sentence.subject not in names:

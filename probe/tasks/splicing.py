@@ -18,10 +18,12 @@ def between_moves(
     rng: np.random.Generator,
 ) -> Junction:
     """Two inputs are cut after as many moves. Only splices that change the answer are kept."""
-    parsed, swaps = [grammar.parse_prefix(tokens) for tokens in inputs], {}
+    parsed = [grammar.parse_prefix(tokens) for tokens in inputs]
+    swaps = {}  # by what makes one distinct
     for _ in range(TRIES_FOR_EACH * count if parsed else 0):
         base, source = (parsed[index] for index in rng.integers(len(parsed), size=2))
-        cut = int(rng.integers(1, max(2, min(len(base), len(source) + 1))))
+        latest = max(1, min(len(base) - 1, len(source)))  # it leaves the base a move, if it can
+        cut = int(rng.integers(1, latest + 1))
         spliced = spell(source[:cut] + base[cut:])
         if answer(spliced) not in ((), answer(spell(base))):
             swaps[base, spliced, cut] = Swap(

@@ -80,6 +80,12 @@ def vector_groups(sites: Sites, names: Sequence[str]) -> list[SiteGroup]:
                 f"{group.name} holds attention weights, which have no fixed directions to fit. "
                 "Choose another --site, or patch them with --method map."
             )
+        is_one_state = all(s.carried and s.module == group.sites[0].module for s in group.sites)
+        if len(group.sites) > 1 and not is_one_state:
+            raise ProbeError(
+                f"Directions can be fitted across the parts of one layer's state, but not across "
+                f"{group.name}. Give each a --site of its own."
+            )
     return groups
 
 

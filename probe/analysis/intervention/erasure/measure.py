@@ -40,7 +40,8 @@ from probe.runs.run import Run
 from probe.tasks.base import Example, Tokens
 
 Verdict = Literal["needed", "not-needed", "not-decodable", "cannot-tell"]
-FEWEST_INPUTS = 2 * FEWEST_FOR_NO_EFFECT
+FEWEST_INPUTS = 4 * FEWEST_FOR_NO_EFFECT
+"""A quarter of them score the classifiers."""
 LEAD_LEFT = 0.15
 """A variable is gone if a new classifier keeps at most this share of the lead over a guess."""
 GRAIN = 1e-3

@@ -35,7 +35,7 @@ class Effect:
 
 
 @dataclass(frozen=True)
-class Span:
+class LayerPart:
     """A subspace of one layer, with its control if it was fitted."""
 
     name: str
@@ -50,14 +50,15 @@ class _Scores(NamedTuple):
 
 
 def effect_of(
-    subspace: Span,
+    subspace: LayerPart,
     place: str,
     bench: Bench,
     layer: Layers,
     mean: np.ndarray,
     rng: np.random.Generator,
 ) -> Effect:
-    to_partner, to_mean = bench.to_partner(layer), (mean - bench.own_states)[:, layer.columns]
+    to_partner = bench.to_partner(layer)
+    to_mean = (mean - bench.own_states)[:, layer.columns]
 
     def scores(basis: np.ndarray) -> _Scores:
         swapped = bench.shifted(layer, to_partner @ basis @ basis.T)
@@ -94,13 +95,13 @@ def effect_of(
     )
 
 
-def unfitted_subspaces(layer: Layers, units: str | None) -> Iterator[Span]:
+def unfitted_subspaces(layer: Layers, units: str | None) -> Iterator[LayerPart]:
     """Chosen units of the first site, and each site whole."""
     axes = np.eye(sum(layer.widths))
     if units is not None:
-        yield Span(CHOSEN_UNITS, axes[:, _unit_numbers(units, layer.widths[0])])
+        yield LayerPart(CHOSEN_UNITS, axes[:, _unit_numbers(units, layer.widths[0])])
     for site, basis in zip(layer.sites, layer.split(axes).values(), strict=True):
-        yield Span(site.part or site.module, basis)
+        yield LayerPart(site.part or site.module, basis)
 
 
 def _unit_numbers(text: str, hidden: int) -> list[int]:

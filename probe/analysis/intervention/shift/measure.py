@@ -6,11 +6,16 @@ from typing import Any, get_args
 import numpy as np
 
 from probe.analysis.intervention.options import InterventionOptions
-from probe.analysis.intervention.shift.effects import Effect, Span, effect_of, unfitted_subspaces
+from probe.analysis.intervention.shift.effects import (
+    Effect,
+    LayerPart,
+    effect_of,
+    unfitted_subspaces,
+)
 from probe.analysis.intervention.shift.layers import Layers, layers_to_edit
 from probe.analysis.intervention.shift.pairs import junctions_of, recorded_pairs
 from probe.analysis.intervention.shift.points import Points
-from probe.analysis.intervention.shift.verdict import Case, Examination, Verdict
+from probe.analysis.intervention.shift.verdict import Inquiry, VariableCase, Verdict
 from probe.analysis.intervention.thresholds import FEWEST_PAIRS
 from probe.analysis.tools.base import a_running_state
 from probe.analysis.tools.classifying import as_classifier
@@ -22,7 +27,7 @@ from probe.runs.run import Run
 
 @dataclass(frozen=True)
 class Verdicts:
-    cases: list[Case]
+    cases: list[VariableCase]
     layer: int
     """The one that `effects` are of."""
     effects: list[Effect]
@@ -50,7 +55,7 @@ def measure(run: Run, options: InterventionOptions) -> Verdicts:
     trace = run.states(examples, layers.names.__contains__)
     values = variables_in(trace, chosen)
 
-    cases: list[Case] = []
+    cases: list[VariableCase] = []
     effects: list[Effect] = []
     skipped: dict[str, str] = {}
     for junction in junctions_of(run, given, options.pairs, rng):
@@ -60,7 +65,7 @@ def measure(run: Run, options: InterventionOptions) -> Verdicts:
         for name in chosen:
             known = points.knowing(name)
             differing = pairs.differing_in(name).first(options.pairs)
-            case = Case(
+            case = VariableCase(
                 variable=name,
                 place=junction.label,
                 layers=layers.numbers,
@@ -68,7 +73,7 @@ def measure(run: Run, options: InterventionOptions) -> Verdicts:
                 state_variable=run.task.state_variable,
                 by_own_answers=by_own_answers,
             )
-            cases.append(Examination(case, known, differing, layers, options.seed).concluded())
+            cases.append(Inquiry(case, known, differing, layers, options.seed).concluded())
             if len(set(known.values[name])) < 2 or len(differing) < FEWEST_PAIRS:
                 skipped[name] = "it hardly varies between the pairs where the swap is made"
             else:
@@ -87,9 +92,9 @@ def _a_logic_to_follow(run: Run) -> str | None:
 
 def _classifier_subspace(
     name: str, points: Points, layer: Layers, rng: np.random.Generator
-) -> Span:
+) -> LayerPart:
     states, labels = points.states[:, layer.columns], points.values[name]
-    return Span(
+    return LayerPart(
         name=f"{name} subspace",
         basis=LinearReader.fit(states, labels).subspace(),
         shuffled_basis=LinearReader.fit(states, rng.permutation(labels)).subspace(),
@@ -110,7 +115,7 @@ def summary(found: Verdicts) -> dict[str, Any]:
     }
 
 
-def _figures(found: Case) -> dict[str, Any]:
+def _figures(found: VariableCase) -> dict[str, Any]:
     return {
         "verdict": found.verdict,
         "doubt": found.doubt,

@@ -32,7 +32,7 @@ MOSTLY_KEPT = 0.9
 
 
 @dataclass(frozen=True, kw_only=True)
-class Case:
+class VariableCase:
     """What is known about one variable at one junction."""
 
     variable: str
@@ -61,10 +61,12 @@ class Case:
         return f"{self.variable} {self.place}".strip()
 
 
-class Examination:
+class Inquiry:
     """Of one variable, at `points` where it has a value and in `pairs` that differ in it."""
 
-    def __init__(self, case: Case, points: Points, pairs: Pairs, layers: Layers, seed: int) -> None:
+    def __init__(
+        self, case: VariableCase, points: Points, pairs: Pairs, layers: Layers, seed: int
+    ) -> None:
         self._case, self._points, self._layers, self._seed = case, points, layers, seed
         self._pairs = _with_fitted_values(pairs, points, case.variable)
         self._labels = points.values[case.variable]
@@ -75,7 +77,7 @@ class Examination:
         kinds = np.unique(state, return_inverse=True)[1]
         self._held = kinds if self._relation == "apart" else nothing
 
-    def concluded(self) -> Case:
+    def concluded(self) -> VariableCase:
         found = replace(self._case, pairs=len(self._pairs), relation=self._relation)
         if found.pairs < FEWEST_PAIRS:
             return replace(found, doubt="few-pairs")
@@ -102,7 +104,9 @@ class Examination:
             return replace(found, doubt=doubt)
         return replace(found, verdict="not-used")
 
-    def _doubt_of_disuse(self, found: Case, together: Response, shifts: Shifts) -> Doubt | None:
+    def _doubt_of_disuse(
+        self, found: VariableCase, together: Response, shifts: Shifts
+    ) -> Doubt | None:
         if (found.all_changed or 0) < CLEAR_EFFECT:
             return "bypassed"
         # What is tied to the task's state must matter to a network that answers rightly.

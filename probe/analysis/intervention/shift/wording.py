@@ -6,7 +6,7 @@ from probe.analysis.intervention.options import InterventionOptions
 from probe.analysis.intervention.shift.effects import CHOSEN_UNITS, RANDOM_SUBSPACES, Effect
 from probe.analysis.intervention.shift.measure import Verdicts
 from probe.analysis.intervention.shift.shifts import SHUFFLES, Response
-from probe.analysis.intervention.shift.verdict import Case, Verdict
+from probe.analysis.intervention.shift.verdict import VariableCase, Verdict
 from probe.analysis.intervention.tally import tallied
 from probe.results.rounding import percent
 from probe.results.statistics import counted
@@ -61,12 +61,12 @@ def description(options: InterventionOptions) -> str:
     )
 
 
-def _about_variable(case: Case) -> str:
+def _about_variable(case: VariableCase) -> str:
     if (together := case.together) is None:
         return _untested(case)
     if case.verdict == "used":
         sentence = (
-            f"The network uses the {case.target}. {_changing(case)} "
+            f"The network {_uses(case)}. {_changing(case)} "
             f"{_following(case, together)}.{_alone(case)}"
         )
         if case.relation == "finer":
@@ -90,7 +90,7 @@ def _about_variable(case: Case) -> str:
     return f"{_cannot_tell(case)} {_doubt(case, together)}"
 
 
-def _doubt(case: Case, together: Response) -> str:
+def _doubt(case: VariableCase, together: Response) -> str:
     changes = _changes(case, together)
     match case.doubt:
         case "bypassed":
@@ -138,7 +138,7 @@ def layers_named(numbers: list[int]) -> str:
     return f"layers {', '.join(map(str, numbers[:-1]))} and {numbers[-1]} together"
 
 
-def _untested(case: Case) -> str:
+def _untested(case: VariableCase) -> str:
     if decoding := case.decoding:
         guess = f"a guess from the {case.state_variable}" if _is_held(case) else "a guess"
         return (
@@ -157,25 +157,30 @@ def _untested(case: Case) -> str:
     )
 
 
-def _cannot_tell(case: Case) -> str:
-    return f"Cannot tell whether the network uses the {case.target}."
+def _cannot_tell(case: VariableCase) -> str:
+    return f"Cannot tell whether the network {_uses(case)}."
 
 
-def _is_held(case: Case) -> bool:
+def _uses(case: VariableCase) -> str:
+    where = f" that its state holds {case.place}" if case.place else ""
+    return f"uses the {case.variable}{where}"
+
+
+def _is_held(case: VariableCase) -> bool:
     return case.relation == "apart" and case.state_variable not in (None, case.variable)
 
 
-def _changing(case: Case) -> str:
+def _changing(case: VariableCase) -> str:
     held = f", controlling for the {case.state_variable}," if _is_held(case) else ""
     return f"Changing it in {layers_named(case.layers)}{held}"
 
 
-def _changes(case: Case, response: Response) -> str:
+def _changes(case: VariableCase, response: Response) -> str:
     share = percent(response.changed)
     return f"{_changing(case)} changes an answer in {share} of {case.pairs} pairs"
 
 
-def _following(case: Case, response: Response) -> str:
+def _following(case: VariableCase, response: Response) -> str:
     answers = "the answers that the task's logic predicts"
     if case.by_own_answers:
         answers = "the network's own answers for the other value"
@@ -185,7 +190,7 @@ def _following(case: Case, response: Response) -> str:
     )
 
 
-def _alone(case: Case) -> str:
+def _alone(case: VariableCase) -> str:
     shares = []
     for number, response in case.alone.items():
         if response is None:
