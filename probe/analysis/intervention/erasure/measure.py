@@ -40,8 +40,7 @@ from probe.runs.run import Run
 from probe.tasks.base import Example, Tokens
 
 Verdict = Literal["needed", "not-needed", "not-decodable", "cannot-tell"]
-FEWEST_INPUTS = 4 * FEWEST_FOR_NO_EFFECT
-"""A quarter of them score the classifiers."""
+FEWEST_INPUTS = 60
 LEAD_LEFT = 0.15
 """A variable is gone if a new classifier keeps at most this share of the lead over a guess."""
 GRAIN = 1e-3
@@ -91,7 +90,8 @@ class Erasure:
             return "not-decodable"
         if is_clear(self.erased.changed, self.shuffled.changed):
             return "needed"
-        if self.is_gone and self.erased.changed <= NO_EFFECT:
+        are_enough_scored = self.inputs // 2 >= FEWEST_FOR_NO_EFFECT
+        if are_enough_scored and self.is_gone and self.erased.changed <= NO_EFFECT:
             return "not-needed"
         return "cannot-tell"
 

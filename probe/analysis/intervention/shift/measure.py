@@ -15,7 +15,7 @@ from probe.analysis.intervention.shift.effects import (
 from probe.analysis.intervention.shift.layers import Layers, layers_to_edit
 from probe.analysis.intervention.shift.pairs import junctions_of, recorded_pairs
 from probe.analysis.intervention.shift.points import Points
-from probe.analysis.intervention.shift.verdict import Inquiry, VariableCase, Verdict
+from probe.analysis.intervention.shift.verdict import VariableTests, VariableCase, Verdict
 from probe.analysis.intervention.thresholds import FEWEST_PAIRS
 from probe.analysis.tools.base import a_running_state
 from probe.analysis.tools.classifying import as_classifier
@@ -73,7 +73,7 @@ def measure(run: Run, options: InterventionOptions) -> Verdicts:
                 state_variable=run.task.state_variable,
                 by_own_answers=by_own_answers,
             )
-            cases.append(Inquiry(case, known, differing, layers, options.seed).concluded())
+            cases.append(VariableTests(case, known, differing, layers, options.seed).concluded())
             if len(set(known.values[name])) < 2 or len(differing) < FEWEST_PAIRS:
                 skipped[name] = "it hardly varies between the pairs where the swap is made"
             else:

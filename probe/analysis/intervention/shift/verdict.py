@@ -61,7 +61,7 @@ class VariableCase:
         return f"{self.variable} {self.place}".strip()
 
 
-class Inquiry:
+class VariableTests:
     """Of one variable, at `points` where it has a value and in `pairs` that differ in it."""
 
     def __init__(
