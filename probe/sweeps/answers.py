@@ -7,9 +7,9 @@ from typing import Any, Literal
 from probe.results.statistics import Estimate
 from probe.sweeps.cells import Standing, TableCell
 from probe.sweeps.claims import Claim
-from probe.sweeps.evidence import SeedValues, convincing
+from probe.sweeps.evidence import LEVEL, SeedValues, convincing
 from probe.sweeps.layout import Condition, StudyTable
-from probe.sweeps.naming import settings_in_words
+from probe.sweeps.naming import ROW, settings_in_words
 
 FEWEST_SEEDS = 3
 FEWEST_SEEDS_FOR_NO_EFFECT = 5
@@ -25,10 +25,17 @@ class Answer:
     cell: TableCell
     base: TableCell | None
     reply: Reply
+    is_on_published: bool = False
 
     @property
     def name(self) -> str:
+        if self.setting.get(ROW) == "":
+            return settings_in_words(self.setting | {ROW: self.cell.measure_name})
         return settings_in_words(self.setting)
+
+    @property
+    def cells(self) -> list[TableCell]:
+        return [self.cell] if self.base is None else [self.base, self.cell]
 
     @property
     def sample(self) -> SeedValues:
@@ -39,12 +46,26 @@ class Answer:
         )
 
     @property
-    def is_run(self) -> bool:
-        return self.reply != "not run"
+    def has_values(self) -> bool:
+        return all(cell.values for cell in self.cells)
+
+    @property
+    def has_enough(self) -> bool:
+        return all(len(cell.values) >= FEWEST_SEEDS for cell in self.cells)
+
+    @property
+    def estimate(self) -> Estimate:
+        """With the interval that the answer rests on."""
+        return self.cell.shown if self.is_on_published else self.cell.estimate
 
     @property
     def change(self) -> Estimate:
-        return self.sample.estimate if self.is_run else Estimate.of([])
+        if not self.has_values:
+            return Estimate.of([])
+        change = self.sample.estimate
+        if change.n > 1 and all(cell.is_share for cell in self.cells):
+            return replace(change, low=max(change.low, -1.0), high=min(change.high, 1.0))
+        return change
 
     def figures(self) -> dict[str, Any]:
         figures = {
@@ -52,29 +73,42 @@ class Answer:
             "setting": self.setting,
             "answer": self.reply,
             "measure": self.cell.measure,
-            "estimate": asdict(self.cell.shown),
+            "estimate": asdict(self.estimate),
             "published": self.cell.published,
         }
         if self.base is None:
             return figures
-        return figures | {"base": asdict(self.base.shown), "difference": asdict(self.change)}
+        return figures | {"base": asdict(self.base.estimate), "difference": asdict(self.change)}
 
 
 def answers_to(claim: Claim, table: StudyTable, cells: Sequence[TableCell]) -> list[Answer]:
     answers = []
     for case in claim.cases(table):
         cell, base = cells[case.cell], None if case.base is None else cells[case.base]
-        is_run = cell.values and (base is None or base.values)
-        answers.append(Answer(case.setting, cell, base, "cannot tell" if is_run else "not run"))
+        reply: Reply = "cannot tell" if cell.plans and (base is None or base.plans) else "not run"
+        answers.append(Answer(case.setting, cell, base, reply, is_on_published=claim.published))
+    tested = [at for at, answer in enumerate(answers) if answer.has_enough]
     if claim.published:
-        return [replace(a, reply=REPLIES.get(a.cell.standing, a.reply)) for a in answers]
-    tested = [at for at, a in enumerate(answers) if a.is_run and a.sample.size >= FEWEST_SEEDS]
-    chances = [_chances(claim, answers[at].sample) for at in tested]
-    passed = convincing([min(each.values()) for each in chances])
-    for at, chance, is_convincing in zip(tested, chances, passed, strict=True):
-        if is_convincing:
-            answers[at] = replace(answers[at], reply=min(chance, key=chance.__getitem__))
+        replies = [REPLIES.get(answers[at].cell.standing, "cannot tell") for at in tested]
+    else:
+        replies = _replies(claim, [answers[at].sample for at in tested])
+    for at, reply in zip(tested, replies, strict=True):
+        answers[at] = replace(answers[at], reply=reply)
     return answers
+
+
+def _replies(claim: Claim, samples: Sequence[SeedValues]) -> list[Reply]:
+    chances = [_chances(claim, sample) for sample in samples]
+    passed = convincing([min(each.values()) for each in chances])
+    replies: list[Reply] = []
+    for chance, is_convincing in zip(chances, passed, strict=True):
+        if not is_convincing:
+            replies.append("cannot tell")
+        elif claim.margin is not None and chance["no"] <= LEVEL / len(chances):
+            replies.append("no")  # a difference may be shown too, but it is too small to matter
+        else:
+            replies.append(min(chance, key=chance.__getitem__))
+    return replies
 
 
 def _chances(claim: Claim, sample: SeedValues) -> dict[Reply, float]:

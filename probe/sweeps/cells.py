@@ -9,9 +9,11 @@ from statistics import fmean
 from typing import Literal
 
 from probe.errors import ProbeError
+from probe.files import spreadsheet_text
 from probe.models.architecture import STACK, TRANSFORMER
 from probe.results.statistics import Estimate
 from probe.sweeps.layout import Condition, StudyRow, StudyTable, crossed, same_value
+from probe.sweeps.ledger import levelled
 from probe.sweeps.naming import ROW, measure_in_words, settings_in_words
 from probe.sweeps.study import Study
 from probe.training.plan import Plan
@@ -19,6 +21,7 @@ from probe.training.plan import Plan
 CLOSE = 0.05
 NARROW = 0.5
 """To lie in a wider interval of a share is no sign of agreement."""
+ACCURACIES = ("accuracy_", "fresh_")
 
 Results = Mapping[str, Mapping[str, str]]
 """The rows of `results.csv` that succeeded, by key."""
@@ -31,6 +34,8 @@ class TableCell:
     """By seed, or by split where seeds share one. Each is a mean over what the cell pools."""
     plans: list[Plan]
     """The runs that it has."""
+    units: int
+    """How many seeds, or splits, those make. Some may have no value."""
     published: float | None
     """NaN where the paper has a dash."""
     name: str
@@ -38,11 +43,12 @@ class TableCell:
     measure_name: str
     limits: tuple[float, float] | None
     """The range of the measure, as far as the study's runs show it."""
+    is_yes_or_no: bool = False
     is_by_split: bool = False
     beside: Mapping[str, str] = field(default_factory=dict)
     """By key, each run's value of the table's `beside`."""
     perfect: Collection[str] = ()
-    """The keys of the runs whose measure is 1."""
+    """The keys of the runs whose measure is an accuracy of 1."""
 
     @property
     def is_share(self) -> bool:
@@ -52,7 +58,11 @@ class TableCell:
     def is_count(self) -> bool:
         """Whether each value is one run's yes or no."""
         is_unpooled = len(self.values) == len({plan.key for plan in self.plans}) > 1
-        return "=" in self.measure and is_unpooled
+        return self.is_yes_or_no and is_unpooled
+
+    @property
+    def lacks_values(self) -> bool:
+        return len(self.values) < self.units
 
     @property
     def estimate(self) -> Estimate:
@@ -113,9 +123,11 @@ class TableCell:
     def _ours(self) -> str:
         if not self.values:
             return f"no value in {len(self.plans)} runs" if self.plans else "not run"
-        seeds = len({plan.procedure.seed for plan in self.plans})
-        lacks_values = seeds > len(self.values) and not self.is_by_split
-        return f"{self.shown} n={len(self.values)}{f' of {seeds}' if lacks_values else ''}"
+        return f"{self.shown} {self.size_in_words}"
+
+    @property
+    def size_in_words(self) -> str:
+        return f"n={len(self.values)}{f' of {self.units}' if self.lacks_values else ''}"
 
 
 LabelledRow = tuple[str, Sequence[TableCell]]
@@ -124,7 +136,9 @@ LabelledRow = tuple[str, Sequence[TableCell]]
 def fill(study: Study, table: StudyTable, results: Results) -> list[TableCell]:
     """In the order of the table's `addresses`."""
     columns = list(enumerate(crossed(table.columns)))
-    limits = {row.measure: _limits(study, row.measure, results) for row in table.rows}
+    measures = {row.measure for row in table.rows}
+    limits = {measure: _limits(study, table, measure, results) for measure in measures}
+    yes_or_no = {measure for measure in measures if _is_yes_or_no(measure, results)}
     cells = []
     for row, (at, column) in product(table.all_rows(), columns):
         pooled = table.conditions(row, column)
@@ -132,19 +146,23 @@ def fill(study: Study, table: StudyTable, results: Results) -> list[TableCell]:
         plans = [plan for unit in units.values() for plan in unit]
         rows = {plan.key: results[plan.key] for plan in plans}
         scores = {key: _measured(each, row.measure) for key, each in rows.items()}
-        means = {unit: fmean(scores[plan.key] for plan in units[unit]) for unit in units}
+        is_accuracy = row.measure.startswith(ACCURACIES) and "=" not in row.measure.removesuffix(
+            "=1"
+        )
         beside = {key: each[table.beside] for key, each in rows.items() if each.get(table.beside)}
         cell = TableCell(
-            values={unit: mean for unit, mean in means.items() if math.isfinite(mean)},
+            values=_means(units, scores),
             plans=plans,
+            units=len(units),
             published=_published(study, row, at, pooled),
             name=settings_in_words({ROW: row.label} | column),
             measure=row.measure,
             measure_name=measure_in_words(row.measure, study.measures),
             limits=limits[row.measure],
+            is_yes_or_no=row.measure in yes_or_no,
             is_by_split=study.seeds_per_split is not None,
             beside=beside,
-            perfect=[key for key, score in scores.items() if score == 1],
+            perfect=[key for key, score in scores.items() if is_accuracy and score == 1],
         )
         cells.append(cell)
     return cells
@@ -168,13 +186,36 @@ def _finished_units(
     return {unit: plans for unit, plans in units.items() if len(plans) == size * len(pooled) > 0}
 
 
-def _limits(study: Study, measure: str, results: Results) -> tuple[float, float] | None:
-    if "=" in measure:
+def _means(units: Mapping[int, Sequence[Plan]], scores: Mapping[str, float]) -> dict[int, float]:
+    """Of the units in which every run has a score."""
+    pooled = {unit: [scores[plan.key] for plan in plans] for unit, plans in units.items()}
+    whole = {unit: each for unit, each in pooled.items() if all(map(math.isfinite, each))}
+    means = {unit: fmean(each) for unit, each in whole.items()}
+    if all(len(each) == 1 for each in whole.values()):
+        return means
+    return levelled(means, magnitude=max(abs(score) for each in whole.values() for score in each))
+
+
+def _is_yes_or_no(measure: str, results: Results) -> bool:
+    texts = {text for result in results.values() if (text := result.get(measure))}
+    return "=" in measure or (bool(texts) and all(map(_is_boolean, texts)))
+
+
+def _is_boolean(text: str) -> bool:
+    return text.casefold() in ("true", "false")
+
+
+def _limits(
+    study: Study, table: StudyTable, measure: str, results: Results
+) -> tuple[float, float] | None:
+    if _is_yes_or_no(measure, results):
         return (0, 1)
     # A user's figure may just happen to lie between 0 and 1.
     if any(each.code and measure.startswith(f"{each.name}_") for each in study.analyses):
         return None
     values = [_measured(result, measure) for result in results.values()]
+    if not measure.startswith(ACCURACIES):  # so may a number of epochs, in a few runs
+        values += [each for row in table.rows if row.measure == measure for each in row.published]
     if any(value < 0 for value in values):
         return None
     return (0, math.inf) if any(value > 1 for value in values) else (0, 1)
@@ -192,13 +233,17 @@ def _is_as_published(plan: Plan) -> bool:
     return plan.procedure.recipe == "paper" and not plan.overrides and not is_other
 
 
+def is_among(text: str, wanted: str) -> bool:
+    """Whether a cell of `results.csv` is the `VALUE` or one of the `A|B` that a measure counts."""
+    return any(same_value(text, spreadsheet_text(each)) for each in [wanted, *wanted.split("|")])
+
+
 def _measured(result: Mapping[str, str], measure: str) -> float:
     column, is_counted, wanted = measure.partition("=")
     if not (text := result.get(column)):
         return math.nan
-    if is_counted or text in ("True", "False"):
-        choices = [wanted or "true", *wanted.split("|")]
-        return float(any(same_value(text, choice) for choice in choices))
+    if is_counted or _is_boolean(text):
+        return float(is_among(text, wanted or "true"))
     try:
         return float(text)
     except ValueError:

@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -26,10 +27,17 @@ MOST_DOWN = 4
 
 def panels(table: StudyTable, rows: Sequence[LabelledRow]) -> list[Chart]:
     """A panel for each row that has runs, in as many charts as keep each to a page."""
-    shown = [(label, row) for label, row in rows if any(cell.values for cell in row)][:MOST_PANELS]
+    run = [(label, row) for label, row in rows if any(cell.values for cell in row)]
+    shown = run[:MOST_PANELS]
     across = min(len(shown), 2 if len(crossed(table.columns)) > 5 else 3)
     size = across * MOST_DOWN
-    return [_chart(table, shown[at : at + size], across) for at in range(0, len(shown), size)]
+    *charts, last = (
+        _chart(table, shown[at : at + size], across) for at in range(0, len(shown), size)
+    )
+    if len(run) > len(shown):
+        note = f"Only the first {len(shown)} of {len(run)} rows are drawn."
+        last = replace(last, caption=f"{last.caption} {note}")
+    return [*charts, last]
 
 
 def _chart(table: StudyTable, shown: Sequence[LabelledRow], across: int) -> Chart:

@@ -1,12 +1,13 @@
 """What a study asks of its tables, and which of their cells each question is about."""
 
+import math
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 from probe.errors import listing
 from probe.schema import Misfit, Place
 from probe.sweeps.layout import Condition, StudyTable, listed, same_value
-from probe.sweeps.naming import ROW
 
 DIRECTIONS = ("higher", "lower", "different")
 RULES = ("at_least", "at_most", "contrast", "published")
@@ -41,45 +42,60 @@ class Claim:
     """Whether the question is if the published figures are reproduced."""
 
     def cases(self, table: StudyTable) -> list[ClaimCase]:
-        addresses = table.addresses()
-        chosen = [at for at, address in enumerate(addresses) if _lies_in(address, self.where)]
-        bases: dict[int, int | None] = dict.fromkeys(chosen)
+        """Cells are told apart by position, since a table's labels may be blank or alike."""
+        axes = table.axes()
+        axis_of = {name: at for at, (name, _) in enumerate(axes)}
+        points = product(*(range(len(values)) for _, values in axes))
+        numbers = {point: at for at, point in enumerate(points)}
+
+        def positions(name: str, wanted: list[Any]) -> list[int]:
+            _, values = axes[axis_of[name]]
+            return [at for each in wanted for at in _matches(values, each)]
+
+        chosen = list(numbers)
+        for name, wanted in self.where.items():
+            kept = positions(name, listed(wanted))
+            chosen = [point for point in chosen if point[axis_of[name]] in kept]
+        bases = {}
         if self.contrast:
-            ((name, (base, *others)),) = self.contrast.items()
-            bases = {
-                at: _partner(addresses, addresses[at] | {name: base})
-                for at in chosen
-                if _lies_in(addresses[at], {name: others})
-            }
-        varied = [
-            name for name in addresses[0] if len({str(addresses[at][name]) for at in bases}) > 1
-        ]
+            ((name, wanted),) = self.contrast.items()
+            axis, (base, *others) = axis_of[name], positions(name, wanted)
+            chosen = [point for point in chosen if point[axis] in others and point[axis] != base]
+            bases = {point: numbers[*point[:axis], base, *point[axis + 1 :]] for point in chosen}
+        varied = [name for name, at in axis_of.items() if len({each[at] for each in chosen}) > 1]
+        addresses = dict(zip(numbers, table.addresses(), strict=True))
         return [
-            ClaimCase({name: addresses[at][name] for name in varied}, at, base)
-            for at, base in bases.items()
+            ClaimCase({name: addresses[at][name] for name in varied}, numbers[at], bases.get(at))
+            for at in chosen
         ]
 
     def check(self, table: StudyTable, place: Place) -> None:
         rules = [name for name in RULES if getattr(self, name) is not getattr(Claim, name)]
         if len(rules) != 1:
             raise Misfit(place, f"needs exactly one of {listing(RULES)}")
-        addresses = table.addresses()
+        for name in ("at_least", "at_most", "margin"):
+            if not math.isfinite(getattr(self, name) or 0):
+                raise Misfit([*place, name], "should be a finite number")
+        addresses, axes = table.addresses(), dict(table.axes())
+        if not addresses:
+            raise Misfit([*place, "table"], "has no cells")
         if len(set(map(str, addresses))) < len(addresses):
             raise Misfit([*place, "table"], "has rows or columns that are not told apart")
         for key, given in (("where", self.where), ("contrast", self.contrast or {})):
             for name, values in given.items():
-                _check_axis(addresses, name, values, [*place, key, name])
+                _check_axis(axes, name, values, [*place, key, name])
         if self.contrast is not None:
-            self._check_contrast(self.contrast, place)
+            self._check_contrast(self.contrast, axes, place)
         elif self.expect != Claim.expect or self.margin is not None:
             raise Misfit(place, "has `expect` or `margin`, which need a `contrast`")
         if self.published and not any(row.published for row in table.rows):
             raise Misfit([*place, "published"], "needs a table with published figures")
 
-    def _check_contrast(self, contrast: dict[str, list[Any]], place: Place) -> None:
-        values = next(iter(contrast.values()), [])
-        is_repeated = any(_lies_in({"": each}, {"": values[:at]}) for at, each in enumerate(values))
-        if len(contrast) != 1 or len(values) < 2 or is_repeated:
+    def _check_contrast(
+        self, contrast: dict[str, list[Any]], axes: dict[str, list[Any]], place: Place
+    ) -> None:
+        found = [_matches(axes[name], each)[0] for name in contrast for each in contrast[name]]
+        if len(contrast) != 1 or len(found) < 2 or len(set(found)) < len(found):
             raise Misfit([*place, "contrast"], "should be one setting, with two values or more")
         if contrast.keys() & self.where.keys():
             raise Misfit([*place, "where"], "should leave out the setting of the contrast")
@@ -97,22 +113,15 @@ def comparison_in(table: StudyTable) -> Claim | None:
     return Claim("", table.name, contrast={table.compare: values})
 
 
-def _lies_in(address: Condition, where: Condition) -> bool:
-    return all(
-        any(same_value(address[name], str(value)) for value in listed(values))
-        for name, values in where.items()
-    )
+def _matches(values: list[Any], wanted: Any) -> list[int]:
+    """Where it stands among them. `0` finds `0.0`, but `"1.1"` not `"1.10"` if it is there too."""
+    exact = [at for at, value in enumerate(values) if str(value) == str(wanted)]
+    return exact or [at for at, value in enumerate(values) if same_value(value, str(wanted))]
 
 
-def _partner(addresses: list[Condition], wanted: Condition) -> int:
-    return next(at for at, address in enumerate(addresses) if _lies_in(address, wanted))
-
-
-def _check_axis(addresses: list[Condition], name: str, values: Any, place: Place) -> None:
-    axes = addresses[0] if addresses else {ROW: ""}
+def _check_axis(axes: dict[str, list[Any]], name: str, values: Any, place: Place) -> None:
     if name not in axes:
         raise Misfit(place, f"is not among the table's grid and columns: {listing(axes)}")
-    known = dict.fromkeys(str(address[name]) for address in addresses)
     for value in listed(values) or [values]:
-        if not any(same_value(each, str(value)) for each in known):
-            raise Misfit(place, f"is {value!r}, and the table has only: {listing(known)}")
+        if not _matches(axes[name], value):
+            raise Misfit(place, f"is {value!r}, and the table has only: {listing(axes[name])}")

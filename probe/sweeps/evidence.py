@@ -8,11 +8,10 @@ from typing import Self
 
 from probe.results.statistics import Estimate, unpaired_difference
 from probe.sweeps.cells import TableCell
+from probe.sweeps.ledger import levelled
 
 LEVEL = 0.025
 """On each side, as for a 95% interval."""
-PLACES = 9
-"""Differences of equal size differ in their last bits."""
 TIED_SPREAD = 0.1
 """Of the measure's scale. On a small test set, differences can be all equal by chance."""
 
@@ -33,11 +32,12 @@ class SeedValues:
     def of_change(cls, base: TableCell, cell: TableCell) -> Self:
         """Its mean is always the difference of the two means that the table shows."""
         values, bases = list(cell.values.values()), list(base.values.values())
-        scale = 1 if cell.is_share else max(map(abs, [*values, *bases])) or 1
+        magnitude = max(map(abs, [*values, *bases]))
+        scale = 1 if cell.is_share and base.is_share else magnitude or 1
         if base.values.keys() != cell.values.keys():
             return cls(values, unpaired=bases, spread_if_tied=TIED_SPREAD * scale)
-        changes = [round(value - base.values[seed], PLACES) for seed, value in cell.values.items()]
-        return cls(changes, spread_if_tied=TIED_SPREAD * scale)
+        changes = {seed: value - base.values[seed] for seed, value in cell.values.items()}
+        return cls(list(levelled(changes, magnitude).values()), spread_if_tied=TIED_SPREAD * scale)
 
     @property
     def size(self) -> int:
@@ -69,7 +69,8 @@ class SeedValues:
             return stats.ttest_ind_from_stats(
                 mean - bound, spread, size, *theirs, equal_var=False, alternative=alternative
             ).pvalue
-        lead = side * round(self.estimate.mean - bound, PLACES)
+        ours = self.estimate.mean
+        lead = 0 if math.isclose(ours, bound) else side * (ours - bound)
         if spread := spread or self.spread_if_tied:
             return stats.t.sf(lead / spread * math.sqrt(self.size), self.size - 1)
         return 0.0 if lead >= 0 else 1.0

@@ -15,6 +15,7 @@ from probe.sweeps.naming import ROW, capitalised, joined, setting_in_words
 
 MOST_NAMED = 6
 """Settings with one answer. More are only counted."""
+CHANGES = {"higher": "a rise", "lower": "a fall", "different": "a change either way"}
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ def of_claim(claim: Claim, answers: Sequence[Answer]) -> Finding:
     by_reply = {reply: [a for a in answers if a.reply == reply] for reply in get_args(Reply)}
     replies = [_reply(claim, own, len(answers)) for own in by_reply.values() if own]
     sentences = [claim.question, *replies]
-    run = [answer for answer in answers if answer.is_run]
+    run = [answer for answer in answers if answer.has_values]
     rule = rule_of(claim, run or answers)
     if run:
         sentences.append(f"({rule}; {_sizes(run)}.)")
@@ -42,65 +43,79 @@ def of_claim(claim: Claim, answers: Sequence[Answer]) -> Finding:
 
 def rule_of(claim: Claim, answers: Sequence[Answer]) -> str:
     """What the figures are, and what makes the answer yes."""
-    cells = [cell for answer in answers for cell in (answer.base, answer.cell) if cell]
+    cells = [cell for answer in answers for cell in answer.cells]
     measures = list(dict.fromkeys(cell.measure_name for cell in cells))
     measure = capitalised(joined(measures))
     if claim.at_least is not None:
-        return f"{measure}; “yes” means at least {claim.at_least:g}"
+        return f"{measure}; “yes” means at least {claim.at_least:.12g}"
     if claim.at_most is not None:
-        return f"{measure}; “yes” means at most {claim.at_most:g}"
+        return f"{measure}; “yes” means at most {claim.at_most:.12g}"
     if not claim.contrast:
         return f"{measure}, ours against the paper's"
     ((name, values),) = claim.contrast.items()
     base, *others = (
         f"“{value}”" if name == ROW else setting_in_words(name, value) for value in values
     )
-    if len(measures) == len(values):
+    if name == ROW and len(measures) == len(values) and all(map(_has_one_set_of_runs, answers)):
         rule = f"From the {measures[0]} to the {' or the '.join(measures[1:])}"
     else:
         rule = f"{measure}, from {base} to {' or '.join(others)}"
+    rule += f"; “yes” means {CHANGES[claim.expect]}"
     if claim.margin is None:
         return rule
-    change = {"higher": "rise", "lower": "fall"}.get(claim.expect, "change")
-    return f"{rule}; “no” rules out a {change} of {claim.margin:g}"
+    return f"{rule}, and “no” rules out one of {claim.margin:.12g}"
+
+
+def _has_one_set_of_runs(answer: Answer) -> bool:
+    return len({tuple(plan.key for plan in cell.plans) for cell in answer.cells}) == 1
 
 
 def _reply(claim: Claim, own: Sequence[Answer], total: int) -> str:
     """For the settings that have one answer."""
 
     def values(answer: Answer) -> str:
-        ours = _values(answer, with_interval=total == 1)
-        theirs = answer.cell.published if claim.published else None
-        return ours if theirs is None or math.isnan(theirs) else f"{ours} against {theirs:g}"
+        if not answer.has_values:
+            return "the runs have no value"
+        ours, theirs = _values(answer, with_interval=total == 1), answer.cell.published
+        if not claim.published:
+            return ours
+        if theirs is None or math.isnan(theirs):
+            return f"{ours}, with no published figure for these runs"
+        return f"{ours} against {theirs:g}"
 
     word = capitalised(own[0].reply)
+    is_run = own[0].reply != "not run"
     if total == 1:
-        return f"{word}: {values(own[0])}." if own[0].is_run else f"{word}."
+        return f"{word}: {values(own[0])}." if is_run else f"{word}."
     if len(own) > MOST_NAMED:
         how_many = "all" if len(own) == total else f"{len(own)} of the"
         return f"{word} for {how_many} {total} settings."
-    named = [f"{a.name} ({values(a)})" if a.is_run else a.name for a in own]
+    named = [f"{a.name} ({values(a)})" if is_run else a.name for a in own]
     has_commas = any("," in answer.name for answer in own)
     return f"{word} for {'; '.join(named) if has_commas else joined(named)}."
 
 
 def _values(answer: Answer, with_interval: bool = False) -> str:
-    ours = answer.cell.shown
+    ours = answer.estimate
     if answer.base is not None:
-        means = f"{decimal(answer.base.shown.mean)} to {decimal(ours.mean)}"
+        means = f"{decimal(answer.base.estimate.mean)} to {decimal(ours.mean)}"
         return f"{means}, a change of {answer.change}" if with_interval else means
     return str(ours) if with_interval else decimal(ours.mean)
 
 
 def _sizes(answers: Sequence[Answer]) -> str:
-    sizes = sorted({len(cell.values) for a in answers for cell in (a.base, a.cell) if cell})
-    most = counted(sizes[-1], "split" if answers[0].cell.is_by_split else "seed")
-    return f"{sizes[0]} to {most}" if len(sizes) > 1 else most
+    cells = [cell for answer in answers for cell in answer.cells]
+    sizes = sorted({len(cell.values) for cell in cells})
+    most = counted(sizes[-1], "split" if cells[0].is_by_split else "seed")
+    text = f"{sizes[0]} to {most}" if len(sizes) > 1 else most
+    if any(cell.lacks_values for cell in cells):
+        return f"{text}, leaving out those that have no value"
+    return text
 
 
 def of_comparison(claim: Claim, answers: Sequence[Answer]) -> Finding | None:
     """For a table's `compare`, which expects no direction."""
-    if not claim.contrast or not (run := [answer for answer in answers if answer.is_run]):
+    if not claim.contrast or not (run := [answer for answer in answers if answer.has_values]):
         return None
     ((name, (base, *_)),) = claim.contrast.items()
     shown = [answer for answer in run if answer.reply == "yes"]
@@ -159,14 +174,16 @@ def _where(mean: str, cells: Sequence[TableCell]) -> str:
 
 
 def of_the_perfect(cells: Sequence[TableCell], beside_name: str) -> Finding | None:
-    """What the table's `beside` is in the runs that score 1."""
+    """What the table's `beside` is in the runs with an accuracy of 1."""
     if any(cell.plans for cell in cells) and not any(cell.beside for cell in cells):
         return Finding(f"No run has a {beside_name}.", {})
-    perfect = {key: c.beside[key] for c in cells for key in c.perfect if key in c.beside}
-    if not perfect or len({cell.measure for cell in cells}) > 1:
+    perfect = {key: cell.beside.get(key) for cell in cells for key in cell.perfect}
+    counts = Counter(filter(None, perfect.values()))
+    if not counts or len({cell.measure for cell in cells}) > 1:
         return None
-    counts = Counter(perfect.values())
     values = joined(f"“{value}” in {count}" for value, count in counts.most_common())
     runs = counted(len(perfect), "run")
     text = f"Of the {runs} with a perfect score, the {beside_name} is {values}."
-    return Finding(text, {"perfect": len(perfect), "counts": dict(counts)})
+    if lacking := len(perfect) - counts.total():
+        text += f" It is missing in {lacking}."
+    return Finding(text, {"perfect": len(perfect), "counts": dict(counts), "missing": lacking})

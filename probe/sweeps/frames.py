@@ -16,7 +16,7 @@ from probe.sweeps.layout import StudyTable, crossed
 from probe.sweeps.naming import ROW, capitalised, joined, settings_in_words
 
 MOST_COUNTED = 12
-"""A column with more values than this is no verdict, and the rest are counted together."""
+"""A column with more values than this is no verdict, and the rest count only under “All runs”."""
 
 
 def of_cells(table: StudyTable, cells: Sequence[TableCell]) -> Table:
@@ -26,7 +26,7 @@ def of_cells(table: StudyTable, cells: Sequence[TableCell]) -> Table:
         [capitalised(label or own[0].measure_name), *map(str, own)] for label, own in rows if own
     ]
     numbers = [
-        _located(address) | _numbers(cell)
+        _located(address, _numbers(cell))
         for address, cell in zip(table.addresses(), cells, strict=True)
     ]
     measures = joined(dict.fromkeys(cell.measure_name for cell in cells)) if cells else "nothing"
@@ -43,18 +43,24 @@ def of_answers(name: str, title: str, caption: str, answers: Sequence[Answer]) -
     texts, numbers = [], []
     for answer in answers:
         row: dict[str, Any] = {"Setting": capitalised(answer.name or answer.cell.name)}
-        figures = _located(answer.setting) | _numbers(answer.cell)
+        figures = _numbers(answer.cell)
         if answer.base is None:
-            row["Mean"] = str(answer.cell)
+            row["Mean"] = _mean(answer)
         else:
-            row |= {"From": str(answer.base.shown), "To": str(answer.cell.shown)}
+            row |= {"From": str(answer.base.estimate), "To": str(answer.estimate)}
             row |= {"Change": str(answer.change), "n": answer.change.n}
-            figures["base_mean"] = answer.base.shown.mean
+            figures["base_mean"] = answer.base.estimate.mean
             figures |= {f"change_{key}": value for key, value in asdict(answer.change).items()}
         texts.append(row | {"Answer": answer.reply})
-        numbers.append(figures | {"answer": answer.reply})
+        numbers.append(_located(answer.setting, figures | {"answer": answer.reply}))
     exported = _without_empty_columns(pd.DataFrame(numbers))
     return Table(name, title, caption, pd.DataFrame(texts), numbers=exported)
+
+
+def _mean(answer: Answer) -> str:
+    if answer.is_on_published or not answer.has_values:
+        return str(answer.cell)
+    return f"{answer.estimate} {answer.cell.size_in_words}"
 
 
 def of_differences(table: StudyTable, claim: Claim, answers: Sequence[Answer]) -> Table:
@@ -90,8 +96,14 @@ def _as_numbers(texts: pd.Series) -> pd.Series:
     return numbers.astype(object).reindex(texts.index)
 
 
-def _located(address: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in address.items() if name != ROW or value}
+def _located(address: Mapping[str, Any], figures: dict[str, Any]) -> dict[str, Any]:
+    """A user's task may have a setting with a figure's name, such as `n`."""
+    settings = {
+        f"setting_{name}" if name in figures else name: value
+        for name, value in address.items()
+        if name != ROW or value
+    }
+    return settings | figures
 
 
 def _numbers(cell: TableCell) -> dict[str, Any]:

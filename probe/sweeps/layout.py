@@ -51,6 +51,12 @@ class StudyTable:
             for point, row in product(crossed(self.grid), self.rows)
         ]
 
+    def axes(self) -> list[tuple[str, list[Any]]]:
+        """The name and values of each, in the order in which `addresses` crosses them."""
+        labels = [row.label for row in self.rows]
+        axes = [*self.grid.items(), (ROW, labels), *self.columns.items()]
+        return [(name, listed(values)) for name, values in axes]
+
     def addresses(self) -> list[Condition]:
         """Where each cell lies, row by row."""
         return [

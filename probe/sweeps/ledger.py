@@ -4,6 +4,7 @@ import csv
 import heapq
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from probe.errors import ProbeError
@@ -14,6 +15,9 @@ from probe.sweeps.own import StudyAnalysis
 from probe.writing import replacing
 
 LEADING = ("key", "status", "task", "recipe", "overrides", "cell", "seed", "epoch")
+DIGITS = 6
+ROUNDING_ERROR = 2 * 10 ** (1 - DIGITS)
+"""Relative to the figures: how far apart two equal differences of them can come out."""
 
 
 class Ledger:
@@ -55,6 +59,16 @@ def read_rows(path: Path) -> Iterator[dict[str, str]]:
             yield row
 
 
+def levelled(values: Mapping[int, float], magnitude: float) -> dict[int, float]:
+    """Made equal, if only the file's rounding of figures of this magnitude parts them.
+
+    On a test set of six, 0.333333 - 0.166667 and 0.5 - 0.333333 are both one input.
+    """
+    if values and 0 < max(values.values()) - min(values.values()) <= ROUNDING_ERROR * magnitude:
+        return dict.fromkeys(values, fmean(values.values()))
+    return dict(values)
+
+
 def _merge(path: Path, key: str, rows: Sequence[Mapping[str, Any]]) -> None:
     """Put `rows` in place of the key's earlier ones, streaming the rest."""
     names = {"key", *next(read_rows(path), {}), *(name for row in rows for name in row)}
@@ -69,5 +83,5 @@ def _merge(path: Path, key: str, rows: Sequence[Mapping[str, Any]]) -> None:
 
 def _cell(value: Any) -> str:
     if isinstance(value, float):
-        return f"{value:.6g}"
+        return f"{value:.{DIGITS}g}"
     return "" if value is None else spreadsheet_text(str(value))

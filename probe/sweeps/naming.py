@@ -41,6 +41,8 @@ COLUMNS = {
 
 
 def setting_in_words(name: str, value: Any) -> str:
+    if isinstance(value, list):
+        return " pooled with ".join(setting_in_words(name, each) for each in value)
     if isinstance(value, str | int | float) and (name, value) in SPECIAL:
         return SPECIAL[name, value]
     spaced = name.replace("_", " ")

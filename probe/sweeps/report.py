@@ -10,7 +10,7 @@ from probe.results.document import Chapter, Document
 from probe.results.parts import Part, Section, Table
 from probe.results.statistics import counted
 from probe.runs.manifest import library_versions
-from probe.sweeps import charts, findings, frames
+from probe.sweeps import caveats, charts, findings, frames
 from probe.sweeps.answers import (
     FEWEST_SEEDS,
     FEWEST_SEEDS_FOR_NO_EFFECT,
@@ -23,8 +23,8 @@ from probe.sweeps.evidence import TIED_SPREAD
 from probe.sweeps.findings import Finding
 from probe.sweeps.layout import StudyTable
 from probe.sweeps.ledger import Ledger, read_rows
-from probe.sweeps.naming import measure_in_words
-from probe.sweeps.selections import Script, Selection, selections_of
+from probe.sweeps.naming import measure_in_words, settings_in_words
+from probe.sweeps.selections import Script, Selection, selections_of, unbroken_runs
 from probe.sweeps.study import Study
 
 MOST_FINDINGS = 12
@@ -36,22 +36,26 @@ BY_SEED = (
 BY_SPLIT = (
     "Every {} seeds share a split of the data, and give one mean. Each cell gives the mean of "
     "those, the 95% prediction interval for the mean on one more split, and the number of splits "
-    "(n). Where the rest of this speaks of seeds, read splits."
+    "(n). An answer about a bar or a difference has the interval of the mean instead. Where the "
+    "rest of this speaks of seeds, read splits."
 )
 ANSWERS = (
     "Each answer is for one setting. It is yes or no only where a test at the level of a 95% "
     "interval decides it, after Holm's correction for the number of settings in the question, so "
     "an interval that only just clears the bar may still get “cannot tell”. Differences are "
     "paired by seed, or Welch's where the two sides' seeds are not the same. An answer needs "
-    f"{FEWEST_SEEDS} seeds, and ruling out a difference needs {FEWEST_SEEDS_FOR_NO_EFFECT}; so few "
-    "can miss a failure that is rare. Differences that are all equal are tested as if they "
+    f"{FEWEST_SEEDS} seeds, and ruling out a difference needs {FEWEST_SEEDS_FOR_NO_EFFECT}. Where "
+    "runs succeed or fail outright, so few often all do the same, and an answer is then false far "
+    "more often than one time in twenty. Differences that are all equal are tested as if they "
     f"varied by {TIED_SPREAD:.0%} of the measure's scale."
 )
 PUBLISHED = (
     "A published figure is shown only beside runs of the unchanged paper recipe. It agrees if it "
     f"is within {CLOSE} of our mean, or inside an interval no wider than {NARROW}. It differs if "
     "it is further off and outside our interval or, where all seeds gave the same, outside what "
-    "so many seeds can rule out. That is no test, as the published figure has an error of its own."
+    "so many seeds can rule out. That is no test, as the published figure has an error of its own. "
+    "Where runs succeed or fail outright, a few seeds often all miss one outcome, and a figure may "
+    "then differ for that reason alone."
 )
 REPEATING = (
     "Every setting of every run is in results.csv. Another kind of CPU rounds differently, and "
@@ -99,7 +103,7 @@ class FilledTable:
 
 
 def study_document(study: Study, ledger: Ledger, command: str, script: Script) -> Document:
-    rows = list(read_rows(ledger.results))
+    rows = _own_rows(study, ledger)
     results = {row["key"]: row for row in rows if row["status"] == "ok"}
     filled = {
         table.name: FilledTable(
@@ -111,11 +115,12 @@ def study_document(study: Study, ledger: Ledger, command: str, script: Script) -
     plans = {plan.key: plan for cell in cells for plan in cell.plans}
     failures = [row for row in rows if row["status"] != "ok"]
 
-    found, sections = _answers(study, filled) if study.claims else ([], [])
+    found, sections = _answers(study, filled, results) if study.claims else ([], [])
     if agreement := findings.of_agreement(cells):
         found.append(agreement)
     found = found or _table_by_table(list(filled.values()))
-    found += _progress(study, results, len(failures))
+    planned = {plan.key for plan in study.plans()}
+    found += caveats.on_progress(planned, set(results), used=set(plans), failed=len(failures))
 
     sections += [each.section(ledger) for each in filled.values()]
     if study.analyses and plans:
@@ -133,29 +138,41 @@ def study_document(study: Study, ledger: Ledger, command: str, script: Script) -
         method=_method(study, cells),
         answers=[{"finding": finding.text, **finding.figures} for finding in found],
     )
-    last_seed = max((int(row["seed"]) for row in rows), default=0)
-    selections = selections_of(study, {row["key"] for row in rows}, last_seed)
     return Document(
         title=title,
         subject=f"study {study.name}",
         chapters=[chapter],
         command=command,
-        reproduction=[*_needs(study), *script(selections or [Selection()])],
+        reproduction=_reproduction(study, rows, set(plans), script),
         versions=library_versions(),
         references=sorted(filter(None, {plan.description.citation for plan in plans.values()})),
     )
 
 
+def _own_rows(study: Study, ledger: Ledger) -> list[dict[str, str]]:
+    """The file also keeps the rows of other grids, and of code that has since been edited."""
+    rows = list(read_rows(ledger.results))
+    keys = study.keys_at(sorted({int(row["seed"]) for row in rows}))
+    own = {key for each in keys.values() for key in each}
+    return [row for row in rows if row["key"] in own]
+
+
 def _answers(
-    study: Study, filled: Mapping[str, FilledTable]
+    study: Study, filled: Mapping[str, FilledTable], results: Results
 ) -> tuple[list[Finding], list[Section]]:
-    found, tables = [], []
+    found, tables, every = [], [], []
     for number, claim in enumerate(study.claims, 1):
         source = filled[claim.table]
         answers = answers_to(claim, source.table, source.cells)
+        every += answers
         found.append(findings.of_claim(claim, answers))
-        caption = f"{findings.rule_of(claim, answers)}. From “{source.title}”."
+        fixed = {
+            name: value for name, value in claim.where.items() if name not in answers[0].setting
+        }
+        where = f", for {settings_in_words(fixed)}" if fixed else ""
+        caption = f"{findings.rule_of(claim, answers)}. From “{source.title}”{where}."
         tables.append(frames.of_answers(f"answer-{number}", claim.question, caption, answers))
+    found += caveats.on_measures(every, results) + caveats.on_few_seeds(every)
     return found, [Section("The answers, setting by setting", "", tables)]
 
 
@@ -169,15 +186,22 @@ def _table_by_table(tables: Sequence[FilledTable]) -> list[Finding]:
     return found
 
 
-def _progress(study: Study, results: Results, failed: int) -> list[Finding]:
-    planned = {plan.key for plan in study.plans()}
-    done = len(planned & results.keys())
-    text = f"{done:,} of {len(planned):,} runs are done."
-    found = [Finding(text, {"done": done, "planned": len(planned)})]
-    if failed:
-        text = f"{counted(failed, 'run')} failed, and no mean includes them."
-        found.append(Finding(text, {"failed": failed}))
-    return found
+def _reproduction(
+    study: Study, rows: Sequence[Mapping[str, str]], used: set[str], script: Script
+) -> list[str]:
+    done, seeds = {row["key"] for row in rows}, {int(row["seed"]) for row in rows}
+    unbroken = unbroken_runs(study, done, seeds)
+    notes = []
+    if not study.is_built_in:
+        notes.append(
+            "# This needs your study as you gave it, with any files and objects that it names."
+        )
+    if left_out := len(used.difference(*unbroken.values())):
+        notes.append(
+            f"# It leaves out {counted(left_out, 'run')} that the means include: those whose seed "
+            "comes after a gap, or is not in the study's list."
+        )
+    return [*notes, *script(selections_of(study, unbroken) or [Selection()])]
 
 
 def _method(study: Study, cells: Sequence[TableCell]) -> str:
@@ -188,12 +212,6 @@ def _method(study: Study, cells: Sequence[TableCell]) -> str:
     if any(cell.published is not None for cell in cells):
         paragraphs.append(PUBLISHED)
     return " ".join([*paragraphs, REPEATING]).strip()
-
-
-def _needs(study: Study) -> list[str]:
-    if study.is_built_in:
-        return []
-    return ["# This needs your study as you gave it, with any files and objects that it names."]
 
 
 def _every_run(study: Study, rows: Sequence[Mapping[str, str]]) -> Section:

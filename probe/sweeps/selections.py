@@ -1,11 +1,11 @@
 """The sweeps that would do again just those runs of a study that are done."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
+from itertools import count, takewhile
 from typing import Any
 
-from probe.sweeps.layout import Condition, StudyTable, crossed
+from probe.sweeps.layout import Condition, StudyTable
 from probe.sweeps.study import Study
 
 
@@ -22,21 +22,24 @@ Script = Callable[[Sequence[Selection]], list[str]]
 """Gives the lines that a user would type to run them."""
 
 
-def selections_of(study: Study, done: Collection[str], last_seed: int) -> list[Selection]:
-    """`done` has the runs' keys. A run that comes after a gap in its seeds is left out."""
-    seeds = study.seed_list(last_seed + 1 if isinstance(study.seeds, int) else None)
+def unbroken_runs(
+    study: Study, done: Collection[str], seeds: Collection[int]
+) -> dict[str, list[str]]:
+    """For each condition, the keys of the runs that `--seeds` can ask for: those before any gap.
 
-    def seeds_done(condition: Condition) -> int:
-        return len(list(takewhile(lambda seed: study.seeded(condition, seed).key in done, seeds)))
+    `done` has the keys of the runs that are done, and `seeds` their seeds.
+    """
+    in_order = count() if isinstance(study.seeds, int) else study.seeds
+    keys = study.keys_at(list(takewhile(lambda seed: seed in seeds, in_order)))
+    return {each: list(takewhile(lambda key: key in done, keys[each])) for each in keys}
 
-    conditions = [each for table in study.tables for each in table.all_conditions()]
-    counts = {study.plan(condition).key: seeds_done(condition) for condition in conditions}
+
+def selections_of(study: Study, unbroken: Mapping[str, Sequence[str]]) -> list[Selection]:
+    counts = {condition: len(keys) for condition, keys in unbroken.items()}
     if len(set(counts.values())) == 1:
-        found = [Selection(seeds=count) for count in set(counts.values()) if count]
+        found = [Selection(seeds=seeds) for seeds in set(counts.values()) if seeds]
     else:
-        narrowing = _Narrowing(
-            study, counts, waiting={key for key, count in counts.items() if count}
-        )
+        narrowing = _Narrowing(study, counts, waiting={key for key in counts if counts[key]})
         found = [each for table in study.tables for each in _merged(narrowing.in_table(table))]
     usual = len(study.seed_list())
     return [replace(each, seeds=None) if each.seeds == usual else each for each in found]
@@ -72,7 +75,9 @@ class _Narrowing:
     def in_table(self, table: StudyTable) -> Iterator[Selection]:
         plans = [self.study.plan(condition) for condition in table.all_conditions()]
         named = (name for each in table.all_conditions() for name in each)
-        names = list(dict.fromkeys([*crossed(table.columns)[0], *named])) if plans else []
+        # Tasks that are given as objects differ in settings that the table does not name.
+        unnamed = (name for plan in plans for name in plan.settings)
+        names = list(dict.fromkeys([*table.columns, *named, *unnamed]))
         settings = {plan.key: {name: plan.settings.get(name) for name in names} for plan in plans}
         return self._within(Selection(table=table.name), settings, names)
 
@@ -97,8 +102,8 @@ class _Narrowing:
     def _alike(self, settings: dict[str, Condition], name: str) -> list[list[Any]]:
         """The setting's values, with those together whose conditions all have one count."""
         groups: dict[object, list[Any]] = {}
-        for value in dict.fromkeys(each[name] for each in settings.values()):
+        for value in {str(each[name]): each[name] for each in settings.values()}.values():
             counts = {self.counts[key] for key, each in settings.items() if each[name] == value}
-            group = counts.pop() if len(counts) == 1 else (value,)
+            group = counts.pop() if len(counts) == 1 else str(value)
             groups.setdefault(group, []).append(value)
         return list(groups.values())

@@ -72,6 +72,11 @@ class Study:
 
     def seeded(self, condition: Condition, seed: int) -> Plan:
         if self.seeds_per_split:
+            task = self.plan(condition).description
+            if "split_seed" not in options_of(type(task)):
+                raise ProbeError(
+                    f"seeds_per_split needs a task with a split_seed, and {task.name} has none."
+                )
             condition = condition | {"split_seed": seed // self.seeds_per_split}
         return self.plan(condition).seeded(seed)
 
@@ -119,6 +124,14 @@ class Study:
         distinct_seeds = dict.fromkeys(self.seed_list(seeds))
         return [self.seeded(condition, seed) for seed in distinct_seeds for condition in kept]
 
+    def keys_at(self, seeds: Sequence[int]) -> dict[str, list[str]]:
+        """For each condition, by the key of its `plan`, the keys of its runs at these seeds."""
+        conditions = {self.plan(each).key: each for each in self._conditions(())}
+        return {
+            key: [self.seeded(condition, seed).key for seed in seeds]
+            for key, condition in conditions.items()
+        }
+
     def _conditions(self, names: Sequence[str]) -> Iterator[Condition]:
         known = {table.name: table for table in self.tables}
         for name in names or known:
@@ -134,6 +147,8 @@ def _settings_filter(text: str, known: Sequence[str]) -> Callable[[Plan], bool]:
         raise unknown("setting", name, known, " in --where")
 
     def test(plan: Plan) -> bool:
-        return any(same_value(plan.settings.get(name), value) for value in values.split(","))
+        value = plan.settings.get(name)
+        is_spelt_out = f",{value}," in f",{values},"  # a pattern may have commas of its own
+        return is_spelt_out or any(same_value(value, each) for each in values.split(","))
 
     return test

@@ -194,10 +194,16 @@ def _setting_values(given: StudyFile) -> Iterator[tuple[Place, str, Any]]:
         yield ["settings", name], name, value
     for place, axes in _axes(given):
         for name, values in axes.items():
-            if isinstance(values, list):
-                yield from (([*place, name, at], name, value) for at, value in enumerate(values))
-            else:
-                yield [*place, name], name, values
+            for inner, value in _members([*place, name], values):
+                # A list among the values of a grid or of columns is pooled in its cell.
+                pooled = [(inner, value)] if place[-1] == "settings" else _members(inner, value)
+                yield from ((at, name, each) for at, each in pooled)
+
+
+def _members(place: Place, given: Any) -> list[tuple[Place, Any]]:
+    if isinstance(given, list):
+        return [([*place, at], value) for at, value in enumerate(given)]
+    return [(place, given)]
 
 
 def _axes(given: StudyFile) -> Iterator[tuple[Place, Condition]]:

@@ -1,0 +1,73 @@
+"""What a reader must know before trusting a study's answers: which runs they rest on."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from probe.errors import listing
+from probe.results.rounding import decimal
+from probe.results.statistics import counted
+from probe.sweeps.answers import Answer
+from probe.sweeps.cells import Results, is_among
+from probe.sweeps.findings import Finding
+
+RARE = 1 / 5
+NEGLIGIBLE = 0.05
+MOST_LISTED = 8
+
+
+def on_progress(planned: set[str], done: set[str], used: set[str], failed: int) -> list[Finding]:
+    """By key: the runs that the study asks for, those of any seed, and those in some mean."""
+    finished = len(planned & done)
+    text = f"{finished:,} of {len(planned):,} runs are done."
+    found = [Finding(text, {"done": finished, "planned": len(planned)})]
+    if others := len(used - planned):
+        text = f"The means also take in {counted(others, 'run')} of other seeds."
+        found.append(Finding(text, {"other_seeds": others}))
+    if waiting := len(done - used):
+        text = (
+            f"The means leave out {counted(waiting, 'run')}, until the other runs of the same "
+            "split or pooled cell are done."
+        )
+        found.append(Finding(text, {"waiting": waiting}))
+    if failed:
+        text = f"{counted(failed, 'run')} failed, and no mean includes them."
+        found.append(Finding(text, {"failed": failed}))
+    return found
+
+
+def on_few_seeds(answers: Sequence[Answer]) -> list[Finding]:
+    """A t test knows only the spread that it has seen. A count of runs is tested exactly."""
+    sizes = [
+        len(cell.values)
+        for answer in answers
+        if answer.reply in ("yes", "no")
+        for cell in answer.cells
+        if not cell.is_by_split and not (cell.is_count and answer.base is None)
+    ]
+    if not sizes or (chance := (1 - RARE) ** min(sizes)) < NEGLIGIBLE:
+        return []
+    text = (
+        "A t interval cannot allow for an outcome that no seed showed. If one run in five ends "
+        f"differently, {min(sizes)} seeds miss it with a chance of {decimal(chance)}."
+    )
+    return [Finding(text, {"fewest_seeds": min(sizes), "chance_to_miss": chance})]
+
+
+def on_measures(answers: Sequence[Answer], results: Results) -> list[Finding]:
+    """A misspelt column has no values, and a misspelt value would pass for a share of 0."""
+    found = []
+    for measure in dict.fromkeys(c.measure for each in answers for c in each.cells if c.plans):
+        column, _, wanted = measure.partition("=")
+        texts = sorted({text for result in results.values() if (text := result.get(column))})
+        if not texts:
+            text = f"No run has a value under “{column}” in results.csv."
+            found.append(Finding(text, {"measure": measure}))
+        elif wanted and _are_words(texts) and not any(is_among(each, wanted) for each in texts):
+            seen = listing((f"“{each}”" for each in texts), MOST_LISTED)
+            text = f"No run has “{wanted}” under “{column}” in results.csv, only {seen}."
+            found.append(Finding(text, {"measure": measure, "values": texts}))
+    return found
+
+
+def _are_words(texts: Collection[str]) -> bool:
+    return not all(re.fullmatch(r"[-+.\de]+|nan", text) for text in texts)

@@ -1,0 +1,236 @@
+"""Studies with awkward labels, values and gaps, whose reports must still say only what is so."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+import probe
+from probe.results.parts import Chart
+from probe.settings import option
+from probe.sweeps.ledger import Ledger
+from probe.sweeps.report import study_document
+from probe.sweeps.selections import Selection
+from probe.sweeps.study_file import study_of
+from probe.tasks import Possessive
+
+CELLS = {"cell": ["lstm", "gru"]}
+TRAIN = {"measure": "accuracy_train"}
+
+
+@dataclass(frozen=True)
+class Sized(Possessive):
+    name = "sized"
+    n: int = option(1, "A setting that has the name of an exported figure.")
+
+
+def study(claim=None, top=None, **table):
+    claims = [{"question": "So?", "table": "t"} | claim] if claim else []
+    return study_of({"tables": [{"name": "t"} | table], "claims": claims} | (top or {}))
+
+
+def record(of, score):
+    """`score` gives a run's test accuracy, or its columns, or None if it is not done."""
+    for plan in of.plans():
+        if (found := score(plan.settings)) is not None:
+            figures = found if isinstance(found, dict) else {"accuracy_test": found}
+            Ledger(Path()).add({"key": plan.key, "status": "ok"} | plan.settings | figures, [])
+
+
+def document(of, score):
+    record(of, score)
+    return study_document(of, Ledger(Path()), "", script=lambda selections: selections)
+
+
+def findings(of, score):
+    return document(of, score).chapters[0].findings
+
+
+def part(of, score, name):
+    return next(each for each in document(of, score).chapters[0].parts if each.name == name)
+
+
+def low_test_high_train(settings):
+    seed = settings["seed"]
+    return {"accuracy_test": 0.2 + 0.01 * seed, "accuracy_train": 0.9 + 0.02 * seed}
+
+
+def is_gru(settings):
+    return settings["cell"] == "gru"
+
+
+@pytest.mark.parametrize("labels", [("", ""), ("1.1", "1.10"), ("a", "A"), ("a ", "NaN")])
+def test_a_cell_is_compared_within_its_own_row_whatever_the_labels(labels):
+    rows = [{"label": labels[0]}, {"label": labels[1]} | TRAIN]
+    compared = study(columns=CELLS, rows=rows, compare="cell")
+    numbers = part(compared, low_test_high_train, "differences-t").numbers
+    assert list(numbers["change_mean"]) == [0, 0]
+
+
+def test_where_takes_the_label_as_it_is_written():
+    rows = [{"label": "1.1"}, {"label": "1.10"} | TRAIN]
+    asked = study({"where": {"row": "1.1"}, "at_least": 0.5}, rows=rows)
+    assert findings(asked, low_test_high_train)[0].startswith("So? No: 0.21 ")
+    assert part(asked, low_test_high_train, "answer-1").caption.endswith("From “t”, for 1.1.")
+
+
+def test_the_rule_names_what_is_contrasted_and_a_row_without_a_label_has_a_name():
+    asked = study({"contrast": CELLS}, columns=CELLS, rows=[{}, {"label": "b"} | TRAIN])
+    assert findings(asked, low_test_high_train)[0] == (
+        "So? Cannot tell for test accuracy (0.21 to 0.21) and b (0.92 to 0.92). (Test accuracy and "
+        "training accuracy, from LSTM to GRU; “yes” means a change either way; 3 seeds.)"
+    )
+
+
+def test_differences_of_one_input_in_six_are_equal_despite_the_files_rounding():
+    asked = study({"contrast": CELLS}, columns=CELLS)
+    assert findings(asked, lambda s: (1 + s["seed"] + is_gru(s)) / 6)[0].startswith(
+        "So? Cannot tell: 0.33 to 0.50, a change of 0.17 (all equal)."
+    )
+
+
+def test_so_are_pooled_means():
+    def score(settings):
+        return [6, 4][is_gru(settings)] / 6 if settings["seed"] == 0 else 5 / 6
+
+    pooled = study(settings=CELLS, rows=[{"published": [0.6]}])
+    assert part(pooled, score, "table-t").frame.iloc[0, 1] == (
+        "0.83 (all equal) n=3; paper 0.6 (not ruled out)"
+    )
+
+
+def test_a_difference_that_is_shown_but_too_small_to_matter_is_a_no():
+    asked = study({"contrast": CELLS, "margin": 0.1}, {"seeds": 5}, columns=CELLS)
+    found = findings(asked, lambda s: 0.5 + is_gru(s) * (0.06 + 0.001 * s["seed"]))
+    assert found[0].startswith("So? No: 0.50 to 0.56")
+
+
+def test_a_share_changes_by_at_most_one():
+    asked = study({"contrast": CELLS}, columns=CELLS)
+    assert "[0.65, 1.00]" in findings(asked, lambda s: is_gru(s) * (1 - 0.1 * s["seed"]))[0]
+
+
+def test_by_split_a_bar_is_stated_with_the_interval_that_decides_it():
+    asked = study({"at_least": 0.7}, {"seeds": 20, "seeds_per_split": 2})
+    assert findings(asked, lambda s: 0.7 + 0.02 * s["split_seed"])[0].startswith(
+        "So? Yes: 0.79 [0.75, 0.83]."
+    )
+
+
+@pytest.mark.parametrize(
+    ("measure", "value", "words"),
+    [
+        ("acuracy", 1, "Cannot tell: the runs have no value. No run has a value under “acuracy”"),
+        ("v=drift", "drifts", "No run has “drift” under “v” in results.csv, only “drifts”."),
+        ("v=+", "+", "Yes: 1.00 [0.54, 1.00]"),
+        ("v", True, "Yes: 1.00 [0.54, 1.00]"),
+    ],
+)
+def test_a_measure_is_counted_or_the_report_says_why_not(measure, value, words):
+    asked = study({"at_least": 0.5}, {"seeds": 6}, rows=[{"measure": measure}])
+    assert words in " ".join(findings(asked, lambda _: {"v": value}))
+
+
+def test_an_answer_owns_up_to_missing_values_and_few_seeds():
+    asked = study({"at_least": 0.5}, {"seeds": 5})
+    answer, caveat, _ = findings(asked, lambda s: 1.0 if s["seed"] < 3 else math.nan)
+    assert answer.endswith("3 seeds, leaving out those that have no value.)")
+    assert caveat.endswith("3 seeds miss it with a chance of 0.51.")
+
+
+def test_a_published_claim_needs_three_seeds_and_a_figure():
+    rows = [{"published": [0.5, math.nan]}]
+    asked = study({"published": True}, {"seeds": 2}, columns=CELLS, rows=rows)
+    assert findings(asked, lambda s: float(s["seed"]))[0].startswith(
+        "So? Cannot tell for LSTM (0.50 against 0.5) and GRU (0.50, with no published figure"
+    )
+
+
+def test_a_few_small_counts_of_epochs_are_not_taken_for_shares():
+    epochs = study(rows=[{"measure": "v", "published": [1.2]}])
+    cell = part(epochs, lambda s: {"v": min(s["seed"], 1)}, "table-t").frame.iloc[0, 1]
+    assert cell == "0.67 [0.00, 2.10] n=3; paper 1.2 (not ruled out)"
+
+
+def test_only_an_accuracy_can_be_perfect_and_every_perfect_run_counts():
+    def score(settings):
+        return {"accuracy_test": 1, "v": "bad", "w": "x" if settings["seed"] else None}
+
+    assert findings(study(beside="w"), score)[1] == (
+        "Of the 3 runs with a perfect score, the w is “x” in 2. It is missing in 1."
+    )
+    counting = study(beside="w", rows=[{"measure": "v=bad"}])
+    assert "perfect" not in " ".join(findings(counting, score))
+
+
+def test_the_report_counts_just_the_runs_that_its_means_have():
+    record(study(settings={"cell": "srn"}), lambda _: {"status": "failed", "error": "of old"})
+    record(study(top={"seeds": 2}), lambda _: 0.5)
+    made = document(study(top={"seeds": [7, 8, 9]}), lambda _: 0.5)
+    assert made.chapters[0].findings[1:] == [
+        "3 of 3 runs are done.",
+        "The means also take in 2 runs of other seeds.",
+    ]
+    assert made.reproduction[1].startswith("# It leaves out 2 runs")
+
+
+def test_runs_that_wait_for_their_split_are_not_forgotten():
+    unfinished = study(top={"seeds": 3, "seeds_per_split": 5})
+    assert findings(unfinished, lambda _: 0.5)[1].startswith("The means leave out 3 runs")
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [{"task": "language", "regex": ["a{1,2}b*", "(ab)*"]}, {"task": [Sized(n=2), Sized(n=3)]}],
+)
+def test_patterns_and_objects_are_run_again_at_just_their_seeds(columns):
+    swept = study(columns=columns)
+    done = swept.plans()[:-1]
+    made = document(swept, lambda s: 0.5 if s in [plan.settings for plan in done] else None)
+    again = set()
+    for each in (line for line in made.reproduction if isinstance(line, Selection)):
+        where = [f"{name}={','.join(map(str, values))}" for name, values in each.where.items()]
+        again |= {plan.key for plan in swept.plans(each.seeds, [each.table], where)}
+    assert again == {plan.key for plan in done}
+
+
+def test_a_setting_named_like_a_figure_is_exported_beside_it():
+    sized = study(settings={"task": Sized()}, columns={"n": [10, 20]})
+    numbers = part(sized, lambda _: 0.5, "table-t").numbers
+    assert numbers[["setting_n", "n"]].values.tolist() == [[10, 3], [20, 3]]
+
+
+def test_a_list_among_a_grids_values_is_pooled():
+    pooled = study_of({"grid": {"cell": [["lstm", "gru"], "srn"]}})
+    assert findings(pooled, lambda s: float(is_gru(s)))[1] == (
+        "The mean test accuracy lies between 0.00 (SRN) and 0.50 (LSTM pooled with GRU)."
+    )
+
+
+def test_a_table_without_cells_compares_nothing():
+    empty = {"name": "e", "columns": CELLS, "rows": [], "compare": "cell"}
+    both = study_of({"tables": [empty, {"name": "t"}]})
+    assert findings(both, lambda _: 0.5)[0] == "t. The mean test accuracy is 0.50."
+
+
+def test_a_figure_says_if_it_leaves_out_rows():
+    tall = study(top={"seeds": 1}, grid={"hidden": list(range(1, 20))})
+    charts = [p for p in document(tall, lambda _: 0.5).chapters[0].parts if isinstance(p, Chart)]
+    assert charts[-1].caption.endswith("Only the first 18 of 19 rows are drawn.")
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"claim": {"at_least": math.nan}}, "at_least should be a finite number"),
+        ({"claim": {"at_least": 0.5}, "grid": {"hidden": []}}, "has no cells"),
+        (
+            {"top": {"seeds_per_split": 2, "settings": {"task": "language", "source": "parity"}}},
+            "needs a task with a split_seed",
+        ),
+    ],
+)
+def test_what_cannot_be_answered_is_refused(given, message):
+    with pytest.raises(probe.ProbeError, match=message):
+        study(**given).plans()
