@@ -201,6 +201,13 @@ def test_a_setting_named_like_a_figure_is_exported_beside_it():
     assert numbers[["setting_n", "n"]].values.tolist() == [[10, 3], [20, 3]]
 
 
+def test_every_run_shows_its_settings_unrounded_and_exports_them_as_numbers():
+    decays = study(top={"seeds": 1, "analyses": ["fsa"]}, columns={"weight_decay": [0.009, 0.01]})
+    runs = part(decays, lambda _: 0.5, "runs")
+    assert list(runs.frame["weight_decay"]) == ["0.009", "0.01"]
+    assert list(runs.numbers["weight_decay"]) == [0.009, 0.01]
+
+
 def test_a_list_among_a_grids_values_is_pooled():
     pooled = study_of({"grid": {"cell": [["lstm", "gru"], "srn"]}})
     assert findings(pooled, lambda s: float(is_gru(s)))[1] == (

@@ -82,9 +82,14 @@ def of_beside(table: StudyTable, cells: Sequence[TableCell], beside_name: str) -
     return Table(f"beside-{table.name}", title, "", frame)
 
 
-def of_every_run(results: Sequence[Mapping[str, str]], columns: Sequence[str]) -> Table:
-    frame = pd.DataFrame(results, columns=columns).fillna("")
-    return Table("runs", "Every run", "", frame.apply(_as_numbers), folded=True)
+def of_every_run(
+    results: Sequence[Mapping[str, str]], settings: Sequence[str], measures: Sequence[str]
+) -> Table:
+    """Settings are shown as they were given: rounded, a decay of 0.009 would read as 0.01."""
+    texts = pd.DataFrame(results, columns=list(dict.fromkeys([*settings, *measures]))).fillna("")
+    numbers = texts.apply(_as_numbers)
+    shown = numbers.assign(**{name: texts[name] for name in settings})
+    return Table("runs", "Every run", "", shown, folded=True, numbers=numbers)
 
 
 def _as_numbers(texts: pd.Series) -> pd.Series:

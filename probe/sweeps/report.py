@@ -220,4 +220,4 @@ def _every_run(study: Study, rows: Sequence[Mapping[str, str]]) -> Section:
     prefixes = ("accuracy_test", *(f"{analysis.name}_" for analysis in study.analyses))
     varied = [name for name in rows[0] if name in settings and len({r[name] for r in rows}) > 1]
     measured = [name for name in rows[0] if name.startswith(prefixes)]
-    return Section("The analyses", "", [frames.of_every_run(rows, [*varied, *measured])])
+    return Section("The analyses", "", [frames.of_every_run(rows, varied, measured)])
