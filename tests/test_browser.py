@@ -138,12 +138,15 @@ def test_phrases_are_read_as_predict_reads_them(show, fsa_report):
         HOSTILE,
     ]
     cases = [[text, list(vocabulary)] for text in texts for vocabulary in vocabularies]
-    in_page = show(fsa_report).evaluate(
+    page = show(fsa_report)
+    in_page = page.evaluate(
         "cases => cases.map(each => { try { return readPhrase(...each) } catch { return null } })",
         cases,
     )
     assert in_page == [by_predict(*case) for case in cases]
     assert sum(map(bool, in_page)) > 20
+    own_marks = "['“q” “q”', '““q” “q””'].map(text => readPhrase(text, ['“q”']))"
+    assert page.evaluate(own_marks) == [["“q”", "“q”"]] * 2
 
 
 def test_the_quoted_witness_can_be_pasted_and_typing_clears_the_stepper(show, fsa_report):

@@ -95,6 +95,12 @@ def test_a_small_table_is_one_bare_tabular_with_minus_signs():
     ]
 
 
+def test_european_and_greek_letters_are_set_and_only_others_become_code_points():
+    source = latex_of({"word": ["ß", "Ł", "c\N{COMBINING CARON}", "λ", "Ω", "я"]})
+    stand_ins = re.findall(r"\\else(.*?)\\fi", source)
+    assert stand_ins == [r"\ss{}", r"\L{}", r"\v{c}", r"$\lambda$", r"$\Omega$", "(U+044F)"]
+
+
 def test_a_long_table_loses_no_row_and_repeats_its_header():
     text = latex_of({"run": [f"run{n}" for n in range(200)]})
     assert re.findall(r"run(\d+)", text) == [str(n) for n in range(200)]

@@ -216,6 +216,19 @@ def test_a_comparison_claims_only_a_planted_effect(gains, answer, two_conditions
     assert answer in finding and not strays(finding.replace("of 0.0", ""), row)
 
 
+def test_the_interval_of_a_surprisal_is_not_cut_at_one_bit(two_conditions):
+    summaries = {
+        run: {
+            "test_surprisal": value,
+            "share": value,
+            "score": {"measure": "surprisal", "x": value},
+        }
+        for run, value in zip(two_conditions, [0.8, 0.9, 0.99], strict=False)
+    }
+    (group,) = Overview(summaries, {"test_surprisal": "a", "share": "b", "score.x": "c"}).groups()
+    assert [each["high"] > 1 for each in group["measures"].values()] == [True, False, True]
+
+
 def test_a_finding_over_training_has_the_curves_numbers(trained):
     result = probe.analyze("geometry", trained, epoch="all", variable="referent", sample=200)
     (curve,) = result.over_training

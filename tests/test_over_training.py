@@ -88,7 +88,7 @@ def test_curves_are_what_each_epoch_gives_alone_with_the_curriculum_marked(seeds
             "It forms between epochs 4 and 8: it is there at epochs 8, 16, but not at epoch 12.",
         ),
         ("0110", "it is there at epochs 8, 12, but not at epoch 16."),
-        ("0000", "At no measured epoch is it true that it is there."),
+        ("0000", "There is no measured epoch at which it is there."),
         ("0r11", "It forms between epochs 4 and 12:"),
         ("rr11", "It forms by epoch 12:"),
     ],

@@ -199,6 +199,22 @@ def test_the_interval_of_a_users_figure_is_not_cut_to_a_guessed_range():
     assert "[-3.31, 4.31]" in tables["table-gain"].to_csv()
 
 
+def test_a_users_small_figures_and_the_names_of_its_rows_are_shown(exact):
+    rates = pd.DataFrame({"cell": ["gru", "srn"], "rate": [0.009, 3e-6]})
+    frame = rates.groupby("cell").agg({"rate": ["max"]})
+    own = probe.Analysis(
+        name="my",
+        measure=lambda run, options: {"rate": 0.009, "p": 3e-6},
+        parts=lambda found: [probe.Table("rates", "", "", frame)],
+    )
+    result = probe.analyze(own, exact)
+    assert result.findings == ["rate: 0.009; p: 3e-06."]
+    page = result.save("out").read_text()
+    assert page.count(">0.009</td>") == page.count(">3e-06</td>") == 2
+    assert Path("out/tables/rates.csv").read_text() == "cell,rate max\ngru,0.009\nsrn,3e-06\n"
+    assert "gru & 0.009" in Path("out/tables/rates.tex").read_text()
+
+
 def test_a_finding_says_when_some_seeds_gave_no_value():
     gaps = probe.Analysis(measure=lambda run, options: {"size": [1.0, math.nan, 3.0][run.seed]})
     runs = [in_memory(own_code.HasLetter, seed=seed) for seed in range(3)]

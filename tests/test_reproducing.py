@@ -16,6 +16,8 @@ import torch
 from helpers import notebook
 
 import probe
+from probe.analysis.driver.inquiry import Inquiry
+from probe.analysis.driver.reproducing import reproduction
 from probe.usercode import load_named
 
 SMALL = {"hidden": 6, "epochs": 2, "recipe": "fast", "record": False}
@@ -153,6 +155,16 @@ def test_data_and_code_are_asked_for_even_if_they_have_moved(cli, is_repeated):
     assert "they read: d.tsv, mine.py" in script
     Path("d.tsv").unlink()
     assert "they read: d.tsv" in script_of(probe.analyze("mine.py:EXACT", "data"))
+
+
+def test_a_file_that_changed_between_two_runs_is_pointed_out():
+    runs = []
+    for label in ("odd", "even"):
+        Path("mine.tsv").write_text("".join(f"{n % 3} {n}\t{label}{n % 2}\n" for n in range(12)))
+        runs.append(probe.train(probe.Data("mine.tsv"), hidden=2, epochs=1, out=label))
+    warning = "name mine.tsv were not all made from the same data"
+    assert warning in comments_in("\n".join(reproduction(Inquiry(), runs)))
+    assert warning not in comments_in("\n".join(reproduction(Inquiry(), runs[:1])))
 
 
 def test_an_imported_run_is_imported_again(cli, is_repeated):

@@ -37,5 +37,10 @@ def test_an_unpaired_interval_is_welchs_even_where_one_side_does_not_vary():
     assert unpaired_difference([0.3] * 4, first).low == pytest.approx(Estimate.of(first).low - 0.3)
 
 
+def test_differences_that_only_floats_tell_apart_get_no_interval():
+    gain = difference({0: 0.0, 1: 0.2}, {0: 0.1, 1: 0.3})
+    assert str(gain) == "0.10 (all equal)"
+
+
 def test_things_are_listed_as_in_a_sentence():
     assert [joined(range(count)) for count in range(4)] == ["", "0", "0 and 1", "0, 1 and 2"]

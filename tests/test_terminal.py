@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
+from probe.reporting.terminal import print_sentences, print_table
 from probe.reporting.text_tables import table_lines
 
 ESTIMATE = "-0.97 [-0.99, -0.93]"
@@ -35,6 +36,13 @@ def test_each_part_of_a_wide_table_names_its_rows():
         ["r", "3", "x" * 20],
         ["r", "3", "y" * 20],
     ]
+
+
+def test_a_users_control_characters_are_shown_and_not_obeyed(capsys):
+    print_sentences("On “\x1b[2J” it is wrong.")
+    print_table(["\x1b[2J"], [["\x9b2J"]])
+    printed = capsys.readouterr().out
+    assert printed.count(r"\x1b[2J") == 2 and printed.replace("\n", "").isprintable()
 
 
 def test_a_wide_table_of_one_row_is_turned_on_its_side():

@@ -25,4 +25,7 @@ MILESTONES = {
         "has_store": ("A counter or stack forms", "it answers as a counter or stack machine"),
     },
 }
-"""For `--epoch all`: name → a key that is true or false → the event, and the state after it."""
+"""For `--epoch all`: name → a key that is true or false → the event, and the state after it.
+
+Each of an analysis's milestones implies the one before.
+"""

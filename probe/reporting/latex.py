@@ -5,18 +5,11 @@ Text is wrapped here and each line is a row of its own, so the file holds nothin
 """
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from probe.reporting.table_layout import (
-    CONTINUED,
-    Column,
-    columns_of,
-    fitted_panels,
-    unwrapped_width,
-)
-from probe.reporting.text_widths import in_computer_modern
+from probe.reporting.latex_text import escaped, width_of
+from probe.reporting.table_layout import Column, columns_of, fitted_panels, unwrapped_width
 from probe.results.parts import Table
 
 # A table within these fits even at 12 points, and so is left in the size of the text around it.
@@ -25,49 +18,20 @@ OWN_SIZE = r"\fontsize{9}{11}\selectfont\setlength{\tabcolsep}{4.5pt}"
 LINES_ON_A_PAGE = 54
 MOST_HEADER_LINES = LINES_ON_A_PAGE // 2
 MINUS = re.compile(r"(?<![\w.)\]-])-(?=\.?\d)|(?<=\de)-(?=\d)")
-LIGATURES = ("--", "''", "``", "!`", "?`", ",,")
-COMMANDS = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    '"': r"\texttt{\char34}",
-    "\N{NO-BREAK SPACE}": "~",
-    "−": "$-$",
-    "–": "--",
-    "—": "---",
-    "×": r"$\times$",
-    "±": r"$\pm$",
-    "≤": r"$\leq$",
-    "≥": r"$\geq$",
-    "·": r"$\cdot$",
-    "→": r"$\rightarrow$",
-    CONTINUED: r"$\hookleftarrow$",
-    "²": "$^2$",
-    "κ": r"$\kappa$",
-    "…": r"\dots{}",
-    "“": "``",
-    "”": "''",
-    "‘": "`",
-    "’": "'",
-}
 
 WrappedRow = Sequence[Sequence[str]]
 """The lines of one row of the table, each with a piece of every cell."""
 
 
 def as_latex(table: Table) -> str:
-    columns = [column.map(_with_minus_signs) for column in columns_of(table.frame)]
+    columns = [column.map(_with_minus_signs) for column in columns_of(table.frame, table.written)]
     notes = [table.title, table.caption, r"Needs \usepackage{booktabs}."]
     if not columns:
         body = []
-    elif len(table.frame) <= SMALL_ROWS and unwrapped_width(columns, _width) <= SMALL_WIDTH:
+    elif len(table.frame) <= SMALL_ROWS and unwrapped_width(columns, width_of) <= SMALL_WIDTH:
         body = list(_tabulars(columns))
     else:
-        tabulars = [each for panel in fitted_panels(columns, _width) for each in _tabulars(panel)]
+        tabulars = [each for panel in fitted_panels(columns, width_of) for each in _tabulars(panel)]
         body = [rf"\begingroup{OWN_SIZE}%", "\\par\\bigskip\n".join(tabulars), r"\par\endgroup"]
         if len(tabulars) > 1:
             notes.append(f"In {len(tabulars)} parts. Outside a float, they can run over pages.")
@@ -126,36 +90,6 @@ def _pages(rows: Sequence[WrappedRow], room: int, spacing: float) -> list[list[W
 
 
 def _source(row: WrappedRow) -> str:
-    lines = (" & ".join(map(_escaped, line)) for line in row)
+    lines = (" & ".join(map(escaped, line)) for line in row)
     # The end of the line before would take a leading [ or * for its own.
     return "".join(f"{'{}' if line.startswith(('[', '*')) else ''}{line} \\\\\n" for line in lines)
-
-
-def _escaped(text: str) -> str:
-    source = ""
-    for character in text:
-        if _is_settable(character):
-            piece = COMMANDS.get(character, character)
-        else:
-            shown = character if character.isprintable() else ""
-            piece = rf"\ifdefined\Umathcode {shown}\else{_code_point(character)}\fi{{}}"
-        source += "{}" + piece if source[-1:] + piece[0] in LIGATURES else piece
-    return source
-
-
-def _is_settable(character: str) -> bool:
-    """pdfLaTeX stops at a character that it has no font for; XeLaTeX and LuaLaTeX do not."""
-    is_latin = character <= "ÿ" and unicodedata.normalize("NFD", character)[0].isascii()
-    return character in COMMANDS or (is_latin and character.isprintable())
-
-
-def _code_point(character: str) -> str:
-    return f"(U+{ord(character):04X})"
-
-
-def _width(text: str) -> float:
-    if text.isascii() and text.isprintable():
-        return in_computer_modern(text)
-    return in_computer_modern(
-        "".join(each if _is_settable(each) else _code_point(each) for each in text)
-    )

@@ -67,7 +67,7 @@ class Result:
     def tables(self) -> dict[str, pd.DataFrame]:
         """The report's tables, by the names of their exported files."""
         return {
-            name: _with_estimates_as_text(part.frame).infer_objects()
+            name: _with_estimates_as_text(part).infer_objects()
             for name, part in named_parts(self._document)
             if isinstance(part, Table)
         }
@@ -94,10 +94,10 @@ class Result:
         ]
 
 
-def _with_estimates_as_text(frame: pd.DataFrame) -> pd.DataFrame:
-    shown = frame.copy()
-    for row, values in enumerate(cells(frame)):
+def _with_estimates_as_text(table: Table) -> pd.DataFrame:
+    shown = table.frame.copy()
+    for row, values in enumerate(cells(shown)):
         for column, value in enumerate(values):
             if isinstance(value, Estimate):
-                shown.iat[row, column] = str(value)
+                shown.iat[row, column] = value.text(table.written)
     return shown

@@ -11,6 +11,7 @@ from typing import Any
 
 from probe.reporting.exports import cells, plain
 from probe.reporting.text_widths import WidthOf
+from probe.results.rounding import Writer, decimal
 from probe.results.statistics import words
 
 PAGE = 96
@@ -37,13 +38,14 @@ class Column:
         return replace(self, heading=change(self.heading), cells=list(map(change, self.cells)))
 
 
-def columns_of(frame: Any) -> list[Column]:
+def columns_of(frame: Any, written: Writer = decimal) -> list[Column]:
     rows = cells(frame)
     columns = []
     for index, heading in enumerate(frame.columns):
         values = [plain(row[index]) for row in rows]
         is_numeric = all(type(value) in (int, float, type(None)) for value in values)
-        column = Column(words(plain(heading)), list(map(words, values)), is_numeric)
+        texts = [words(value, written) for value in values]
+        column = Column(words(plain(heading), written), texts, is_numeric)
         columns.append(column.map(_on_one_line))
     return columns
 

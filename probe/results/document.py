@@ -45,6 +45,8 @@ class Document:
     """The lines of a script that gives the same findings in an empty folder."""
     skipped: Mapping[str, str] = field(default_factory=dict)
     """Analyses that apply to none of the runs, with the reason."""
+    warnings: Sequence[str] = ()
+    """About the runs, for the top of a document of several analyses."""
 
     @property
     def script(self) -> str:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from probe.automata.moore import Moore
+from probe.results.rounding import Writer, decimal
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,6 +39,7 @@ class Table(Part):
     """Shown only when the reader opens it."""
     numbers: pd.DataFrame | None = None
     """What the CSV holds, where cells put numbers in words. `Estimate`s need none."""
+    written: Writer = field(default=decimal, repr=False, kw_only=True)  # internal
 
 
 @dataclass(frozen=True, eq=False)

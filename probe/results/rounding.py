@@ -1,10 +1,14 @@
 """How a number is written, in sentences and tables alike, so that the two cannot disagree."""
 
 import math
+from collections.abc import Callable
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 
 PLACES = 2
 MOST_PLACES = 4
+SMALL = 0.1
+
+Writer = Callable[[float], str]
 
 
 def decimal(value: float) -> str:
@@ -15,6 +19,11 @@ def decimal(value: float) -> str:
 def percent(share: float) -> str:
     """With the digits that `decimal` gives."""
     return f"{_rounded(share).scaleb(2):f}%" if math.isfinite(share) else "–"
+
+
+def on_any_scale(value: float) -> str:
+    """For a user's figure, which may be a rate or a p-value: a small one keeps three digits."""
+    return f"{value:.3g}" if 0 < abs(value) < SMALL else decimal(value)
 
 
 def fixed(value: float, places: int = PLACES) -> str:

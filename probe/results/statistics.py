@@ -3,12 +3,15 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from statistics import fmean, stdev, variance
+from statistics import fmean, variance
 from typing import Any, Self
 
-from probe.results.rounding import decimal
+from probe.results.rounding import Writer, decimal
+
+FLOAT_NOISE = 1e-12
+"""Values that differ by less than this share of their size are equal, as 0.3 - 0.2 and 0.1 are."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Estimate:
         if len(finite) < 2:
             return cls(finite[0] if finite else math.nan, math.nan, math.nan, len(finite))
         mean, n = fmean(finite), len(finite)
-        half = _half_width(stdev(finite) / math.sqrt(n), n - 1)
+        half = _half_width(math.sqrt(_variance(finite) / n), n - 1)
         least, most = within or (-math.inf, math.inf)
         return cls(mean, max(least, mean - half), min(most, mean + half), n)
 
@@ -39,6 +42,11 @@ class Estimate:
         return cls.of(finite, (0, 1 if max(finite, default=0) <= 1 else math.inf))
 
     @classmethod
+    def of_bits(cls, values: Iterable[float]) -> Self:
+        """Cut only at 0, as a surprisal may just happen to lie below 1."""
+        return cls.of(values, (0, math.inf))
+
+    @classmethod
     def of_count(cls, count: int, n: int) -> Self:
         """A share of `n` runs, with Clopper and Pearson's exact interval."""
         from scipy.stats import binomtest
@@ -47,11 +55,14 @@ class Estimate:
         return cls(count / n, float(low), float(high), n)
 
     def __str__(self) -> str:
+        return self.text(decimal)
+
+    def text(self, written: Writer) -> str:
         if self.n < 2:
-            return decimal(self.mean)
+            return written(self.mean)
         if self.low == self.high:  # an interval of no width would claim certainty
-            return f"{decimal(self.mean)} (all equal)"
-        return f"{decimal(self.mean)} [{decimal(self.low)}, {decimal(self.high)}]"
+            return f"{written(self.mean)} (all equal)"
+        return f"{written(self.mean)} [{written(self.low)}, {written(self.high)}]"
 
 
 def difference(first: Mapping[Any, float], second: Mapping[Any, float]) -> Estimate:
@@ -74,7 +85,7 @@ def unpaired_difference(first: Sequence[float], second: Sequence[float]) -> Esti
     n = min(len(first), len(second))
     if n < 2:
         return Estimate(mean, math.nan, math.nan, n)
-    before, after = variance(first) / len(first), variance(second) / len(second)
+    before, after = _variance(first) / len(first), _variance(second) / len(second)
     if not (both := before + after):
         return Estimate(mean, mean, mean, n)
     freedom = 1 / (
@@ -84,38 +95,46 @@ def unpaired_difference(first: Sequence[float], second: Sequence[float]) -> Esti
     return Estimate(mean, mean - half, mean + half, n)
 
 
+def _variance(values: Sequence[float]) -> float:
+    are_equal = math.isclose(min(values), max(values), rel_tol=FLOAT_NOISE)
+    return 0.0 if are_equal else variance(values)
+
+
 def _half_width(standard_error: float, degrees_of_freedom: float) -> float:
     from scipy.special import stdtrit
 
     return float(stdtrit(degrees_of_freedom, 0.975)) * standard_error
 
 
-def summarise(values: Sequence[Any], are_scores: bool = True) -> dict[str, Any]:
-    """Numbers get a mean, an interval and the share that are 1; anything else gets counts.
-
-    Only the interval of scores is cut: other numbers may just happen to lie between 0 and 1.
-    """
+def summarise(
+    values: Sequence[Any], estimated: Callable[[Sequence[float]], Estimate] = Estimate.of_scores
+) -> dict[str, Any]:
+    """Numbers get a mean, an interval and the share that are 1; anything else gets counts."""
     given = [value for value in values if value is not None]
     if given and all(isinstance(value, float) for value in given):
         perfect = fmean(value == 1 for value in given)
-        estimate = Estimate.of_scores(given) if are_scores else Estimate.of(given)
-        return asdict(estimate) | {"perfect": perfect}
+        return asdict(estimated(given)) | {"perfect": perfect}
     return {"counts": dict(Counter(map(words, values)).most_common()), "n": len(values)}
 
 
-def words(value: Any) -> str:
+def words(value: Any, written: Writer = decimal) -> str:
     """A value as a table shows it."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return "–"
     if isinstance(value, float):
-        return decimal(value)
-    return str(value)
+        return written(value)
+    return value.text(written) if isinstance(value, Estimate) else str(value)
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def all_of(count: int) -> str:
+    """Of two or more."""
+    return "both" if count == 2 else f"all {count}"
 
 
 def joined(items: Iterable[object], conjunction: str = "and") -> str:

@@ -1,6 +1,7 @@
 """The sentences of an `attention` report."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 
 from scipy.stats import spearmanr
@@ -11,7 +12,7 @@ from probe.analysis.attention.heads import NOTICEABLE, HeadScores, head_name
 from probe.analysis.attention.measure import AttentionMeasures, AttentionOptions
 from probe.analysis.tools.phrases import interval_of
 from probe.results.rounding import decimal, percent
-from probe.results.statistics import Estimate, counted, joined
+from probe.results.statistics import Estimate, all_of, joined
 
 MOST_NAMED = 3
 FEWEST_TO_CORRELATE = 5
@@ -57,12 +58,14 @@ def _about_antecedents(study: Antecedents) -> str:
 def _about_heads(heads: HeadScores) -> str:
     if heads.all_evened is None:
         return "Some of its heads cannot be edited, so whether the answers need them is not known."
-    score = "surprisal, in bits a token," if heads.in_bits else "accuracy"
+    whose = f"{all_of(len(heads.each))} heads" if heads.each[1:] else "its one head"
     together = (
-        f"With the attention of all {counted(len(heads.each), 'head')} spread evenly, {score} on "
+        f"With the attention of {whose} spread evenly, {_score_name(heads)} on "
         f"{heads.inputs} {heads.split} inputs goes from {decimal(heads.untouched)} to "
         f"{decimal(heads.all_evened)}."
     )
+    if not heads.each[1:]:
+        return together
     if not (needed := heads.needed):
         return f"{together} Evening out any one head alone costs less than {decimal(NOTICEABLE)}."
     costliest = needed[0]
@@ -72,6 +75,10 @@ def _about_heads(heads: HeadScores) -> str:
         f"{len(needed)} of them, and most for {head_name(costliest.site)}, which leaves "
         f"{decimal(costliest.evened)}."
     )
+
+
+def _score_name(heads: HeadScores) -> str:
+    return "surprisal, in bits a token," if heads.in_bits else "accuracy"
 
 
 def _about_antecedent_heads(study: AntecedentHeads) -> str:
@@ -91,8 +98,8 @@ def _about_antecedent_heads(study: AntecedentHeads) -> str:
     if study.found and not math.isnan(study.with_a_distractor):
         weights = joined(decimal(head.distractor_weight) for head in study.found)
         sentences.append(
-            f"With another name nearby, the weight on it in {_names(study.found)} is {weights}, "
-            f"and it is written for {percent(study.with_a_distractor)}."
+            f"With another name nearby, the weight on the antecedent in {_names(study.found)} is "
+            f"{weights}, and the antecedent is written for {percent(study.with_a_distractor)}."
         )
     return " ".join(sentences)
 
@@ -162,27 +169,36 @@ def _mean(estimate: Estimate) -> str:
 def _heads_over_seeds(seeds: Sequence[HeadScores]) -> str:
     if not (edited := [heads for heads in seeds if heads.all_evened is not None]):
         return _about_heads(seeds[0])
-    untouched = Estimate.of_scores(heads.untouched for heads in edited)
-    evened = Estimate.of_scores(each.all_evened for each in edited if each.all_evened is not None)
+    estimated = Estimate.of_bits if seeds[0].in_bits else Estimate.of_scores
+    untouched = estimated(heads.untouched for heads in edited)
+    evened = estimated(each.all_evened for each in edited if each.all_evened is not None)
     needing_one = sum(bool(heads.needed) for heads in edited)
     return (
-        f"Over {len(edited)} networks, {seeds[0].measure} is {_mean(untouched)}. With every head's "
-        f"attention spread evenly, it is {_mean(evened)}. In {needing_one} of them, evening out "
-        f"one head alone costs {decimal(NOTICEABLE)} or more."
+        f"Over {len(edited)} networks, {_score_name(seeds[0])} is {_mean(untouched)}. With every "
+        f"head's attention spread evenly, it is {_mean(evened)}. In {needing_one or 'none'} of "
+        f"them, evening out one head alone costs {decimal(NOTICEABLE)} or more."
     )
 
 
 def _antecedent_heads_over_seeds(seeds: Sequence[AntecedentHeads]) -> str:
     sides = [{head.site.side for head in study.found} for study in seeds]
-    in_encoder = sum("encoder" in each for each in sides)
-    in_decoder = sum("decoder" in each for each in sides)
-    together = sum(study.matter_together for study in seeds)
-    return (
-        f"In {sum(map(bool, sides))} of {len(seeds)} networks, some head looks at the antecedent "
-        f"and masking it there matters. The head is in the encoder of {in_encoder}, and in the "
-        f"decoder of {in_decoder}. Masking it in all the heads that look at it matters in "
-        f"{together}."
-    )
+    if found := sum(map(bool, sides)):
+        counts = Counter(side for each in sides for side in sorted(each))
+        where = joined(f"in the {side} of {count}" for side, count in counts.items())
+        sentences = [
+            f"In {found} of {len(seeds)} networks, some head looks at the antecedent and masking "
+            f"it there matters. Such a head is {where}."
+        ]
+    else:
+        sentences = [
+            f"In none of {len(seeds)} networks was a head shown both to look at the antecedent, "
+            "and to matter when it is masked there."
+        ]
+    if together := sum(study.matter_together for study in seeds):
+        sentences.append(f"Masking it in all the heads that look at it matters in {together}.")
+    if untested := sum(any(h.use == "untested" for h in study.looking) for study in seeds):
+        sentences.append(f"In {untested}, a head looks at it but cannot be masked.")
+    return " ".join(sentences)
 
 
 def correlation(studies: Sequence[Antecedents], with_figures: bool) -> str:

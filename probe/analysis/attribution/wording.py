@@ -137,13 +137,15 @@ def headline(runs: Sequence[Attribution]) -> str:
     same = Estimate.of_scores(
         each.agreement("integrated_gradients", "substitution").same for each in runs
     )
-    if same.n:
-        error = percent(max(each.error for each in runs))
+    errors = [each.error for each in runs if math.isfinite(each.error)]
+    if same.n and errors:
         sentences.append(
             "Integrated gradients picks the same word as replacement does for "
             f"{percent(same.mean)} of output tokens{interval_of(same, percent)}. Its largest "
-            f"convergence error is {error}."
+            f"convergence error is {percent(max(errors))}."
         )
+    if overflowing := len(runs) - len(errors):
+        sentences.append(f"In {overflowing}, the gradients overflow.")
     if cut := sum(each.workload != each.whole for each in runs):
         sentences.append(
             f"For {counted(cut, 'network')} it took a sample, to keep to a budget of "

@@ -1,7 +1,8 @@
 """The figures and tables of a `diagnostic` report."""
 
 import math
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -50,13 +51,26 @@ def parts(found: Diagnostic) -> list[Part]:
     variables = found.variables
     shown: list[Part] = [
         _scores_chart(variables, found.source),
-        *_tables(variables),
+        *_tables(variables, found.skipped),
         _parts_chart(variables),
         _positions_chart(variables),
     ]
     if any(decoded.by_epoch for decoded in variables.values()):
         shown.append(_training_chart(found))
     return shown
+
+
+def across(groups: Mapping[str, Sequence[Diagnostic]]) -> list[Part]:
+    counts: dict[tuple[str, str], Counter[Verdict]] = defaultdict(Counter)
+    for label, runs in groups.items():
+        for found in runs:
+            for name, decoded in found.variables.items():
+                counts[label, name][decoded.verdict] += 1
+    given = [verdict for verdict in VERDICTS if any(own[verdict] for own in counts.values())]
+    rows = [[*keys, *(own[verdict] for verdict in given)] for keys, own in counts.items()]
+    headings = ["Condition", "Variable", *(VERDICTS[verdict].capitalize() for verdict in given)]
+    frame = pd.DataFrame(rows, columns=headings)
+    return [Table("verdicts", "Verdicts over seeds", "Counts of runs.", frame)]
 
 
 def _measure(variables: Mapping[str, Decoded]) -> str:
@@ -94,7 +108,7 @@ def _scores_chart(variables: Mapping[str, Decoded], source: str) -> Chart:
     return Chart("accuracy", "What a linear reader can read", caption, draw, size)
 
 
-def _tables(variables: Mapping[str, Decoded]) -> list[Table]:
+def _tables(variables: Mapping[str, Decoded], skipped: Mapping[str, str]) -> list[Table]:
     summaries = {name: decoded.summary() for name, decoded in variables.items()}
     frame = pd.DataFrame(
         [{"Variable": name} | each | each.get("regression", {}) for name, each in summaries.items()]
@@ -112,6 +126,7 @@ def _tables(variables: Mapping[str, Decoded]) -> list[Table]:
         "gives each word a random label, so it is high wherever the state holds the word. Fewer "
         "bits mean that a variable is easier to extract."
     )
+    caption += "".join(f" “{name}” was not tested ({cause})." for name, cause in skipped.items())
     chosen = "Scale and penalty were chosen by validation. With neither, no reader beat a constant."
     return [
         Table("variables", "With every baseline", caption, under(HEADINGS)),

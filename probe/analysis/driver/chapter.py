@@ -1,11 +1,13 @@
 """What one analysis found in some runs, as a chapter."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
 from probe.analysis.driver.groups import copies_among, grouped, run_names
 from probe.analysis.driver.measuring import Measured, rows_of
+from probe.errors import listing
 from probe.results.document import Chapter
 from probe.results.parts import Part, Section
 from probe.results.statistics import counted
@@ -103,6 +105,17 @@ def _finding(measured: Measured, runs: Sequence[Run], briefly: bool) -> str:
         return skipped
     rest = "one" if len(found) == 1 else len(found)
     return f"{skipped} For the other {rest}: {measured.analysis.in_words(found, briefly)}"
+
+
+def warnings_about(runs: Sequence[Run]) -> list[str]:
+    """Each once, with the runs that it is about if there are several."""
+    warned = defaultdict(list)
+    for run, name in run_names(runs).items():
+        for warning in _warnings(run):
+            warned[warning].append(name)
+    if len(runs) == 1:
+        return list(warned)
+    return [f"{listing(names, 4)}: {warning}" for warning, names in warned.items()]
 
 
 def _warnings(run: Run) -> Sequence[str]:

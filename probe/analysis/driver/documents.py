@@ -1,10 +1,11 @@
 """Whole documents: one analysis of some runs, or every analysis that applies to them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 from probe.analysis import ANALYSES
 from probe.analysis.driver.accuracy import accuracy_chapter, accuracy_overview
-from probe.analysis.driver.chapter import chapter_of
+from probe.analysis.driver.chapter import chapter_of, warnings_about
 from probe.analysis.driver.comparison import check_comparable, comparison_chapter
 from probe.analysis.driver.groups import epochs_differ, grouped
 from probe.analysis.driver.inquiry import Inquiry
@@ -64,7 +65,8 @@ def _every_analysis(inquiry: Inquiry, runs: Sequence[Run], progress: Progress | 
     chapters.insert(0, accuracy_chapter(runs, accuracy))
     if setting:
         chapters.insert(0, comparison_chapter(runs, {"accuracy": accuracy} | overviews, setting))
-    return _document("What did the network learn?", inquiry, runs, chapters, skipped)
+    document = _document("What did the network learn?", inquiry, runs, chapters, skipped)
+    return replace(document, warnings=warnings_about(runs))
 
 
 def _every_analysis_over_training(

@@ -1,7 +1,7 @@
 """Tables over runs: a row for each, and a mean for each group."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -9,7 +9,7 @@ import pandas as pd
 from probe.analysis.driver.groups import condition_of, grouped, run_names
 from probe.results.document import flattened
 from probe.results.parts import Table
-from probe.results.rounding import decimal
+from probe.results.rounding import Writer, decimal, on_any_scale
 from probe.results.statistics import Estimate, counted, summarise, words
 from probe.runs.run import Run
 
@@ -37,6 +37,7 @@ class Overview:
         are_scores: bool = True,
     ) -> None:
         self._terms, self._are_scores = terms or {}, are_scores
+        self.written: Writer = decimal if are_scores else on_any_scale
         self._values = {run: flattened(summary) for run, summary in summaries.items()}
         self._asked = grouped(among or list(summaries))
         kept = {label: [r for r in runs if r in summaries] for label, runs in self._asked.items()}
@@ -59,10 +60,7 @@ class Overview:
                 "seeds": [run.seed for run in runs],
                 "n": len(runs),
                 "skipped_runs": [str(run.path) for run in self._asked[label] if run not in runs],
-                "measures": {
-                    key: summarise([self._values[run].get(key) for run in runs], self._are_scores)
-                    for key in self.headings
-                },
+                "measures": {key: self._summary(runs, key) for key in self.headings},
             }
             for label, runs in self._groups.items()
         ]
@@ -98,7 +96,8 @@ class Overview:
             for run, values in self._values.items()
         ]
         frame = pd.DataFrame(rows, dtype=object)
-        return Table("runs", "Every run", caption, frame, folded=len(rows) > MOST_ROWS_UNFOLDED)
+        is_long = len(rows) > MOST_ROWS_UNFOLDED
+        return Table("runs", "Every run", caption, frame, folded=is_long, written=self.written)
 
     def group_table(self) -> Table:
         shown, numbers = [], []
@@ -114,11 +113,24 @@ class Overview:
         frame = pd.DataFrame(shown)
         return Table("groups", "Over seeds", caption, frame, numbers=pd.DataFrame(numbers))
 
+    def _summary(self, runs: Sequence[Run], key: str) -> dict[str, Any]:
+        values = [self._values[run].get(key) for run in runs]
+        return summarise(values, self._estimator(key, self._values[runs[0]]))
+
+    def _estimator(
+        self, key: str, figures: Mapping[str, Any]
+    ) -> Callable[[Sequence[float]], Estimate]:
+        """Only a share's interval is cut at 1: other numbers may just happen to lie below it."""
+        if not self._are_scores:
+            return Estimate.of
+        measure = figures.get(f"{key.rpartition('.')[0]}.measure", key)
+        return Estimate.of_bits if measure.endswith("surprisal") else Estimate.of_scores
+
     def _cell(self, summary: Mapping[str, Any], runs: int) -> str:
         if "counts" in summary:
             return _tally(summary["counts"])
         estimate = estimate_in(summary)
-        cell = str(estimate)
+        cell = estimate.text(self.written)
         if 0 < estimate.n < runs:
             cell += f", from {counted(estimate.n, 'run')}"
         perfect = round(summary["perfect"] * estimate.n)

@@ -3,9 +3,11 @@
 import os
 import shlex
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from probe.analysis.driver.groups import ALWAYS_TOLD
 from probe.analysis.driver.inquiry import Inquiry
 from probe.analysis.driver.remaking import Remake, as_it_is, file_in, is_file, remakes_of
 from probe.errors import listing
@@ -23,6 +25,7 @@ def reproduction(inquiry: Inquiry, runs: Sequence[Run]) -> list[str]:
     remakes = remakes_of(runs)
     each = list(remakes.values())
     notes = [note for remake in each for note in remake.notes]
+    notes += _versions_of_files(runs, remakes)
     if plugins := {code.plugin for run in runs for code in run.manifest.code.values()} - {""}:
         notes.append(f"These plugins must be installed: {listing(sorted(plugins))}.")
     if any(run.manifest.training for run in runs):
@@ -45,6 +48,20 @@ def reproduction_from_recording(inquiry: Inquiry, path: Path) -> list[str]:
 def as_asked(inquiry: Inquiry, runs: Sequence[Run]) -> str:
     """The command or the call that made a report, of the runs where they are."""
     return inquiry.typed or _call(inquiry, runs, {run.path: as_it_is(run) for run in runs})
+
+
+def _versions_of_files(runs: Sequence[Run], remakes: Mapping[Path, Remake]) -> list[str]:
+    """Commands that name the same files would otherwise all read one version of them."""
+    versions = defaultdict(set)
+    for run in runs:
+        if files := ", ".join(dict.fromkeys(remakes[run.path].files)):
+            versions[files].add(tuple(map(run.manifest.condition.get, ALWAYS_TOLD)))
+    return [
+        f"The runs that name {files} were not all made from the same data or code. If that is "
+        "because a file changed, put its version for each run in place before that run's command."
+        for files, known in versions.items()
+        if len(known) > 1
+    ]
 
 
 def _command(inquiry: Inquiry, runs: Sequence[Run], remakes: Sequence[Remake]) -> list[str] | None:

@@ -1,5 +1,6 @@
 """The figures and tables of a `dynamics` report."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle
@@ -88,7 +89,7 @@ def _path_chart(found: Dynamics, path: Trajectory) -> Chart:
     if path.plane:
         caption += (
             " Rings are the centres of the machine's states at the trained lengths. Each dot has "
-            "the colour of the state that it should be in, and later ones are larger."
+            "the colour of the machine's answer there, and later ones are larger."
         )
     title = "The state's path as it leaves" if path.plane else "The answer as it leaves"
     return Chart("path", title, caption, draw, (7.4, 3.4))
@@ -175,8 +176,8 @@ def _resets_table(resets: Resets) -> Table:
         if not each.is_everything:
             rows.append((part_name(each.part), each.distance, each.errors))
         if resets.smallest and each is resets.smallest.reset:
-            rows.append(("control: as many other units", None, resets.smallest.control_errors))
             rows.append(("the same part, held at one value", None, resets.smallest.blind_errors))
+            rows.append(("control: as many other units", None, resets.smallest.control_errors))
     rows.append(("everything, which shows nothing", None, resets.errors_with_everything))
     frame = pd.DataFrame(rows, columns=["Reset", "Distance as it leaves", "Errors"], dtype=object)
     caption = (
@@ -235,4 +236,6 @@ def _shortened(table: Table) -> list[Part]:
 
 
 def _state_names(machine: Moore) -> list[str]:
-    return [" ".join(label.split()) for label in state_labels(machine)]
+    """Where states share an answer, its number is set apart: “0 (s2)”, and not “0 s2”."""
+    labels = (re.sub(r"\n(s\d+)$", r" (\1)", label) for label in state_labels(machine))
+    return [" ".join(label.split()) for label in labels]

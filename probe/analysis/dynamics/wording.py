@@ -35,7 +35,7 @@ CAUSES: dict[Verdict, str] = {
     "loop": "drifts from its machine when one pattern is repeated",
     "general": "drifts from its machine on ordinary inputs",
     "rare": "leaves its machine only on rare inputs",
-    "machine": "differs from its extracted machine only where that machine is wrong",
+    "machine": "is right, and its extracted machine wrong, where they were first found to differ",
     "none": "shows no drift from its machine",
 }
 
@@ -167,7 +167,7 @@ def _smallest_reset(resets: Resets, smallest: Cure) -> str:
     if not resets.cure:
         return f"{resetting} leaves {remaining}, but it is not special: {control}."
     sentences = [
-        f"{resetting} cures it: {remaining} remain, while {control}.",
+        f"{resetting} cures it: that leaves {remaining}, while {control}.",
         f"As the network leaves, that part is {_strayed(smallest.reset.distance)}.",
     ]
     if resets.cures(smallest.blind_errors):
@@ -209,8 +209,11 @@ def headline(runs: Sequence[Dynamics]) -> str:
     cures = Counter(each.cure.reset.part.name for each in resets if each.cure)
     for part, count in cures.most_common():
         sentences.append(f"In {count}, a reset within {part} alone cures it.")
-    if uncured := len(resets) - cures.total():
+    untried = sum(not each.tried for each in resets)
+    if uncured := len(resets) - cures.total() - untried:
         sentences.append(f"In {uncured}, resets single out no part of the state.")
+    if untried:
+        sentences.append(f"In {untried}, there are too few errors to tell what a reset would cure.")
     if wrong := sum(found.matches_task is False for found in runs):
         sentences.append(f"In {wrong}, the machine is not the task's.")
     witnesses = [found.cause.witness for found in runs if found.cause.witness]

@@ -25,7 +25,9 @@ def finding(found: Mistakes) -> str:
         f"{right_among(written)} of {len(written)} in “{name}”"
         for name, written in found.sets.items()
     )
-    return " ".join([*sentences, f"By set, it is right on {by_set}."])
+    overlap = sum(map(len, found.sets.values())) > len(found.written)
+    sets = "In its sets, which overlap," if overlap else "By set,"
+    return " ".join([*sentences, f"{sets} it is right on {by_set}."])
 
 
 def headline(runs: Sequence[Mistakes]) -> str:
@@ -35,6 +37,7 @@ def headline(runs: Sequence[Mistakes]) -> str:
     counts = Counter(found.commonest for found in runs)
     if faultless := counts.pop(None, 0):
         sentences.append(f"In {faultless}, there is no mistake.")
-    if tally := joined(f"“{kind}” in {count}" for kind, count in counts.most_common()):
+    tallies = (f"“{kind}” in {counted(n, 'network')}" for kind, n in counts.most_common())
+    if tally := joined(tallies):
         sentences.append(f"The commonest mistake is {tally}.")
     return " ".join(sentences)

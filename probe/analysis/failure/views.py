@@ -96,23 +96,23 @@ def _short_label(rung: Rung) -> str:
 
 
 def _ladder_table(found: Failure) -> Table:
-    fits = [f"Fit at complexity {level}" for level in found.complexities]
+    fits = [f"Fit at {level} (n = {found.counts(level)[1]})" for level in found.complexities]
     rows = [
         [
             rung.label + (" (κ)" if rung.strategy == "merged-classes" else ""),
             *rung.fits,
             rung.task_accuracy,
+            found.chance,
             "{} of {}".format(*rung.followed) if rung.followed else None,
             _outcome(rung, found),
         ]
         for rung in found.rungs
     ]
-    further = ["Its own accuracy", "Fits where the task needs more", "Outcome"]
+    further = ["Its own accuracy", "A constant's", "Fits where the task needs more", "Outcome"]
     frame = pd.DataFrame(rows, columns=["Explanation", *fits, *further])
-    sizes = " and ".join(str(found.counts(level)[1]) for level in found.complexities)
     caption = (
-        f"The fits are over {sizes} inputs. Its own accuracy is what following it would score, "
-        f"where a constant answer gets {decimal(found.chance)}. A score such as 20 to 3 counts the "
+        "Each fit is at one complexity, over n inputs. Its own accuracy is what following it would "
+        "score, beside a constant answer's. A score such as 20 to 3 counts the "
         "inputs that only the winner fits, and only the loser. The last two columns include "
         "further inputs, which were sought out to tell explanations apart."
     )

@@ -43,10 +43,12 @@ def finding(found: Failure) -> str:
 def headline(runs: Sequence[Failure]) -> str:
     (commonest, most), *others = Counter(map(_what_it_does, runs)).most_common()
     accuracy = Estimate.of_scores(found.accuracy for found in runs)
+    mean = f"{percent(accuracy.mean)}{interval_of(accuracy, percent)}"
+    weighted = ", with classes weighted alike," if all(found.balanced for found in runs) else ""
     sentences = [
         f"In {most} of {len(runs)} runs, the network {commonest}.",
         *(f"In {count}, it {strategy}." for strategy, count in others),
-        f"Accuracy on unseen inputs is {percent(accuracy.mean)}{interval_of(accuracy, percent)}.",
+        f"Accuracy on unseen inputs{weighted} is {mean}.",
     ]
     return " ".join(sentences)
 

@@ -7,7 +7,7 @@ from probe.analysis.fsa.measure import DECAYED, Fsa
 from probe.analysis.fsa.wording import disagreement
 from probe.analysis.tools.phrases import interval_of
 from probe.results.rounding import percent
-from probe.results.statistics import Estimate, counted, joined
+from probe.results.statistics import Estimate, all_of, counted, joined
 
 IN_BRIEF = {
     "holds": "{} kept to a small machine on every input that was tried",
@@ -15,6 +15,7 @@ IN_BRIEF = {
     "not-found": "for {} no small machine was found",
     "inconclusive": "for {} the analysis cannot tell",
 }
+TRIVIAL = {"constant": "it always gives one answer", "suffix": "only the last few moves count"}
 
 
 def headline(runs: Sequence[Fsa]) -> str:
@@ -31,7 +32,9 @@ def brief_headline(runs: Sequence[Fsa]) -> str:
 
 def _solving(runs: Sequence[Fsa]) -> str:
     count = sum(found.solves_task for found in runs)
-    return f"{count} of {len(runs)} networks learned the task's machine"
+    # A network for which no machine was extracted may have learned it all the same.
+    learned = "learned" if all(found.machine for found in runs) else "can be shown to have learned"
+    return f"{count} of {len(runs)} networks {learned} the task's machine"
 
 
 def _learned(runs: Sequence[Fsa]) -> Iterator[str]:
@@ -46,7 +49,7 @@ def _verdicts(runs: Sequence[Fsa]) -> Iterator[str]:
     counts = Counter(found.outcome.verdict for found in runs)
 
     def those(count: int) -> str:
-        return f"all {count} networks" if count == len(runs) else f"{count} of the {len(runs)}"
+        return f"{all_of(count)} networks" if count == len(runs) else f"{count} of the {len(runs)}"
 
     if holding := counts["holds"]:
         yield (
@@ -83,10 +86,10 @@ def _shortest_witness(runs: Sequence[Fsa]) -> str:
 def _proofs(runs: Sequence[Fsa]) -> Iterator[str]:
     if not (proved := [found for found in runs if found.proved]):
         return
-    right = sum(found.matches_task is True for found in proved)
+    right = sum(found.matches_task is True for found in proved) or "none"
     yield (
-        f"In {len(proved)} the machine is proved for every length, and in {right} of those it "
-        "is known to be the task's."
+        f"In {len(proved)} the network is proved to follow its machine at every length, and in "
+        f"{right} of those the machine is known to be the task's."
     )
     if any(found.imported for found in proved):
         yield "A proof is of the weights, and not of any code that they came with."
@@ -101,9 +104,10 @@ def _reach(runs: Sequence[Fsa]) -> Iterator[str]:
             f"{percent(reach.mean)} of the time{interval_of(reach, percent)}."
         )
     if lengths := [found.decay_length for found in runs if found.decay_length is not None]:
-        whose = "all" if len(lengths) == len(runs) else f"{len(lengths)} of the"
+        are_all = len(lengths) == len(runs)
+        whose = all_of(len(runs)) if are_all else f"{len(lengths)} of the {len(runs)}"
         yield (
-            f"In {whose} {len(runs)}, agreement has fallen below {percent(DECAYED)} by a length of "
+            f"In {whose}, agreement has fallen below {percent(DECAYED)} by a length of "
             f"{max(lengths)}."
         )
 
@@ -111,8 +115,13 @@ def _reach(runs: Sequence[Fsa]) -> Iterator[str]:
 def _limits(runs: Sequence[Fsa]) -> Iterator[str]:
     if fitted := sum(found.matches_task is True and not found.generalises for found in runs):
         yield f"In {fitted} the task's machine fits at the trained lengths, but not just past them."
-    if trivial := sum(found.trivial is not None for found in runs):
-        yield f"In {trivial} the machine is trivial: at most the last few moves count."
+    if untried := sum(found.machine is not None and not found.sees_past_training for found in runs):
+        yield f"In {untried} no input that was tried is longer than those in training."
+    if wrong := sum(found.wrong_on is not None for found in runs):
+        yield f"In {wrong} the network and its machine are both wrong on some input."
+    for kind, meaning in TRIVIAL.items():
+        if trivial := sum(found.trivial == kind for found in runs):
+            yield f"In {trivial} the machine is trivial: {meaning}."
     allowings = [found.allowing for found in runs if found.allowing]
     if strays := sum(each.allows_other_words for each in allowings):
         yield f"In {strays} the model also allows tokens that are not the task's."

@@ -140,8 +140,9 @@ def _agreement_chart(found: Fsa) -> Chart:
     if found.allowing and found.machine:
         beyond = "walks within the machine that end in any word"
     caption = (
-        f"On fresh inputs: the task's own up to length {found.bounds['fresh_length']}, and "
-        f"{beyond} beyond. Where the machine is the task's, the first two lines coincide."
+        f"On fresh inputs: up to length {found.bounds['fresh_length']} the task's own, if it can "
+        f"make them, and otherwise {beyond}. Where the machine is the task's, the first two lines "
+        "coincide."
     )
     return Chart("agreement", "Agreement by length", caption, draw)
 

@@ -27,6 +27,7 @@ TERMS = {
     "not-found": "no small machine was found that gives the network's answers",
     "inconclusive": "the analysis cannot tell whether a machine fits",
     "Proved": "shown to follow its machine at every length",
+    "States": "how many its machine has",
     "Matches task": "its machine is the task's",
     "Solves task": "it also mostly keeps to that machine just past the trained lengths",
     "constant": "the machine gives one answer to every input",

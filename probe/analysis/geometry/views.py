@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from probe.analysis.geometry.clusters import SOME_GROUPING
 from probe.analysis.geometry.conjectures import Nearness
 from probe.analysis.geometry.measure import Geometry
 from probe.analysis.geometry.stack import stack_chart
@@ -45,7 +46,8 @@ def _clusters_table(found: Geometry) -> Table:
     frame["rivals"] = [", ".join(names) or None for names in frame["rivals"]]
     caption = (
         "A silhouette is 1 for tight, distant clusters and about 0 for none, and is measured in "
-        "the full space. A variable can be decodable without forming clusters. A rival is "
+        "the full space. P is how often shuffled labels do as well; clusters also take a "
+        f"silhouette of {SOME_GROUPING}. A variable can be decodable without them. A rival is "
         "something duller that may account for them."
     )
     return Table("clusters", "Clusters by variable", caption, frame.rename(columns=str.capitalize))

@@ -15,7 +15,7 @@ from probe.analysis.geometry.conjectures import Nearness
 from probe.analysis.geometry.measure import Geometry, GeometryOptions
 from probe.analysis.tools.phrases import interval_of
 from probe.results.rounding import decimal, percent
-from probe.results.statistics import Estimate, joined
+from probe.results.statistics import Estimate, all_of, joined
 
 AS_WELL = 0.05
 """The untrained network does as well if its share is no further behind than this."""
@@ -33,7 +33,8 @@ def _about_coreference(scores: Nearness) -> list[str]:
     sentences = _about_nearness(claim, scores["trained"], scores["untrained"])
     if rest := scores.get("without the read-out"):
         sentences.append(
-            f"Without the read-out's own directions, it is nearest in {percent(rest['nearest'])}."
+            "With the directions that the read-out uses taken out of the states, the right name "
+            f"is nearest in {percent(rest['nearest'])} of cases."
         )
     return sentences
 
@@ -63,19 +64,24 @@ def about_clusters(found: Geometry) -> list[str]:
     grouped = {name: each for name, each in found.clusters.items() if each["clusters"] != "none"}
     others = [name for name in found.clusters if name not in grouped]
     untested = [name for name in found.colourings if name not in found.clusters]
-    states = f"The states of {found.part}" if found.names_its_part else "The states"
+    states = f"The {_states(found)}"
     sentences = []
     if grouped:
         graded = joined(_graded(name, each) for name, each in grouped.items())
         sentences += [f"{states} form {graded}.", *_rivals(grouped)]
     if others:
+        follows_on = len(sentences) == 1  # after a rival, "they" would be the clusters
         sentences.append(
-            f"{'They' if grouped else states} do not cluster by {_quoted(others, 'or')}, which "
+            f"{'They' if follows_on else states} do not cluster by {_quoted(others, 'or')}, which "
             "they may hold all the same."
         )
     if untested:
         sentences.append(f"There are too few values or classes to test {_quoted(untested)}.")
     return sentences
+
+
+def _states(found: Geometry) -> str:
+    return f"states of {found.part}" if found.names_its_part else "states"
 
 
 def _graded(name: str, clusters: Clusters) -> str:
@@ -107,12 +113,22 @@ def headline(runs: Sequence[Geometry]) -> str:
             "The share of phrases whose state is nearest to that of the name they refer to is "
             f"{_nearest_over_seeds(tests, 'trained')}."
         )
+        if explained := sum(map(_rests_on_the_read_out, tests)):
+            sentences.append(
+                f"In {explained} of {len(runs)} networks it falls to about chance, or below, once "
+                "the directions that the read-out uses are taken out."
+            )
     if all(tests := [found.analogy for found in runs]):
         sentences.append(
             "The share of withheld reflexives whose state lies nearest to where the other names' "
             f"predict it is {_nearest_over_seeds(tests, 'withheld names')}."
         )
     return " ".join([*sentences, *_clusters_over_seeds(runs)])
+
+
+def _rests_on_the_read_out(scores: Nearness) -> bool:
+    trained, rest = scores["trained"], scores.get("without the read-out")
+    return rest is not None and rest["nearest"] <= trained["chance"] + AS_WELL < trained["nearest"]
 
 
 def _nearest_over_seeds(tests: Sequence[Nearness], which: str) -> str:
@@ -126,6 +142,9 @@ def _nearest_over_seeds(tests: Sequence[Nearness], which: str) -> str:
 
 def _clusters_over_seeds(runs: Sequence[Geometry]) -> list[str]:
     tested = [pair for found in runs for pair in found.clusters.items()]
+    if not tested:
+        return ["There are too few values or classes to test any variable for clusters."]
+    states = _states(runs[0])
     grades = Counter((name, each["clusters"]) for name, each in tested)
     tally = joined(
         f"{grade} clusters by “{name}” in {count}"
@@ -133,15 +152,25 @@ def _clusters_over_seeds(runs: Sequence[Geometry]) -> list[str]:
         if grade != "none"
     )
     if not tally:
-        return [f"In all {len(runs)} networks, the states cluster by none of the variables tested."]
+        return [f"In {all_of(len(runs))} networks, the {states} cluster by no variable tested."]
     rivalled = Counter((rival, name) for name, each in tested for rival in each["rivals"])
+    unlearned = Counter(name for name, each in tested if _is_as_untrained(each))
+    as_well = joined(f"by “{name}” in {count}" for name, count in unlearned.items())
     return [
-        f"Of {len(runs)} networks, the states form {tally}.",
+        f"Of {len(runs)} networks, the {states} form {tally}.",
+        *([f"Untrained, they cluster as well {as_well}."] if unlearned else []),
         *(
             f"In {count}, the {rival} alone may account for the clusters by “{name}”."
             for (rival, name), count in rivalled.items()
         ),
     ]
+
+
+def _is_as_untrained(clusters: Clusters) -> bool:
+    untrained = clusters["untrained"]
+    if clusters["clusters"] == "none" or untrained is None:
+        return False
+    return untrained >= clusters["silhouette"] - BEYOND_A_RIVAL
 
 
 def how_measured(options: GeometryOptions) -> str:

@@ -64,6 +64,10 @@ def headline(seeds: Sequence[MemoryMeasures]) -> str:
         least, most = min(depths), max(depths)
         span = f"{least}" if least == most else f"between {least} and {most}"
         sentences.append(f"The counter or stack is shown to be followed to a depth of {span}.")
+    if bounded := sum(bool(found.depths and found.depths.finite_states) for found in seeds):
+        sentences.append(f"In {bounded}, a finite machine gives those answers too.")
+    if wrong := sum(found.task_error is not None for found in seeds):
+        sentences.append(f"In {wrong}, the machine is not the task's: it is wrong on some input.")
     if edits := [found.count.edits for found in seeds if found.count and found.count.edits]:
         used = sum(each.is_used for each in edits)
         sentences.append(
@@ -117,9 +121,14 @@ def _store(chosen: Tried, store: Store, depths: Depths) -> str:
     limit = " the greatest that was tested," if depths.follows_to == depths.tested else ""
     return (
         f"Up to a depth of {depths.follows_to},{limit} the network answers as if it {opening}. At "
-        f"the trained lengths it agrees on {percent(chosen.fidelity)} of inputs with {machine}, "
+        f"the trained lengths it agrees on {percent(chosen.fidelity)} of inputs{_weighed(chosen)} "
+        f"with {machine}, "
         f"in which {_either(store.push)}{before} {pushes} and {_either(store.pop)}{after} {pops}."
     )
+
+
+def _weighed(chosen: Tried) -> str:
+    return "" if chosen.fidelity == 1 else ", averaged over the answers,"
 
 
 def _depths(depths: Depths, witness: Witness | None) -> str:
@@ -131,7 +140,7 @@ def _depths(depths: Depths, witness: Witness | None) -> str:
     if depths.follows_to == depths.tested:
         extent = "It mostly follows the machine at every depth that was tried"
     else:
-        extent = "Past that depth it leaves the machine"
+        extent = f"Past depth {depths.follows_to} it leaves the machine"
     return (
         f"{extent} ({trained}). The shallowest input found on which they differ has depth "
         f"{witness.depth}: {_dispute(witness)}"
@@ -199,10 +208,11 @@ def _edits(edits: CountEdits) -> str:
 def _finite(found: MemoryMeasures, chosen: Tried) -> str:
     machine = with_article(f"{chosen.states}-state finite machine")
     differs = f" They do differ: {_dispute(found.witness)}" if found.witness else ""
+    wrong = f" {_against_task(found)}" if found.task_error else ""
     return (
         f"No counter or stack is needed to explain the network: {machine} gives "
-        f"{percent(chosen.fidelity)} of its answers at the trained lengths.{differs} "
-        "`probe analyze fsa` searches for where it leaves that machine."
+        f"{percent(chosen.fidelity)} of its answers{_weighed(chosen)} at the trained lengths."
+        f"{differs}{wrong} `probe analyze fsa` searches for where the network leaves that machine."
     )
 
 

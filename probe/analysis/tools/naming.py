@@ -2,7 +2,7 @@
 
 import functools
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,8 @@ from probe.analysis.tools.base import Analysis
 from probe.blame import blamed_on
 from probe.errors import ProbeError, unknown
 from probe.plugins import plugins_that
+from probe.results.parts import Part, Table
+from probe.results.rounding import on_any_scale
 from probe.settings import refuse_taken_names
 from probe.usercode import Code, load_own
 
@@ -54,7 +56,26 @@ def _as_own(analysis: AnyAnalysis) -> AnyAnalysis:
         for role in FUNCTIONS
         if (function := getattr(analysis, role))
     }
+    for role in ("parts", "across"):
+        functions[role] = _with_own_tables(functions[role])
     return replace(analysis, name=name, question=analysis.question or name, **functions)
+
+
+def _with_own_tables(parts: Callable[[Any], Iterable[Part]]) -> Callable[[Any], list[Part]]:
+    return lambda measures: [
+        _own_table(part) if isinstance(part, Table) else part for part in parts(measures)
+    ]
+
+
+def _own_table(table: Table) -> Table:
+    """As `groupby` leaves a frame, its index names the rows, and a heading may have levels."""
+    frame = table.frame
+    if any(frame.index.names) or frame.index.inferred_type not in ("integer", "empty"):
+        frame = frame.reset_index(allow_duplicates=True)
+    if frame.columns.nlevels > 1:
+        headings = [" ".join(map(str, levels)).strip() for levels in frame.columns]
+        frame = frame.set_axis(headings, axis="columns")
+    return replace(table, frame=frame, written=on_any_scale)
 
 
 def _blaming(function: Callable[..., Any], culprit: str) -> Callable[..., Any]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from probe.errors import ProbeError
 from probe.results.document import flattened
+from probe.results.rounding import on_any_scale
 from probe.results.statistics import Estimate, counted, words
 
 
@@ -37,8 +38,8 @@ def _shown(values: Sequence[Any]) -> str:
     if not all(isinstance(v, numbers.Real) and not isinstance(v, bool) for v in values):
         return ", ".join(map(str, values))
     if len(values) == 1:
-        return words(values[0])
+        return words(values[0], on_any_scale)
     estimate = Estimate.of(values)
     if estimate.n < len(values):
-        return f"{estimate}, from the {estimate.n} with a finite value"
-    return str(estimate)
+        return f"{estimate.text(on_any_scale)}, from the {estimate.n} with a finite value"
+    return estimate.text(on_any_scale)

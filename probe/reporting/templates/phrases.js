@@ -34,6 +34,7 @@ function tokenize(text, vocabulary) {
 // The report sets an input in quotation marks of its own, and it may be pasted with them.
 function readPhrase(text, vocabulary) {
   const quoted = text.match(/^\s*“(.*)”[.,;:]?\s*$/s);
-  const isOurs = quoted && !vocabulary.some((word) => word.startsWith("“"));
+  const words = text.normalize().trim().split(/\s+/);
+  const isOurs = quoted && ![words[0], words.at(-1)].every((word) => vocabulary.includes(word));
   return tokenize(isOurs ? quoted[1] : text, vocabulary);
 }

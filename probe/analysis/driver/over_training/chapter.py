@@ -13,7 +13,7 @@ from probe.analysis.driver.measuring import Measured, rows_of
 from probe.analysis.driver.over_training import wording
 from probe.analysis.driver.over_training.charts import charts
 from probe.analysis.driver.over_training.curves import Curve
-from probe.analysis.driver.overview import MOST_ROWS_UNFOLDED
+from probe.analysis.driver.overview import MOST_ROWS_UNFOLDED, Overview
 from probe.errors import ProbeError, listing
 from probe.results.document import Chapter, flattened
 from probe.results.parts import Part, Section, Table
@@ -37,14 +37,14 @@ def chapter_over_training(measured: Measured, details: int) -> Chapter:
     findings, parts = [], list[Part]()
     for label, runs in conditions.items():
         own = [curves[run] for run in runs]
-        finding = wording.finding(own, headings, milestones, analysis.terms)
+        finding = wording.finding(own, headings, milestones, analysis.terms, overview.written)
         if len(conditions) == 1:
             findings.append(finding)
             parts += charts("curves", "Over training", own, headings)
         else:
             findings.append(f"{label}: {finding}")
             parts += charts(f"curves-{label}", f"Over training: {label}", own, headings)
-    parts.append(_table(curves, names, headings, overview.legend))
+    parts.append(_table(curves, names, overview))
     parts += [_findings_table(measured, run, names[run]) for run in list(curves)[:details]]
     notes = [
         f"{names[run]} is a copy of another run, so findings and curves leave it out."
@@ -94,9 +94,8 @@ def _as_data(curve: Curve, headings: Mapping[str, str]) -> dict[str, Any]:
     }
 
 
-def _table(
-    curves: Mapping[Run, Curve], names: Mapping[Run, str], headings: Mapping[str, str], legend: str
-) -> Table:
+def _table(curves: Mapping[Run, Curve], names: Mapping[Run, str], overview: Overview) -> Table:
+    headings = overview.headings
     any_refused = any(curve.refusals for curve in curves.values())
     rows = [
         ({"Run": names[run]} if len(curves) > 1 else {})
@@ -108,7 +107,8 @@ def _table(
     ]
     frame = pd.DataFrame(rows, dtype=object)
     is_long = len(rows) > MOST_ROWS_UNFOLDED
-    return Table("runs", "Every recorded epoch", legend, frame, folded=is_long)
+    title, legend = "Every recorded epoch", overview.legend
+    return Table("runs", title, legend, frame, folded=is_long, written=overview.written)
 
 
 def _findings_table(measured: Measured, whole: Run, name: str) -> Table:

@@ -13,6 +13,7 @@ from probe.analysis.driver.over_training.curves import (
     last_plateau,
 )
 from probe.errors import listing
+from probe.results.rounding import Writer, decimal
 from probe.results.statistics import counted, words
 
 MOST_SENTENCES = 3
@@ -29,7 +30,11 @@ METHOD = (
 
 
 def finding(
-    curves: Sequence[Curve], headings: Mapping[str, str], milestones: Milestones, terms: Terms
+    curves: Sequence[Curve],
+    headings: Mapping[str, str],
+    milestones: Milestones,
+    terms: Terms,
+    written: Writer = decimal,
 ) -> str:
     """For the seeds of one condition: milestones, and then the first measures that change."""
     measured = [curve for curve in curves if curve.values]
@@ -40,7 +45,7 @@ def finding(
     for key in changing[: max(1, MOST_SENTENCES - len(sentences))]:
         name = _explained(headings[key], terms)
         if is_numeric(measured, key):
-            sentences.append(_numbers(measured, key, name))
+            sentences.append(_numbers(measured, key, name, written))
         else:
             sentences.append(_labels(measured, key, name, terms))
     if measured and not sentences:
@@ -60,7 +65,8 @@ def _milestones(curves: Sequence[Curve], milestones: Milestones) -> list[str]:
     for key, (event, state) in milestones.items():
         reached = [{epoch: bool(value) for epoch, value in c.of(key).items()} for c in curves]
         if not any(any(each.values()) for each in reached):
-            sentences.append(f"At no measured epoch is it true that {state}.")
+            if reached != previous:  # or it follows from the last, which it builds on
+                sentences.append(f"There is no measured epoch at which {state}.")
         elif reached == previous:
             sentences.append(f"At the same epochs, {state}.")
         else:
@@ -127,35 +133,36 @@ def _labels(curves: Sequence[Curve], key: str, name: str, terms: Terms) -> str:
     return f"When last measured, {name} is {listing(said, 4)}."
 
 
-def _numbers(curves: Sequence[Curve], key: str, name: str) -> str:
+def _numbers(curves: Sequence[Curve], key: str, name: str, written: Writer) -> str:
     """Runs stop at different epochs, so a mean is taken only where all of them have a value."""
     series = [curve.numbers(key) for curve in curves]
     epochs = sorted(set.intersection(*map(set, series)))
     if len(epochs) < 2:
-        return _without_mean(series, name)
+        return _without_mean(series, name, written)
     means = series[0]
     if curves[1:]:
         means = {epoch: fmean(each[epoch] for each in series) for epoch in epochs}
         name = f"The mean of {name}, where all {len(curves)} runs have one,"
-    if len(set(means.values())) == 1:
-        return f"{name} stays at {words(means[epochs[0]])} from epoch {epochs[0]} to {epochs[-1]}."
+    shown = {epoch: words(mean, written) for epoch, mean in means.items()}
+    if len(set(shown.values())) == 1:
+        return f"{name} stays at {shown[epochs[0]]} from epoch {epochs[0]} to {epochs[-1]}."
     steepest = max(pairwise(epochs), key=lambda pair: abs(means[pair[1]] - means[pair[0]]))
     largest = f", with its largest change {_between(*steepest)}" if epochs[2:] else ""
-    first, last = (f"{words(means[end])} at epoch {end}" for end in (epochs[0], epochs[-1]))
+    first, last = (f"{shown[end]} at epoch {end}" for end in (epochs[0], epochs[-1]))
     middle = (means[epochs[0]] + means[epochs[-1]]) / 2
     farthest = max([epochs[0], epochs[-1], *epochs], key=lambda epoch: abs(means[epoch] - middle))
     if farthest in epochs[1:-1]:  # the ends alone would hide a peak or a dip
-        last += f", by way of {words(means[farthest])} at epoch {farthest}"
+        last += f", by way of {shown[farthest]} at epoch {farthest}"
     return f"{name} goes from {first} to {last}{largest}."
 
 
-def _without_mean(series: Sequence[Mapping[int, float]], name: str) -> str:
+def _without_mean(series: Sequence[Mapping[int, float]], name: str, written: Writer) -> str:
     if series[1:]:
         return f"{name} changes, but too few epochs have a value in every run to follow its mean."
     if not series[0]:
         return f"{name} has no finite value."
     ((epoch, value),) = series[0].items()
-    return f"{name} has a value only at epoch {epoch}: {words(value)}."
+    return f"{name} has a value only at epoch {epoch}: {words(value, written)}."
 
 
 def _skipped(curves: Sequence[Curve]) -> list[str]:

@@ -15,7 +15,7 @@ from probe.analysis.intervention.shift.effects import (
 from probe.analysis.intervention.shift.layers import Layers, layers_to_edit
 from probe.analysis.intervention.shift.pairs import junctions_of, recorded_pairs
 from probe.analysis.intervention.shift.points import Points
-from probe.analysis.intervention.shift.verdict import VariableTests, VariableCase, Verdict
+from probe.analysis.intervention.shift.verdict import VariableCase, VariableTests, Verdict
 from probe.analysis.intervention.thresholds import FEWEST_PAIRS
 from probe.analysis.tools.base import a_running_state
 from probe.analysis.tools.classifying import as_classifier
