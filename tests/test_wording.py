@@ -41,6 +41,11 @@ def test_a_whole_report_warns_once_of_runs_that_were_cut_short(cli, monkeypatch)
     assert Path("out/report.html").read_text().count(warning) == 1
 
 
+def test_the_ladder_keeps_the_headings_that_programs_use(exact):
+    headings = probe.analyze("failure", exact, count=30).tables["ladder"].columns
+    assert "A constant's" in headings and headings[1].startswith("Fit at 3 (n = ")
+
+
 def test_too_few_errors_are_not_taken_for_resets_that_found_nothing():
     cause, resets = Found(verdict="rare", witness=None), Found(cure=None, tried=[])
     headline = dynamics.headline([Found(cause=cause, resets=resets, matches_task=True)] * 2)

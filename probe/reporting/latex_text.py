@@ -90,9 +90,10 @@ def _composed(character: str) -> str | None:
     if character in GREEK:
         name = unicodedata.name(character).split()[-1].replace("LAMDA", "LAMBDA")
         return rf"$\{name.lower() if character.islower() else name.capitalize()}$"
-    base, *marks = unicodedata.normalize("NFD", character)
-    if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in ACCENTS:
-        return rf"\{ACCENTS[marks[0]]}{{{base}}}"
+    decomposed = unicodedata.normalize("NFD", character)
+    base, mark = decomposed[0], decomposed[1:]
+    if base.isascii() and base.isalpha() and mark in ACCENTS:
+        return rf"\{ACCENTS[mark]}{{{base}}}"
     return None
 
 
