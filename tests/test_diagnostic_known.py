@@ -145,7 +145,7 @@ def test_the_control_task_is_of_the_word_and_not_of_the_variable():
     assert scores["control"] < 0.8
 
     scores, finding = decoded(run, sentences("012", 100, 10), lambda _, read: read[-1])
-    assert scores["verdict"] == "not-decodable" and "from layer0/hidden, with 1.00" in finding
+    assert scores["verdict"] == "not-decodable" and "layer0/hidden, with accuracy 1.00" in finding
 
 
 @pytest.mark.parametrize("step", [1, 0.37])
