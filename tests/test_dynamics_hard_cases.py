@@ -115,8 +115,9 @@ def finding(runs, size):
 @pytest.mark.parametrize(
     ("first", "last", "sentence"),
     [
-        (0.9996, 1.0, "goes from 0.9996 at epoch 4 to 1 at epoch 8"),
-        (1201, 1204, "goes from 1,201 at epoch 4 to 1,204 at epoch 8"),
+        (0.9996, 1.0, "goes from 0.9996 at epoch 4 to 1.00 at epoch 8"),
+        (1201, 1204, "goes from 1201 at epoch 4 to 1204 at epoch 8"),
+        (5.001, 5.002, "stays at about 5.00 from epoch 4 to 8"),
         (math.nan, 3, "has a value only at epoch 8: 3."),
     ],
 )

@@ -145,7 +145,8 @@ def _numbers(curves: Sequence[Curve], key: str, name: str, written: Writer) -> s
         name = f"The mean of {name}, where all {len(curves)} runs have one,"
     shown = {epoch: words(mean, written) for epoch, mean in means.items()}
     if len(set(shown.values())) == 1:
-        return f"{name} stays at {shown[epochs[0]]} from epoch {epochs[0]} to {epochs[-1]}."
+        about = "about " if len(set(means.values())) > 1 else ""
+        return f"{name} stays at {about}{shown[epochs[0]]} from epoch {epochs[0]} to {epochs[-1]}."
     steepest = max(pairwise(epochs), key=lambda pair: abs(means[pair[1]] - means[pair[0]]))
     largest = f", with its largest change {_between(*steepest)}" if epochs[2:] else ""
     first, last = (f"{shown[end]} at epoch {end}" for end in (epochs[0], epochs[-1]))
