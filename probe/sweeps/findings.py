@@ -138,7 +138,7 @@ def of_comparison(claim: Claim, answers: Sequence[Answer]) -> Finding | None:
 
 
 def of_agreement(cells: Sequence[TableCell]) -> Finding | None:
-    """A figure that a paper prints in two tables counts once."""
+    """A cell that stands in two tables counts once."""
     distinct = {(c.measure, c.published, *(plan.key for plan in c.plans)): c for c in cells}
     counts = Counter(cell.standing for cell in distinct.values() if cell.standing)
     if not counts:
@@ -149,7 +149,8 @@ def of_agreement(cells: Sequence[TableCell]) -> Finding | None:
         "differs": "differing",
     }
     found = [f"{counts[each]} {phrases[each]}" for each in get_args(Standing) if counts[each]]
-    text = f"Our runs can check {counted(counts.total(), 'published figure')}: {joined(found)}."
+    checked = counted(counts.total(), "cell")
+    text = f"In {checked} a published figure can be checked: {joined(found)}."
     return Finding(text, {"checked": counts.total(), "counts": dict(counts)})
 
 
