@@ -167,7 +167,7 @@ def test_a_unit_for_each_name_gives_a_subspace_that_serves_no_new_one(pointer):
 
 
 def test_a_classifier_has_too_few_names_to_hold_out_and_says_so(trained):
-    figures, finding = subspace(trained, dimensions=4)
+    figures, finding = subspace(trained, dimensions=2)
     assert figures["verdict"] == "found" and figures["new_names"] is None
     assert "new ones are not tested" in finding
 
@@ -302,5 +302,5 @@ def test_the_command_reports_every_method_with_numbers_that_its_json_has(pointer
 def test_over_seeds_only_what_all_share_is_said_of_all(known):
     other = copier(lane="second", position=2)
     (finding,) = probe.analyze("intervention", [known, other], method="map", **FEW).findings
-    assert "No patch singles out a route for the subject in all 2 networks" in finding
+    assert "No route for the subject is shared by all 2 networks" in finding
     assert "In all 2 networks, the object passes through encoder/objects (position 2)." in finding

@@ -74,8 +74,8 @@ ANALYSIS = Analysis(
         "found": "swapping a trained subspace does as predicted on what was held out",
         "fitted-names-only": "it does so for new pairs, but mostly not for new names",
         "not-found": "it mostly fails, even for the names that it was trained on",
-        "needed": "erasing the variable changes most outputs, and far more than its control",
-        "not-needed": "it is erased, and the outputs stay as they were",
+        "needed": "erasing the variable upsets most outputs, and far more than its control does",
+        "not-needed": "its linear code is erased there, and the outputs stay as they were",
         "* (random)": (
             "the share of answers that follow when a random part of that size is swapped; under "
             "the bare name, when the part itself is"

@@ -5,7 +5,7 @@ does with the other input. That is what lets a network that fails be studied.
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,6 +48,10 @@ class MinimalPairs:
         return len(self.inputs) // 2
 
     @property
+    def what(self) -> str:
+        return in_words(self.difference)
+
+    @property
     def described(self) -> str:
         count = counted(len(self), "given pair" if self.difference == GIVEN else "pair")
         return count if self.difference == GIVEN else f"{count} with another {self.difference}"
@@ -57,6 +61,10 @@ class MinimalPairs:
 
     def differing_positions(self, row: int) -> list[int]:
         return _differing(self.inputs[row], self.inputs[row ^ 1])
+
+
+def in_words(difference: str) -> str:
+    return "what the given pairs differ in" if difference == GIVEN else f"the {difference}"
 
 
 def partners(rows: np.ndarray) -> np.ndarray:
@@ -70,38 +78,39 @@ def minimal_pairs(run: Run, options: InterventionOptions) -> list[MinimalPairs]:
     if step is not None and not run.network.ending:
         raise ProbeError("--step is for a network that writes sequences; this one gives a label.")
     given: Any = options.input
-    kinds: Mapping[str, Sequence[InputPair]]
+    choices: Iterable[Mapping[str, Sequence[InputPair]]]
     if given is not None:
-        kinds = {GIVEN: read_given_pairs(run, given)}
+        choices = [{GIVEN: read_given_pairs(run, given)}]
     elif (binding := run.task.binding(run.splits, rng)) and binding.minimal_pairs:
-        kinds, step = binding.minimal_pairs, binding.step if step is None else step
+        choices, step = [binding.minimal_pairs], binding.step if step is None else step
     else:
-        kinds = _with_a_word_replaced(run, TRIES_FOR_EACH * options.pairs, rng)
-    found = [_answered(run, *kind, step, options.pairs, rng) for kind in kinds.items()]
-    if not any(found):
-        where = "" if step is None else f" at step {step}"
-        raise NotApplicable(
-            f"in none of {counted(sum(each.tried for each in found), 'pair')} does it give two "
-            f"different answers{where}, so a patch has nothing to carry; give other pairs with "
-            "--input"
-        )
-    return found
+        choices = _with_a_word_replaced(run, TRIES_FOR_EACH * options.pairs, rng)
+    tried = 0
+    for kinds in choices:
+        found = [_answered(run, *kind, step, options.pairs, rng) for kind in kinds.items()]
+        if any(found):
+            return found
+        tried += sum(each.tried for each in found)
+    where = "" if step is None else f" at step {step}"
+    raise NotApplicable(
+        f"in none of {counted(tried, 'pair')} does it give two different answers{where}, so a "
+        "patch has nothing to carry; give other pairs with --input"
+    )
 
 
 def _with_a_word_replaced(
     run: Run, count: int, rng: np.random.Generator
-) -> dict[str, list[InputPair]]:
-    """Inputs of one length, and each with another word in the first place that can have one."""
+) -> Iterator[dict[str, list[InputPair]]]:
+    """Inputs of one length, each with another word in one place: a kind of pair for each place."""
     inputs = list(dict.fromkeys(each.input for split in run.splits.values() for each in split))
     lengths = Counter(map(len, inputs))
     length = max((n for n in lengths if n <= SHORT), key=lengths.__getitem__, default=min(lengths))
     inputs = [tokens for tokens in inputs if len(tokens) == length]
     bases = [inputs[index] for index in rng.permutation(len(inputs))[:count]]
-    for position in range(length):
+    for position in range(min(length, SHORT)):
         pairs = [(base, other) for base in bases for other in substituted(run, base, position, rng)]
         if pairs:
-            return {"first word" if position == 0 else f"word at position {position}": pairs}
-    return {}
+            yield {"first word" if position == 0 else f"word at position {position}": pairs}
 
 
 def _answered(

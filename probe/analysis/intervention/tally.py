@@ -1,12 +1,26 @@
-"""Verdicts over seeds, in words."""
+"""What several methods say alike: verdicts over seeds, and whose answers were followed."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
+from probe.results.rounding import percent
 from probe.results.statistics import counted
 
 Kind = TypeVar("Kind")
+UNCHECKED = "The answers are taken as they are given: the task cannot say whether all are right."
+
+
+def own_answers(right: float | None) -> str:
+    """Nothing, if every pair is known to have two right outputs."""
+    if right is None:
+        return UNCHECKED
+    if right == 1:
+        return ""
+    return (
+        f"These are the network's own answers: both outputs are right in {percent(right)} of the "
+        "pairs."
+    )
 
 
 def tallied(verdicts: Iterable[tuple[str, Kind]], wording: Mapping[Kind, str]) -> str:

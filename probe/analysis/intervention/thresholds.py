@@ -7,6 +7,8 @@ NO_EFFECT = 0.02
 FEWEST_FOR_NO_EFFECT = 30
 """With no change in so many trials, a true share of a tenth is ruled out at 95%."""
 ERRORS_LEFT = 0.25
+ROUNDING = 1e-5
+"""A direction with less than this share of the largest spread holds only float32's rounding."""
 
 
 def is_clear(share: float, *controls: float) -> bool:

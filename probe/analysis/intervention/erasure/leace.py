@@ -11,8 +11,7 @@ from typing import Self
 import numpy as np
 from scipy.linalg import orth
 
-ROUNDING = 1e-5
-"""A direction with less than this share of the largest spread holds only float32's rounding."""
+from probe.analysis.intervention.thresholds import ROUNDING
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ The eraser is fitted to half of the inputs. That a classifier learns nothing fro
 guarantee. The harder test is one that learns from other inputs, whose means the eraser never saw.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
@@ -41,6 +42,7 @@ from probe.tasks.base import Example, Tokens
 
 Verdict = Literal["needed", "not-needed", "not-decodable", "cannot-tell"]
 FEWEST_INPUTS = 60
+FEWEST_UNCOMMON = 20
 LEAD_LEFT = 0.15
 """A variable is gone if a new classifier keeps at most this share of the lead over a guess."""
 GRAIN = 1e-3
@@ -57,8 +59,17 @@ class Aftermath:
     """The same, trained on half of the held-out inputs."""
     changed: float
     """The share of outputs that are no longer the network's own."""
+    lost: float
+    """That share, of what would change if the new outputs were unrelated to the old: 1 − kappa.
+
+    A network that is left with one answer has lost all, however seldom it gave another.
+    """
     right: float | None
     """The share that are right, if all have targets."""
+
+    @property
+    def best_reading(self) -> float:
+        return max(self.decoded, self.relearned)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +80,8 @@ class Erasure:
     dimensions: int
     inputs: int
     """Held out from the eraser. Classifiers are scored on half of them."""
+    uncommon: int
+    """Those of them that do not get the network's commonest output."""
     guessed: float
     before: Aftermath
     erased: Aftermath
@@ -81,17 +94,26 @@ class Erasure:
     @property
     def is_gone(self) -> bool:
         """From held-out inputs too. With few inputs for each value, the eraser's means are off."""
-        lead = max(self.erased.decoded, self.erased.relearned) - self.guessed
+        lead = self.erased.best_reading - self.guessed
         return lead <= LEAD_LEFT * (self.before.decoded - self.guessed)
+
+    @property
+    def outputs_vary(self) -> bool:
+        return self.uncommon >= FEWEST_UNCOMMON
+
+    @property
+    def are_enough_scored(self) -> bool:
+        return self.inputs // 2 >= FEWEST_FOR_NO_EFFECT
 
     @property
     def verdict(self) -> Verdict:
         if not is_decodable(self.before.decoded, self.guessed):
             return "not-decodable"
-        if is_clear(self.erased.changed, self.shuffled.changed):
+        if not self.outputs_vary:
+            return "cannot-tell"
+        if is_clear(self.erased.lost, self.shuffled.lost):
             return "needed"
-        are_enough_scored = self.inputs // 2 >= FEWEST_FOR_NO_EFFECT
-        if are_enough_scored and self.is_gone and self.erased.changed <= NO_EFFECT:
+        if self.are_enough_scored and self.is_gone and self.erased.lost <= NO_EFFECT:
             return "not-needed"
         return "cannot-tell"
 
@@ -180,10 +202,12 @@ def _erasure(model: Model, group: SiteGroup, case: _Labelled, seed: int) -> Eras
         if eraser:
             edit = _erasing(eraser, group, case.positions[held_out])
             outputs = model.outputs(inputs[held_out], [edit])
+        changed = float(np.mean([new != old for new, old in zip(outputs, own, strict=True)]))
         return Aftermath(
             decoded=accuracy(fitting),
             relearned=accuracy(relearning),
-            changed=float(np.mean([new != old for new, old in zip(outputs, own, strict=True)])),
+            changed=changed,
+            lost=changed and min(1.0, changed / _changed_by_chance(outputs, own)),
             right=_share_right(model, outputs, case.examples[held_out]),
         )
 
@@ -195,11 +219,17 @@ def _erasure(model: Model, group: SiteGroup, case: _Labelled, seed: int) -> Eras
         position=case.position,
         dimensions=eraser.rank,
         inputs=len(own),
+        uncommon=len(own) - max(Counter(own).values()),
         guessed=float(np.unique(labels[scoring], return_counts=True)[1].max() / quarter),
         before=aftermath(None),
         erased=aftermath(eraser),
         shuffled=aftermath(control),
     )
+
+
+def _changed_by_chance(outputs: Sequence[Tokens], own: Sequence[Tokens]) -> float:
+    counts = Counter(own)
+    return 1 - sum(counts[output] for output in outputs) / len(own) ** 2
 
 
 def _erasing(eraser: Eraser, group: SiteGroup, positions: np.ndarray) -> Edit:

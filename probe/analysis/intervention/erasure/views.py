@@ -19,6 +19,7 @@ def parts(found: Sequence[Erasure]) -> list[Part]:
             "Right if trained on held-out inputs": aftermath.relearned,
             "Guess right": each.guessed,
             "Outputs changed": aftermath.changed,
+            "Agreement lost": aftermath.lost,
             "Outputs right": aftermath.right,
         }
         for each in found
@@ -41,7 +42,7 @@ def parts(found: Sequence[Erasure]) -> list[Part]:
             "nothing erased": [each.before for each in found],
         }
         series = {
-            label: [share for each in own for share in (each.decoded, 1 - each.changed)]
+            label: [share for each in own for share in (each.best_reading, 1 - each.changed)]
             for label, own in aftermaths.items()
         }
         figures.bars(axes := figure.subplots(), labels, series)
@@ -49,9 +50,13 @@ def parts(found: Sequence[Erasure]) -> list[Part]:
 
     caption = (
         "Erasure removes what a linear classifier can read, and whatever goes with that. The "
-        "variable may remain in another code, or in another place."
+        "variable may remain in another code, or in another place. The classifier is the better "
+        "of the table's two."
     )
-    shares = "Each figure is a share of inputs that the eraser was not fitted to."
+    shares = (
+        "Shares of inputs that the eraser was not fitted to. Agreement is wholly lost if as many "
+        "outputs change as would if the new ones were unrelated to the old."
+    )
     return [
         Chart("erasure", "Erasing a variable", caption, draw, (7, 0.8 + 1.4 * len(found))),
         Table("erasures", "Before and after erasure", shares, pd.DataFrame(rows)),

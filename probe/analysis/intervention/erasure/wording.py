@@ -9,10 +9,11 @@ from probe.results.rounding import percent
 
 VERDICTS: dict[Verdict, str] = {
     "needed": "is needed",
-    "not-needed": "is not needed",
+    "not-needed": "is not needed there as a linear code",
     "not-decodable": "is not decoded well enough to test",
     "cannot-tell": "may or may not be needed",
 }
+WORTH_TELLING = 0.1
 
 
 def finding(found: Sequence[Erasure]) -> str:
@@ -29,7 +30,7 @@ def description(options: InterventionOptions) -> str:
         f"{options.source} (seed {options.seed}). On the other half, outputs were compared with "
         "the network's own. New logistic regressions were trained on the first half and on a "
         "further quarter, and scored on the last quarter. The control was an eraser fitted to "
-        "shuffled labels."
+        "shuffled labels. Changes were taken as a share of those between unrelated outputs."
     )
 
 
@@ -50,14 +51,24 @@ def _about(found: Erasure) -> str:
         openings[found.verdict],
         f"Erasing it changes {percent(erased.changed)} of {found.inputs} held-out outputs, against "
         f"{percent(found.shuffled.changed)} for an eraser fitted to shuffled labels.",
-        f"A new linear classifier then reads it in {percent(erased.decoded)} (before: "
-        f"{percent(before.decoded)}; a guess: {guess}).",
     ]
-    if not found.is_gone:
+    if not found.outputs_vary:
         sentences.append(
-            "Yet one that is trained on inputs that the eraser never saw reads it in "
-            f"{percent(erased.relearned)}; a larger --sample may leave less."
+            f"All but {found.uncommon} were one and the same beforehand, which leaves too little "
+            "to lose."
         )
+    elif erased.lost - erased.changed > WORTH_TELLING:
+        sentences.append(
+            f"That is {percent(erased.lost)} of what would change if the new outputs were "
+            f"unrelated to the old (shuffled: {percent(found.shuffled.lost)})."
+        )
+    remedy = "" if found.is_gone else ", so it is not gone; a larger --sample may leave less"
+    sentences.append(
+        f"A new linear classifier then reads it in {percent(erased.best_reading)} (before: "
+        f"{percent(before.decoded)}; a guess: {guess}){remedy}."
+    )
+    if found.verdict == "cannot-tell" and not found.are_enough_scored:
+        sentences.append("So few inputs cannot rule out an effect.")
     if before.right is not None and erased.right is not None and erased.changed:
         sentences.append(f"Accuracy goes from {percent(before.right)} to {percent(erased.right)}.")
     return " ".join(sentences)

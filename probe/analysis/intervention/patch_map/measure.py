@@ -1,12 +1,7 @@
-"""Every patch, and which of them say something about what the network has learned.
-
-Patching the word that differs, or a whole state after it, brings over the other answer in any
-network. Such a patch is *forced*, and is known by its doing so exactly in the untrained twin too.
-"""
+"""Every patch, and which of them say something about what the network has learned."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +10,7 @@ import torch
 from probe.analysis.intervention.minimal_pairs import MinimalPairs, minimal_pairs
 from probe.analysis.intervention.options import InterventionOptions
 from probe.analysis.intervention.passes import twin_of
+from probe.analysis.intervention.patch_map.forcing import Forcing
 from probe.analysis.intervention.patch_map.patching import Patching, Transfer
 from probe.analysis.intervention.places import (
     SiteGroup,
@@ -54,7 +50,7 @@ class Patch:
     @property
     def carries_one_way(self) -> bool:
         either = max(self.transfer.into_base, self.transfer.into_source)
-        return not self.carries and either >= CLEAR_EFFECT
+        return not self.carries and not self.forced and either >= CLEAR_EFFECT
 
 
 @dataclass(frozen=True)
@@ -63,6 +59,8 @@ class PatchMap:
     patches: Sequence[Patch]
     closing: Sequence[str]
     """The tokens that the model reads after each input."""
+    has_third_answer: bool
+    """If not, damage cannot be told from the other input's answer."""
 
     @property
     def carriers(self) -> list[Patch]:
@@ -78,7 +76,8 @@ class PatchMap:
 
     @property
     def best_of_the_rest(self) -> float | None:
-        return max((p.transfer.followed for p in self.patches if not p.carries), default=None)
+        rest = (patch for patch in self.patches if not patch.carries and not patch.forced)
+        return max((patch.transfer.followed for patch in rest), default=None)
 
 
 @torch.no_grad()
@@ -94,7 +93,8 @@ def measure(run: Run, options: InterventionOptions) -> list[PatchMap]:
         patches = []
         if pairs:
             patches = list(_patches(run, model, pairs, groups, with_written, options.position))
-        maps.append(PatchMap(pairs, patches, model.closing))
+        answers = len(model.vocabulary.outputs) + len(model.ending)
+        maps.append(PatchMap(pairs, patches, model.closing, has_third_answer=answers > 2))
     return maps
 
 
@@ -118,22 +118,19 @@ def _patches(
             reach: dict[Side, int] = {"decoder": int(pairs.steps.max())} if with_written else {}
             reach |= {group.side: int(lengths[group.side].max()) for group in groups}
             raise missing_position(position, reach)
+    if not groups and not written:
+        raise ProbeError(f"The answer is the first word written, so {WRITTEN} cannot change it.")
 
-    own = Patching(model, pairs)
-    untrained = cache(lambda: Patching(twin_of(run), pairs))
+    own, forcing = Patching(model, pairs), Forcing(lambda: twin_of(run), pairs)
     for group, positions in places.items():
         doing(f"patching {group.name}")
         values = own.values(group)
         for position, in_rows in positions.items():
             transfer = own.of_values(values, in_rows)
-            forced = transfer.is_exact and _is_exact(untrained(), group, in_rows)
+            forced = forcing.is_forced(transfer, group, in_rows)
             yield Patch(group.name, group.side, position, transfer, forced)
     for position, in_rows in written.items():
         yield Patch(WRITTEN, "decoder", position, own.of_written_word(in_rows))
-
-
-def _is_exact(patching: Patching, group: SiteGroup, positions: np.ndarray) -> bool:
-    return patching.of_values(patching.values(group), positions).is_exact
 
 
 def _places(chosen: Sequence[int], lengths: np.ndarray, side: Side) -> dict[int, np.ndarray]:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from torch import Tensor
 from torch.nn import functional
 
@@ -22,24 +21,31 @@ from probe.models.sites import At, Edit
 
 EXACT = 1e-3
 """What may be left of the distance between two inputs' logits, for a patch to count as exact."""
-ROUNDING = 1e-5
+ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
 class Transfer:
-    """All but `pairs` and `gap_closed` are shares of the pairs."""
+    """Of the pairs that have the patched position. The numbers but `gap_closed` are shares."""
 
-    pairs: int
-    followed: float
-    """In which each input gives the other's answer, which damage seldom brings about."""
+    follows: np.ndarray
+    """Whether each input of a pair gives the other's answer, which damage seldom brings about."""
+    exact: np.ndarray
+    """Whether each pair's logits differed, and are all exchanged."""
     into_base: float
     into_source: float
     damaged: float
     """In which an answer becomes one that neither input had."""
     gap_closed: float
     """How far the difference of the two answers' logits moves towards the other input's."""
-    is_exact: bool
-    """Whether all the logits become the other input's."""
+
+    @property
+    def pairs(self) -> int:
+        return len(self.follows)
+
+    @property
+    def followed(self) -> float:
+        return float(self.follows.mean())
 
 
 class Patching:
@@ -51,6 +57,9 @@ class Patching:
         words = (output[step] for output, step in zip(pairs.outputs, pairs.steps, strict=True))
         self._answers = np.array([numbered(model, word) for word in words])
         self._unpatched = logits_for(model, pairs.inputs, self._length)
+        at_answers = self._unpatched[np.arange(len(pairs.inputs)), pairs.steps]
+        self.distances = (at_answers[::2] - at_answers[1::2]).norm(dim=1).numpy().repeat(2)
+        """For each row, from its logits to its partner's."""
 
     def values(self, group: SiteGroup) -> dict[str, Tensor]:
         return values_for(self._model, self._pairs.inputs, self._length, group.names)
@@ -89,15 +98,15 @@ class Patching:
         patched = logits[each, steps]
         before, aim = self._unpatched[rows, steps], self._unpatched[partners(rows), steps]
         gap = lead_of_other(aim) - lead_of_other(before)
-        left, distance = (patched - aim).norm(dim=1), (before - aim).norm(dim=1)
+        left, distance = (patched - aim).norm(dim=1).numpy(), self.distances[rows]
+        is_exact = (left <= EXACT * distance + ROUNDING) & (distance > 10 * ROUNDING)
         return Transfer(
-            pairs=len(follows),
-            followed=float(follows.all(axis=1).mean()),
+            follows=follows.all(axis=1),
+            exact=is_exact.reshape(-1, 2).all(axis=1),
             into_base=float(follows[:, 0].mean()),
             into_source=float(follows[:, 1].mean()),
             damaged=float(is_neither.any(axis=1).mean()),
             gap_closed=(lead_of_other(patched) - lead_of_other(before)) / gap if gap else 0.0,
-            is_exact=bool(torch.all(left <= EXACT * distance + ROUNDING)),
         )
 
 

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from probe.analysis.intervention.minimal_pairs import GIVEN
 from probe.analysis.intervention.options import InterventionOptions
 from probe.analysis.intervention.patch_map.measure import Patch, PatchMap
+from probe.analysis.intervention.tally import UNCHECKED, own_answers
 from probe.results.rounding import percent
 from probe.results.statistics import counted
 
@@ -14,29 +14,46 @@ FORCED = "forced patches, which work before training too"
 
 
 def finding(maps: Sequence[PatchMap]) -> str:
-    return " ".join(map(_about, maps))
+    sentences = list(map(_about, maps))
+    if any(found.pairs and not found.carriers for found in maps):
+        sentences.append("A map misses sites that work only together, or that outvote each other.")
+    return " ".join(sentences)
 
 
 def headline(seeds: Sequence[Sequence[PatchMap]]) -> str:
-    sentences = []
-    for maps in zip(*seeds, strict=False):
-        carriers = {patch.name: patch for found in maps for patch in found.carriers}
-        shared = set.intersection(*({patch.name for patch in found.carriers} for found in maps))
-        in_all = [patch for name, patch in carriers.items() if name in shared]
-        in_some = [patch for name, patch in carriers.items() if name not in shared]
-        what = _difference(maps[0])
-        if in_all:
-            sentences.append(
-                f"In all {len(maps)} networks, {what} passes through {_named(in_all)}."
-            )
-        else:
-            sentences.append(
-                f"No patch singles out a route for {what} in all {len(maps)} networks."
-            )
-        if in_some:
-            sentences.append(f"In only some, it passes through {_named(in_some)}.")
-        if any(found.pairs.right not in (None, 1) for found in maps):
-            sentences.append("These are the networks' own answers, and not all are right.")
+    by_difference: dict[str, list[PatchMap]] = defaultdict(list)
+    for found in (each for maps in seeds for each in maps):
+        by_difference[found.pairs.what].append(found)
+    sentences = [_over_networks(what, maps) for what, maps in by_difference.items()]
+    rights = {found.pairs.right for maps in seeds for found in maps if found.pairs}
+    if rights - {None, 1}:
+        sentences.append("These are the networks' own answers, and not all are right.")
+    elif None in rights:
+        sentences.append(UNCHECKED)
+    return " ".join(sentences)
+
+
+def _over_networks(what: str, maps: Sequence[PatchMap]) -> str:
+    """A network that has no map says nothing for or against a route."""
+    if not (mapped := [found for found in maps if found.pairs]):
+        return f"There is no map for {what}: no network gives a pair two answers."
+    carriers = {patch.name: patch for found in mapped for patch in found.carriers}
+    shared = set.intersection(*({patch.name for patch in found.carriers} for found in mapped))
+    in_all = [patch for name, patch in carriers.items() if name in shared]
+    in_some = [patch for name, patch in carriers.items() if name not in shared]
+    networks = f"all {len(maps)} networks"
+    if len(mapped) < len(maps):
+        networks = "each network that has a map"
+    if in_all:
+        sentences = [f"In {networks}, {what} passes through {_named(in_all)}."]
+    elif in_some:
+        sentences = [f"No route for {what} is shared by {networks}."]
+    else:
+        sentences = [f"No patch that was tried singles out a route for {what} in any network."]
+    if in_some:
+        sentences.append(f"In only some, it passes through {_named(in_some)}.")
+    if len(mapped) < len(maps):
+        sentences.append("Not all have a map for it, as not all give a pair two answers.")
     return " ".join(sentences)
 
 
@@ -50,7 +67,7 @@ def description(options: InterventionOptions) -> str:
         f"was patched at each {positions} with the other input's values, in both directions, and "
         "a decoder was fed what it then wrote. A patch was said to carry the difference if it "
         "exchanged the two answers in at least half of the pairs, and to be forced if it "
-        "exchanged all the logits, in the untrained network too."
+        "did so mostly by exchanging all the logits, in the untrained network too."
     )
 
 
@@ -58,29 +75,37 @@ def _about(found: PatchMap) -> str:
     pairs = found.pairs
     if not pairs:
         return (
-            f"There is no map for {_difference(found)}: the network does not give two answers in "
-            f"any of {counted(pairs.tried, 'pair')}."
+            f"There is no map for {pairs.what}: the network does not give two answers in any of "
+            f"{counted(pairs.tried, 'pair')}."
         )
     sentences = [_route(found)]
     if (best := found.best_of_the_rest) is not None:
-        none = "No other patch that was tried" if found.carriers or found.forced else "None"
         how_often = "any pair" if best == 0 else f"more than {percent(best)}"
-        sentences.append(f"{none} does so in {how_often}.")
+        sentences.append(f"{_the_rest(found)} does so in {how_often}.")
     if found.one_way:
-        sentences.append(f"In one direction, the answer follows {_named(found.one_way)}.")
-    if pairs.right is not None and pairs.right < 1:
+        doubt = "" if found.has_third_answer else ", though with two classes so might damage"
         sentences.append(
-            "These are the network's own answers: both outputs are right in "
-            f"{percent(pairs.right)} of the pairs."
+            f"One input of a pair often gets the other's answer through {_named(found.one_way)}"
+            f"{doubt}."
         )
     if pairs.tried > len(pairs):
-        sentences.append(f"Of {pairs.tried} pairs, the others got the same answer twice.")
-    return " ".join(sentences)
+        sentences.append(
+            f"Only {len(pairs)} of the {pairs.tried} pairs that were tried had two answers."
+        )
+    return " ".join(filter(None, [*sentences, own_answers(pairs.right)]))
+
+
+def _the_rest(found: PatchMap) -> str:
+    if not found.forced:
+        return "No other patch that was tried" if found.carriers else "None"
+    if not found.carriers and any(patch.carries for patch in found.forced):
+        return "No other patch that was tried"
+    return f"Apart from {FORCED}, no other that was tried"
 
 
 def _route(found: PatchMap) -> str:
-    what, pairs = _difference(found), counted(len(found.pairs), "pair")
-    if not found.carriers and not found.forced:
+    what, pairs = found.pairs.what, counted(len(found.pairs), "pair")
+    if not found.carriers and not any(patch.carries for patch in found.forced):
         return (
             f"No single patch that was tried carries {what}: none exchanges the answers in half "
             f"of {pairs}."
@@ -90,18 +115,14 @@ def _route(found: PatchMap) -> str:
             f"No patch singles out a route for {what}. In {pairs}, the answers are mostly "
             f"exchanged only by {FORCED}."
         )
-    weakest = min((patch.transfer for patch in found.carriers), key=lambda each: each.followed)
-    at_least = "at least " if len(found.carriers) > 1 and weakest.followed < 1 else ""
+    weakest = min(patch.transfer.followed for patch in found.carriers)
+    at_least = "at least " if len(found.carriers) > 1 and weakest < 1 else ""
+    if (fewest := min(patch.transfer.pairs for patch in found.carriers)) < len(found.pairs):
+        pairs = f"the pairs that reach so far, which are as few as {fewest} of {len(found.pairs)}"
     return (
         f"{what.capitalize()} reaches the answer through {_named(found.carriers)}. A patch there "
-        f"exchanges the two answers in {at_least}{percent(weakest.followed)} of "
-        f"{counted(weakest.pairs, 'pair')}{f', as do {FORCED}' if found.forced else ''}."
+        f"exchanges the two answers in {at_least}{percent(weakest)} of {pairs}."
     )
-
-
-def _difference(found: PatchMap) -> str:
-    difference = found.pairs.difference
-    return "what the given pairs differ in" if difference == GIVEN else f"the {difference}"
 
 
 def _named(patches: Sequence[Patch]) -> str:

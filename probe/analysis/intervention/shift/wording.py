@@ -102,9 +102,10 @@ def _doubt(case: VariableCase, together: Response) -> str:
         case "stuck":
             return f"{changes}, but too often a linear reader does not find the new value either."
         case "errs":
+            does = "gives them one answer" if case.by_own_answers else "errs on them"
             return (
-                f"{changes}, but over a tenth of the pairs were left out as the network errs on "
-                "them, and it may use the variable just there."
+                f"{changes}, but over a tenth of the pairs were left out as the network {does}, "
+                "and it may use the variable just there."
             )
         case "entangled":
             return (

@@ -61,11 +61,19 @@ def designed(pairs: MinimalPairs, rows: np.ndarray, rng: np.random.Generator) ->
 
 
 def _names_to_hold_out(names: Sequence[Tokens], rng: np.random.Generator) -> list[Tokens]:
-    """Not one that half of the pairs have, such as the reflexive where names are set against it."""
-    rare = [name for name, count in Counter(names).items() if count < len(names) / 4]
+    """All that have one of some words, so that such a word is not fitted within another name.
+
+    Never for a word that half of the pairs have, such as a reflexive that names are set against.
+    """
+    counts = Counter(word for name in names for word in dict.fromkeys(name))
+    rare = [word for word, count in counts.items() if count < len(names) / 4]
     if len(rare) < FEWEST_NAMES:
         return []
-    return [rare[index] for index in rng.permutation(len(rare))[: round(HELD_OUT * len(rare))]]
+    longest = max(map(len, names))
+    chosen = rng.permutation(len(rare))[: max(2, round(HELD_OUT * len(rare) / longest))]
+    distinct = list(dict.fromkeys(names))
+    having = (name for index in chosen for name in distinct if rare[index] in name)
+    return list(dict.fromkeys(having))
 
 
 def _each_for_another(names: Sequence[Tokens], rng: np.random.Generator) -> dict[Tokens, Tokens]:

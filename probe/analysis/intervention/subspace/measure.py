@@ -27,6 +27,7 @@ from probe.results.statistics import counted
 from probe.runs.run import Run
 
 Verdict = Literal["found", "fitted-names-only", "not-found", "cannot-tell"]
+Doubt = Literal["bypassed", "room-for-all", "control"]
 MOST_DIMENSIONS = 32
 """By default."""
 
@@ -55,10 +56,14 @@ class HeldOut:
 class Alignment:
     site: str
     position: int | None
-    """None for each pair's last word that differs, where that varies."""
+    """None for each pair's last word that differs, or its answer's step, where that varies."""
     difference: str
     dimensions: int
     width: int
+    span: int
+    """The dimensions in which the pairs' states differ at all."""
+    whole: float
+    """The share of pairs that follow if the whole site is exchanged."""
     right: float | None
     fitted_pairs: int
     fitted: float
@@ -68,17 +73,29 @@ class Alignment:
 
     @property
     def name(self) -> str:
-        return f"{self.site} at {'the difference' if self.position is None else self.position}"
+        varying = "the answer" if self.site.startswith("decoder/") else "the difference"
+        return f"{self.site} at {varying if self.position is None else self.position}"
+
+    @property
+    def doubt(self) -> Doubt | None:
+        follows = self.new_pairs.followed >= CLEAR_EFFECT
+        if self.whole < CLEAR_EFFECT:
+            # A search can join a copy that nothing reads to a direction that nothing writes.
+            return "bypassed" if follows else None
+        if self.span <= self.dimensions and self.new_names is None:
+            return "room-for-all"
+        scored = filter(None, (self.new_pairs, self.new_names))
+        if follows and any(each.followed >= CLEAR_EFFECT and not each.passes for each in scored):
+            return "control"
+        return None
 
     @property
     def verdict(self) -> Verdict:
-        if self.new_pairs.followed < CLEAR_EFFECT:
-            return "not-found"
-        if not self.new_pairs.passes:
+        if self.doubt:
             return "cannot-tell"
-        if self.new_names is None or self.new_names.passes:
-            return "found"
-        return "fitted-names-only" if self.new_names.followed < CLEAR_EFFECT else "cannot-tell"
+        if not self.new_pairs.passes:
+            return "not-found"
+        return "fitted-names-only" if self.new_names and not self.new_names.passes else "found"
 
 
 def measure(run: Run, options: InterventionOptions) -> list[Alignment]:
@@ -137,7 +154,8 @@ def _alignment(
 ) -> Alignment:
     doing(f"training a subspace of {group.name}")
     rng = np.random.default_rng(seed)
-    design = designed(pairs, np.flatnonzero(in_rows >= 0), rng)
+    reaching = np.flatnonzero(in_rows >= 0)
+    design = designed(pairs, reaching, rng)
     _check_size(design)
     own = Search(model, pairs, group.names, in_rows)
     # The twin can write nothing, so to ask it for whole outputs would be no control at all.
@@ -166,6 +184,8 @@ def _alignment(
         difference=pairs.difference,
         dimensions=dimensions,
         width=group.width,
+        span=own.span(reaching),
+        whole=own.share_following_whole(reaching),
         right=pairs.right,
         fitted_pairs=len(design.fitted) // 2,
         fitted=own.share_following(real, design.fitted, design.donors),
@@ -186,4 +206,8 @@ def _check_size(design: Design) -> None:
 
 
 def summary(found: Sequence[Alignment]) -> dict[str, Any]:
-    return {"subspace": {each.name: {"verdict": each.verdict} | asdict(each) for each in found}}
+    return {"subspace": {each.name: _figures(each) for each in found}}
+
+
+def _figures(found: Alignment) -> dict[str, Any]:
+    return {"verdict": found.verdict, "doubt": found.doubt} | asdict(found)

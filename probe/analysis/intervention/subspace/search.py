@@ -13,6 +13,7 @@ from torch.nn import functional
 
 from probe.analysis.intervention.minimal_pairs import MinimalPairs, partners
 from probe.analysis.intervention.passes import choices_in, logits_for, numbered, vectors_for
+from probe.analysis.intervention.thresholds import ROUNDING
 from probe.errors import NotApplicable
 from probe.models.interface import IGNORED, Model, padded
 from probe.models.sites import At, Edit
@@ -68,6 +69,16 @@ class Search:
         choices = choices_in(self._model, self._swapped(free, rows, donors))
         is_wrong = (choices != self._wanted[rows]) & self._is_scored[rows]
         return float((~is_wrong.reshape(len(rows) // 2, -1).any(axis=1)).mean())
+
+    def share_following_whole(self, rows: np.ndarray) -> float:
+        """With all of the site from the partner itself, which is a patch of the map."""
+        everything = torch.eye(self._vectors.shape[1])
+        return self.share_following(everything, rows, partners(np.arange(len(self._vectors))))
+
+    def span(self, rows: np.ndarray) -> int:
+        """In how many dimensions those inputs' states differ."""
+        vectors = self._vectors[rows]
+        return int(torch.linalg.matrix_rank(vectors - vectors[0], rtol=ROUNDING))
 
     def _swapped(self, free: Tensor, rows: np.ndarray, donors: np.ndarray) -> Tensor:
         basis, given = torch.linalg.qr(free).Q, self._vectors[donors[rows]]

@@ -20,7 +20,9 @@ SERIES = {
 
 def parts(found: Sequence[Alignment]) -> list[Part]:
     rows = [
-        {"Place": each.name, "Dimensions": each.dimensions, "Scored on": kind} | asdict(scored)
+        {"Place": each.name, "Dimensions": each.dimensions, "Scored on": kind}
+        | asdict(scored)
+        | {"Whole site": each.whole}
         for each in found
         for kind, scored in (("new pairs", each.new_pairs), ("held-out names", each.new_names))
         if scored
@@ -37,7 +39,10 @@ def parts(found: Sequence[Alignment]) -> list[Part]:
         "A search can find a subspace in almost anything, so only pairs that it was not trained "
         "on count. The twin's and the wrong logic's subspaces were trained in the same way."
     )
-    shares = "The share of pairs in which a swap gives the predicted outputs in both directions."
+    shares = (
+        "The share of pairs in which a swap gives the predicted outputs in both directions. The "
+        "whole site was exchanged within each of all the pairs."
+    )
     return [
         Chart("subspace", "Swapping a trained subspace", caption, draw, (7, 0.8 + 0.8 * len(rows))),
         Table("subspaces", "The subspace and its controls", shares, frame),

@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 
-from probe.analysis.intervention.minimal_pairs import GIVEN
+from probe.analysis.intervention.minimal_pairs import in_words
 from probe.analysis.intervention.options import InterventionOptions
 from probe.analysis.intervention.subspace.measure import Alignment, HeldOut, Verdict
 from probe.analysis.intervention.subspace.search import BATCH, UPDATES
-from probe.analysis.intervention.tally import tallied
+from probe.analysis.intervention.tally import own_answers, tallied
+from probe.analysis.intervention.thresholds import CLEAR_EFFECT
 from probe.results.rounding import percent
 from probe.results.statistics import counted
 
-VERDICTS: dict[Verdict, str] = {
-    "found": "works on what was held out",
+VERDICTS = {
+    "found": "works on held-out names",
+    "found, no names held out": "works on new pairs, with no names held out,",
     "fitted-names-only": "works for the names that it was trained on, but mostly not for others,",
-    "not-found": "does not work",
-    "cannot-tell": "does too little better than its controls",
+    "not-found": "is not found",
+    "cannot-tell": "may or may not be used",
 }
 
 
@@ -23,8 +25,13 @@ def finding(found: Sequence[Alignment]) -> str:
 
 
 def headline(seeds: Sequence[Sequence[Alignment]]) -> str:
-    verdicts = [(f"the subspace of {a.name}", a.verdict) for found in seeds for a in found]
-    return tallied(verdicts, VERDICTS)
+    return tallied([_tally_entry(each) for found in seeds for each in found], VERDICTS)
+
+
+def _tally_entry(found: Alignment) -> tuple[str, str]:
+    subject = f"a subspace for {in_words(found.difference)} in {found.name}"
+    is_untested = found.verdict == "found" and found.new_names is None
+    return subject, "found, no names held out" if is_untested else found.verdict
 
 
 def description(options: InterventionOptions) -> str:
@@ -40,7 +47,7 @@ def description(options: InterventionOptions) -> str:
 
 
 def _about(found: Alignment) -> str:
-    what = "what the pairs differ in" if found.difference == GIVEN else f"the {found.difference}"
+    what = in_words(found.difference)
     size = f"{found.dimensions} of the {counted(found.width, 'dimension')} of {found.name}"
     openings: dict[Verdict, str] = {
         "found": f"A subspace carries {what}: {size}.",
@@ -49,25 +56,42 @@ def _about(found: Alignment) -> str:
             f"others: {size}."
         ),
         "not-found": f"The search found no subspace that carries {what}, with {size}.",
-        "cannot-tell": (
-            f"Cannot tell whether a subspace carries {what}: with {size}, a control does nearly "
-            "as well."
-        ),
+        "cannot-tell": f"Cannot tell whether a subspace carries {what}, with {size}.",
     }
     sentences = [
         openings[found.verdict],
-        f"Swapping it gives the predicted outputs in {_shares(found.new_pairs, 'new pair')}.",
+        _reason(found),
+        "Swapping the subspace gives the predicted outputs in "
+        f"{_shares(found.new_pairs, 'new pair')}.",
     ]
     if found.new_names:
-        sentences.append(f"With a held-out name, it does in {_shares(found.new_names, 'pair')}.")
+        names = counted(len(found.held_out_names), "name")
+        sentences.append(f"With {names} held out, it does in {_shares(found.new_names, 'pair')}.")
     else:
         sentences.append("There were too few names to hold any out, so new ones are not tested.")
-    if found.right is not None and found.right < 1:
-        sentences.append(
-            "What is predicted is the network's own answer: both outputs are right in "
-            f"{percent(found.right)} of the pairs."
-        )
-    return " ".join(sentences)
+    return " ".join(filter(None, [*sentences, own_answers(found.right)]))
+
+
+def _reason(found: Alignment) -> str:
+    whole = f"the whole site exchanges the answers in {percent(found.whole)} of the pairs"
+    match found.doubt:
+        case "bypassed":
+            return (
+                f"Swapping {whole}, so the search may have made a route that the network does not "
+                "take."
+            )
+        case "room-for-all":
+            return (
+                f"The states there differ in only {counted(found.span, 'dimension')}, so one of "
+                "that size can hold everything; try fewer --dimensions, or a later --position."
+            )
+        case "control":
+            return "It does too little better than a control."
+    if found.verdict != "not-found":
+        return ""
+    if found.whole < CLEAR_EFFECT:
+        return f"Even swapping {whole}; --method map may show a better place."
+    return f"Yet swapping {whole}, so there may be one that the search missed."
 
 
 def _shares(scored: HeldOut, noun: str) -> str:
