@@ -72,10 +72,13 @@ def of_differences(table: StudyTable, claim: Claim, answers: Sequence[Answer]) -
 def of_beside(table: StudyTable, cells: Sequence[TableCell], beside_name: str) -> Table:
     everywhere = Counter(value for cell in cells for value in cell.beside.values())
     values = sorted(dict(everywhere.most_common(MOST_COUNTED)), key=natural)
+    # Rows that measure the same runs in several ways would each repeat the counts.
+    distinct = {tuple(cell.beside): cell for cell in reversed(cells) if cell.beside}
     rows = []
-    for cell in filter(lambda cell: cell.beside, cells):
+    for cell in (cell for cell in cells if distinct.get(tuple(cell.beside)) is cell):
         counts = Counter(cell.beside.values())
-        row = [capitalised(cell.name), *(counts[value] for value in values)]
+        name = cell.name if len(distinct) > 1 else "runs"
+        row = [capitalised(name), *(counts[value] for value in values)]
         rows.append([*row, counts.total()])
     frame = pd.DataFrame(rows, columns=["", *values, "All runs"])
     title = f"The number of runs with each {beside_name}"
