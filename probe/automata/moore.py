@@ -88,8 +88,13 @@ class Moore:
         return states
 
     def answer(self, moves: Sequence[str]) -> str | None:
-        states = self.path(moves)
-        return self.outputs[states[-1]] if moves and len(states) == len(moves) else None
+        state, transitions = 0, self.transitions
+        try:
+            for move in moves:
+                state = transitions[state][move]
+        except KeyError:
+            return None
+        return self.outputs[state] if moves else None
 
     def shortest_inputs(self) -> dict[int, Moves]:
         """For each reachable state, a shortest input that leads to it."""

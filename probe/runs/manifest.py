@@ -4,6 +4,7 @@ import json
 import platform
 from dataclasses import asdict, dataclass, field, fields
 from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -38,7 +39,13 @@ KINDS = {
 
 def library_versions(*libraries: str) -> dict[str, str]:
     own = {"probe": __version__, "python": platform.python_version()}
-    return own | {name: version(name) for name in ("torch", "numpy", *libraries)}
+    return own | {name: _installed(name) for name in ("torch", "numpy", *libraries)}
+
+
+@cache
+def _installed(library: str) -> str:
+    """Each look-up parses the package's whole description."""
+    return version(library)
 
 
 @dataclass(frozen=True)

@@ -48,11 +48,13 @@ class Grammar(Moore):
         """The moves that `tokens` begins with, as far as they are grammatical."""
         moves: list[str] = []
         state = start = 0
+        sizes = range(1, self._longest_move + 1)
         while True:
-            sizes = range(1, self._longest_move + 1)
-            groups = (" ".join(tokens[start : start + size]) for size in sizes)
-            move = next((group for group in groups if group in self.transitions[state]), None)
-            if move is None:
+            for size in sizes:
+                move = " ".join(tokens[start : start + size])
+                if move in self.transitions[state]:
+                    break
+            else:
                 return tuple(moves)
             moves.append(move)
             state = self.transitions[state][move]

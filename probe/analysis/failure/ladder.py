@@ -196,9 +196,9 @@ def _usual(
         votes[kind(item)][given[item.moves]] += 1
 
     def usual(item: Item) -> str | None:
-        counts = votes.get(kind(item))
+        counts = dict(votes.get(kind(item), {}))
         if counts and item.moves in given:  # an item never votes on itself
-            counts = counts - Counter([given[item.moves]])
-        return max(counts, key=counts.__getitem__) if counts else None
+            counts[given[item.moves]] -= 1
+        return max(counts, key=counts.__getitem__) if any(counts.values()) else None
 
     return lambda items: list(map(usual, items))

@@ -53,7 +53,7 @@ class _Fit:
         numbers = {symbol: number for number, symbol in enumerate(self._symbols)}
         self._rows = [[numbers[symbol] for symbol in row] for row, _ in rewritten]
         longest = max(map(len, self._rows))
-        padded = [row + [PADDING] * (longest - len(row)) for row in self._rows]
+        padded = [row + [len(self._symbols)] * (longest - len(row)) for row in self._rows]
         self._columns = np.array(padded).T.copy()  # [steps, inputs]
         self._signs = np.array([contents.sign for _, contents in rewritten])
         self._names = [usual_answer, *sorted(set(evidence.answers) - {usual_answer})]
@@ -114,11 +114,9 @@ class _Fit:
             taken[states[:-1], self._columns, np.arange(len(misfits))] = True
             for state, symbol in np.argwhere(taken[:-1, :-1] @ misfits):
                 rows = taken[state, symbol]
-                variants = np.repeat(table[None], len(targets), axis=0)
-                variants[:, state, symbol] = targets
-                finals = np.zeros((len(targets), rows.sum()), dtype=int)
-                for column in self._columns[:, rows]:
-                    finals = variants[targets[:, None] + 1, finals, column]
+                variants = np.repeat(table[:, None], len(targets), axis=1)
+                variants[state, :, symbol] = targets
+                finals = _finals(variants, self._columns[:, rows])
                 wrong = outputs[finals, self._signs[rows]] != self._answers[rows]
                 errors = wrong @ self._weights[rows]
                 if errors.min() < errors[table[state, symbol] + 1]:
@@ -129,10 +127,10 @@ class _Fit:
 
     def _states(self, table: np.ndarray) -> np.ndarray:
         """[1 + steps, inputs]"""
-        states = [np.zeros(len(self._rows), dtype=int)]
-        for column in self._columns:
-            states.append(table[states[-1], column])
-        return np.array(states)
+        states = np.zeros((1 + len(self._columns), len(self._rows)), dtype=int)
+        for step, column in enumerate(self._columns):
+            states[step + 1] = table.take(states[step] * table.shape[1] + column)
+        return states
 
     def _outputs(self, table: np.ndarray, finals: np.ndarray) -> np.ndarray:
         """[states, signs], by the vote of the inputs that end there."""
@@ -143,6 +141,22 @@ class _Fit:
 
     def _misfits(self, table: np.ndarray, finals: np.ndarray) -> np.ndarray:
         return self._outputs(table, finals)[finals, self._signs] != self._answers
+
+
+def _finals(variants: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """From tables of [states, variants, symbols], each input's last state as [variants, inputs].
+
+    One flat index is several times as quick as three, so a state is kept as where its row begins.
+    """
+    _, count, symbols = variants.shape
+    row_size = count * symbols
+    rows, offsets = variants * row_size, symbols * np.arange(count)[:, None]
+    at = np.zeros((count, columns.shape[1]), dtype=int)
+    for column in columns:
+        at += offsets
+        at += column
+        at = rows.take(at)
+    return at // row_size
 
 
 def _without(table: np.ndarray, state: int, heir: int) -> np.ndarray:

@@ -104,11 +104,14 @@ class Separation:
 
         a is a point's mean distance to the rest of its group, and b to the nearest other group.
         """
+        from scipy.sparse import csr_array
+
         _, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
         if not 1 < len(sizes) < len(codes):
             return np.nan
-        by_group, starts = self._distances[np.argsort(codes)], np.cumsum(sizes) - sizes
-        totals = np.array([each.sum(axis=0) for each in np.split(by_group, starts[1:])]).T
+        # [groups, points]. Its product adds up each group's rows without copying them.
+        members = csr_array((np.ones(len(codes)), np.argsort(codes), np.append(0, sizes.cumsum())))
+        totals = (members @ self._distances).T
         own, companions = (np.arange(len(codes)), codes), sizes[codes] - 1
         within = totals[own] / np.maximum(companions, 1)
         totals[own] = np.inf

@@ -40,6 +40,7 @@ class MultiHeadAttention(nn.Module):
         self.in_proj_bias = nn.Parameter(torch.zeros(3 * hidden))
         self.out_proj = nn.Linear(hidden, hidden)
         nn.init.zeros_(self.out_proj.bias)
+        self._names = [site.name for site in self.sites()]
 
     def sites(self) -> Iterator[Site]:
         for head in range(self.heads):
@@ -63,7 +64,7 @@ class MultiHeadAttention(nn.Module):
         queries = self._projected(states, QUERIES)
         if positions:
             queries = positions.turned(queries, first)
-        if tap and any(tap.wants(site.name) for site in self.sites()):
+        if tap and any(map(tap.wants, self._names)):
             scores = queries @ memory.keys.mT / queries.shape[-1] ** 0.5
             weights = scores.masked_fill(~visible, -torch.inf).softmax(dim=-1)
             mixed = self._shown(weights, visible, tap, first) @ memory.values
@@ -79,7 +80,7 @@ class MultiHeadAttention(nn.Module):
 
     def _shown(self, weights: Tensor, visible: Tensor, tap: Tap, first: int) -> Tensor:
         """An edit cannot give weight to padding, or to a later token that the head cannot see."""
-        names = [site.name for site in self.sites()]
+        names = self._names
         words = slice(1 if self.has_start else 0, None)
         shown = tap.along(dict(zip(names, weights[..., words].unbind(1), strict=True)), first)
         if not any(map(tap.edits, names)):
