@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from helpers import TINY
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import probe
@@ -111,6 +111,7 @@ CELLS = st.lists(st.text("aé01,;\"'|=\\", min_size=1, max_size=3), min_size=1, 
 
 
 @given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=5), st.sampled_from("\t,;"))
+@example([("0", '" ,'), ('a" , b', "1")], ",")
 def test_what_is_written_reads_back(rows, delimiter):
     with tempfile.TemporaryDirectory() as folder:
         with (path := Path(folder, "t.csv")).open("w", newline="", encoding="utf-8") as file:

@@ -93,15 +93,20 @@ def _cells(line: str, delimiter: str) -> list[str]:
     return [found[1].replace('""', '"') if found else cell for cell, found in quoted]
 
 
+def _without_spaces_after_quoted_cells(text: str, delimiter: str) -> str:
+    """Each such cell is matched whole, so that no quote within it is taken for its end."""
+    mark = re.escape(delimiter)
+    cell = rf'(?<![^{mark}\n]) *+"(?:[^"]|"")*+"'
+    return re.sub(rf"({cell})(?: +(?={mark}|$))?", r"\1", text, flags=re.MULTILINE)
+
+
 def _rows(origin: Origin, text: str, delimiter: str) -> Iterator[Row]:
     if delimiter == "\t":
         for number, line in enumerate(text.split("\n"), 1):
             yield Row(number, _cells(line, "\t"))
         return
-    unpadded = re.sub(rf'" +(?={re.escape(delimiter)}|$)', '"', text, flags=re.MULTILINE)
-    reader = csv.reader(
-        io.StringIO(unpadded), delimiter=delimiter, skipinitialspace=True, strict=True
-    )
+    unpadded = io.StringIO(_without_spaces_after_quoted_cells(text, delimiter))
+    reader = csv.reader(unpadded, delimiter=delimiter, skipinitialspace=True, strict=True)
     number = 1
     try:
         for cells in reader:
