@@ -142,18 +142,17 @@ def true_answer(task: Task, moves: Moves) -> str | None:
 def by_length(answers: pd.DataFrame) -> pd.DataFrame:
     """`constant` is the best agreement with the network that one answer gets."""
 
-    def agreement(rows: pd.DataFrame, first: str, second: str) -> float:
-        both = rows[[first, second]].dropna()
-        return float((both[first] == both[second]).mean())
+    def agreement(first: str, second: str) -> pd.Series:
+        both = answers[[first, second, "length"]].dropna()
+        return (both[first] == both[second]).groupby(both["length"]).mean()
 
-    return pd.DataFrame(
-        {
-            "length": length,
-            "inputs": len(rows),
-            "network_machine": agreement(rows, "network", "machine"),
-            "network_task": agreement(rows, "network", "task"),
-            "machine_task": agreement(rows, "machine", "task"),
-            "constant": float(rows["network"].value_counts(normalize=True).max()),
-        }
-        for length, rows in answers.groupby("length")
-    )
+    inputs = answers.groupby("length").size()
+    commonest = answers.groupby(["length", "network"]).size().groupby("length").max()
+    columns = {
+        "inputs": inputs,
+        "network_machine": agreement("network", "machine"),
+        "network_task": agreement("network", "task"),
+        "machine_task": agreement("machine", "task"),
+        "constant": commonest / inputs,
+    }
+    return pd.DataFrame(columns, index=inputs.index).reset_index()
