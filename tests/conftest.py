@@ -1,3 +1,6 @@
+"""pytest's own process loads this before it starts the workers, so it imports nothing slow."""
+
+import compileall
 import gc
 import json
 import os
@@ -5,9 +8,8 @@ import subprocess
 import sys
 from dataclasses import dataclass
 
-import handbuilt
+import pictures
 import pytest
-import torch
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
@@ -20,17 +22,21 @@ settings.load_profile("seeded")
 # Two workers share two cores, where a library's spare threads only spin. The variables reach the
 # libraries that load later, and the processes that tests start.
 for variable in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-    os.environ.setdefault(variable, "1")
+    os.environ[variable] = "1"
 threadpool_limits(1)
-torch.set_num_threads(1)
 
 gc.set_threshold(20_000)  # a full collection goes over every object of every library
 
-FIRST_FILES = ("test_examples.py", "test_verdicts.py", "test_sweeps.py", "test_browser.py")
+FIRST_FILES = (
+    *("test_verdicts.py", "test_examples.py", "test_browser.py"),
+    *("test_sweeps.py", "test_reports.py", "test_model_checks.py"),
+)
 """The slowest, so that neither worker is left alone with one of them at the end."""
 
 
 def pytest_configure(config):
+    # Where Python is told to keep no bytecode, each process that a test starts would compile probe.
+    compileall.compile_dir(probe.__path__[0], quiet=2)
     config.option.loadscopereorder = False  # xdist would leave files of a few slow tests till last
 
 
@@ -45,6 +51,22 @@ def pytest_collection_finish():
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def with_borrowed_pictures():
+    with pictures.borrowed():
+        yield
+
+
+@pytest.fixture
+def with_a_narrow_search(monkeypatch):
+    """For a test that needs some machine, and not every chance to find a fault in it."""
+    for name in ("MOVES_AT_A_STEP", "COSTLY_MOVES_AT_A_STEP"):
+        monkeypatch.setattr(f"probe.analysis.fsa.search.covering.{name}", 128)
+    monkeypatch.setattr("probe.analysis.fsa.search.covering.FEWEST_KEPT", 16)
+    monkeypatch.setattr("probe.analysis.fsa.search.whole.RANDOM_INPUTS", 400)
+    monkeypatch.setattr("probe.analysis.fsa.agreement.FRESH_INPUTS", 300)
 
 
 @dataclass
@@ -90,16 +112,22 @@ def spawn():
 
 @pytest.fixture(scope="session")
 def exact(tmp_path_factory):
+    import handbuilt
+
     return handbuilt.exact(tmp_path_factory.mktemp("exact"))
 
 
 @pytest.fixture(scope="session")
 def leaky(tmp_path_factory):
+    import handbuilt
+
     return handbuilt.exact(tmp_path_factory.mktemp("leaky"), leak=0.05)
 
 
 @pytest.fixture(scope="session")
 def pointer(tmp_path_factory):
+    import handbuilt
+
     return handbuilt.pointer(tmp_path_factory.mktemp("pointer"))
 
 

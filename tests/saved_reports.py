@@ -1,12 +1,15 @@
 """Reports that are made once, for the tests of exports and those in a browser."""
 
+import os
 import random
 import shutil
 from functools import wraps
 from pathlib import Path
 
 import pandas as pd
+import pictures
 import pytest
+from filelock import FileLock
 from helpers import HOSTILE, hostile_run
 
 import probe
@@ -36,14 +39,29 @@ def made_once(make):
     return get
 
 
-@made_once
+def saved_once(save):
+    """Saved with real pictures, by whichever worker asks first. It gives the page's path."""
+
+    @wraps(save)
+    def get(factory):
+        own = factory.getbasetemp()
+        note = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / f"{save.__name__}.txt"
+        with FileLock(note.with_suffix(".lock")), pictures.real():
+            if not note.exists():
+                note.write_text(str(save(factory)))
+            return Path(note.read_text())
+
+    return get
+
+
+@saved_once
 def hostile(factory):
     """Every analysis, of a network whose tokens are markup."""
     folder = factory.mktemp("hostile")
     return probe.report(hostile_run(folder)).save(folder / "report")
 
 
-@made_once
+@saved_once
 def study(factory):
     folder = factory.mktemp("study")
     for path in Path(__file__).parents[1].glob("reports/weight-decay/*.csv"):
@@ -68,7 +86,7 @@ def compared(factory):
         return runs, probe.report(runs, compare="weight-decay", details=1)
 
 
-@made_once
+@saved_once
 def awkward_tables(factory):
     """Tables of every shape, and text of every length."""
     rng = random.Random(0)

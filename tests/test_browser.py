@@ -2,6 +2,7 @@ import re
 import shutil
 from pathlib import Path
 
+import pictures
 import pytest
 import saved_reports
 from helpers import HOSTILE
@@ -25,6 +26,12 @@ CHROMIUM = next(
 )
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH for the browser tests")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+@pytest.fixture(autouse=True, scope="module")
+def with_real_pictures():
+    with pictures.real():
+        yield
 
 
 @pytest.fixture(scope="module")

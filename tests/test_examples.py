@@ -29,6 +29,12 @@ PRINTS = {
     "encoded_or_copied.py": "her median rank as subject",
 }
 ONE_SEED = ("why_it_attends.py", "binding_without_attention.py", "encoded_or_copied.py")
+SHORTER = {
+    "fsa": {"max_length": 30, "walks": 100},
+    "dynamics": {"max_length": 40, "loops": 10},
+    "memory": {"max_depth": 12},
+    "failure": {"count": 100},
+}
 
 
 def python_in(page):
@@ -69,9 +75,13 @@ def small_writer(experiment, train):
 
 
 @pytest.mark.parametrize("script", sorted(path.name for path in ROOT.glob("analyses/*.py")))
+@pytest.mark.usefixtures("with_a_narrow_search")
 def test_a_worked_analysis_runs(script, monkeypatch, capsys, trained, pointer):
     """With small networks in place of those that take minutes to train, and no reports drawn."""
-    train = probe.train
+    train, analyze = probe.train, probe.analyze
+
+    def briefly(name, runs, **options):
+        return analyze(name, runs, **SHORTER.get(name, {}) | options)
 
     def quickly(task=None, **settings):
         match script:
@@ -89,6 +99,7 @@ def test_a_worked_analysis_runs(script, monkeypatch, capsys, trained, pointer):
         return train(task, **settings | smaller | {"hidden": 16, "epochs": 2})
 
     monkeypatch.setattr(probe, "train", quickly, raising=False)
+    monkeypatch.setattr(probe, "analyze", briefly, raising=False)
     monkeypatch.setattr(probe.Result, "save", lambda result, folder: folder)
     monkeypatch.setattr(search, "UPDATES", 5)
     monkeypatch.setattr(sys, "argv", [script, "1" if script in ONE_SEED else "2"])

@@ -66,6 +66,7 @@ def test_an_answer_needs_the_network_and_not_the_task(cli, mine):
     assert cli("predict", "run", "a b", "--json").json["predictions"][0]["output"] in ("yes", "no")
 
 
+@pytest.mark.usefixtures("with_a_narrow_search")
 def test_a_task_with_no_grammar_of_its_own_gives_its_machine():
     run = probe.train(own_code.HasLetter, cell="gru", hidden=8, epochs=10, learning_rate=0.02)
     (machine,) = probe.analyze("fsa", run).machines
@@ -315,6 +316,7 @@ def test_a_faulty_family_or_cell_is_refused_before_training(settings, message, n
     assert not list(Path().glob("checkpoints/*"))
 
 
+@pytest.mark.usefixtures("with_a_narrow_search")
 def test_a_users_cell_is_compared_with_a_built_in_one():
     def lstm(inputs, outputs, hidden):
         return own_code.Transformer(inputs, outputs, hidden)
@@ -355,6 +357,7 @@ def test_an_analysis_has_its_own_words_and_parts_and_is_blamed_for_its_errors(ex
             probe.analyze(faulty, exact)
 
 
+@pytest.mark.usefixtures("with_a_narrow_search")
 def test_plugins_go_by_their_names_and_their_runs_need_no_flag(cli, monkeypatch):
     folder = install_plugins(monkeypatch, letter="HasLetter", gated="GATED", amount="SIZE")
     assert "How much data was there?" in cli("analyze", "--help").out

@@ -104,7 +104,7 @@ def test_the_analogy_holds_for_additive_encodings_and_not_for_random_ones():
 def test_umap_draws_the_path_and_changes_no_measurement(trained, monkeypatch):
     # For so few points, UMAP is quicker run than compiled.
     monkeypatch.setattr("numba.config.DISABLE_JIT", True)
-    options = {"text": "Ann's child", "variable": "depth", "part": "cell"}
+    options = {"text": "Ann's child", "variable": "depth", "part": "cell", "sample": 60}
     result = probe.analyze("geometry", trained, umap=True, **options)
     (axes,) = result.figures["by-depth"].axes
     assert axes.get_xlabel() == "UMAP 1" and len(axes.collections) == 3

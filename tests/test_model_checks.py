@@ -73,7 +73,8 @@ def test_a_trained_network_passes_and_every_site_reaches_its_answer(kind):
 
 
 @pytest.mark.parametrize("kind", WRAPPED)
-def test_a_wrapped_module_passes(kind):
+def test_a_wrapped_module_passes(kind, monkeypatch):
+    monkeypatch.setattr("probe.models.checks.MOST_LENGTHS", 3)  # each takes a pass of its own
     run = modules.wrapped(modules.made(kind))
     assert run.sites and probe.check(run) == UNREACHED.get(kind, [])
 

@@ -1,6 +1,5 @@
 """Probe replaces only what it can show that it wrote."""
 
-import io
 import json
 import os
 import random
@@ -13,8 +12,6 @@ import psutil
 import pytest
 import torch
 from helpers import TINY, contents
-from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 import probe
 from probe import ProbeError
@@ -34,24 +31,6 @@ def plant(*names, text="mine"):
         Path(name).write_text(text)
 
 
-@pytest.fixture(autouse=True, scope="module")
-def one_picture_for_every_chart():
-    """Here it matters which files are written, and not what they show. Drawing is slow."""
-    savefig, pictures = Figure.savefig, {}
-
-    def save_the_first(figure, buffer, format, **options):
-        if format not in pictures:
-            pictures[format] = io.BytesIO()
-            savefig(figure, pictures[format], format=format, **options)
-        buffer.write(pictures[format].getvalue())
-
-    with (
-        mock.patch.object(Figure, "savefig", save_the_first),
-        mock.patch.object(ConstrainedLayoutEngine, "execute"),
-    ):
-        yield
-
-
 @pytest.fixture
 def run(exact):
     return shutil.copytree(exact.path, Path("run"))
@@ -64,8 +43,7 @@ def refused(cli, monkeypatch):
     def check(name, *command):
         before = contents(Path())
         with monkeypatch.context() as patch:
-            for work in ("one_analysis", "every_analysis"):
-                patch.setattr(f"probe.analysis.driver.documents.{work}", None)
+            patch.setattr("probe.analysis.driver.documents.measure_runs", None)
             patch.setattr("probe.analysis.evaluation.items.evaluate", None)
             patch.setattr(Trainer, "run_epoch", None)
             assert str(Path(name)) in cli(*command, status=2).err

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 import handbuilt
 import pandas as pd
+import pictures
 import pytest
 import saved_reports
 from helpers import HOSTILE
@@ -23,6 +24,7 @@ def hostile_report(tmp_path_factory):
     return saved_reports.hostile(tmp_path_factory).parent
 
 
+@pytest.mark.usefixtures("with_a_narrow_search")
 def test_a_report_has_every_analysis_that_applies_and_says_why_not_the_others(exact, cli):
     data = cli("report", exact.path, "--out", "out", "--json").json
     done = [each["analysis"] for each in data["analyses"]]
@@ -70,6 +72,7 @@ def test_conditions_are_compared_by_seed_and_methods_tell_what_was_used(tmp_path
     assert "L2 weight decay 0.5, batches of at most 1, at most 2 epochs" in result._repr_html_()
 
 
+@pytest.mark.usefixtures("with_a_narrow_search")
 def test_fifty_runs_make_a_small_report_that_leads_with_the_summary():
     runs = [handbuilt.exact(Path(f"runs/{seed}"), seed=seed, states=False) for seed in range(50)]
     result = probe.analyze("fsa", runs, max_length=8, walks=10, proof_budget=0, details=2)
@@ -106,6 +109,7 @@ def test_users_tokens_stay_text(hostile_report):
     assert all(path.parent.parent == hostile_report for path in hostile_report.rglob("*.pdf"))
 
 
+@pictures.real()
 def test_a_label_is_drawn_as_it_is(exact):
     variable = {"../$x_$": lambda prefix: "_odd" if len(prefix) % 2 else "$\\nope$"}
     result = probe.analyze("geometry", exact, variable=variable)

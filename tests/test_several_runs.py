@@ -77,7 +77,7 @@ def test_each_run_is_labelled_at_its_own_epoch(kept, epochs, accuracy_only):
     runs = [probe.load(run.path, epoch=n) for run, n in zip([kept[0], *kept], epochs, strict=True)]
     result = probe.report(runs)
     page = html.unescape(html.unescape(result._repr_html_()))
-    assert "after epoch" not in page
+    assert ", after epoch" not in page  # as its subject has it where all are at one epoch
     assert [group["label"] for group in result.groups] == [
         run.label + (f" epoch={run.epoch}" if run.epoch else "") for run in runs
     ]
