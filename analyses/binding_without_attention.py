@@ -57,8 +57,10 @@ def figures(run: probe.Run) -> dict[str, float]:
         # Which codes does the encoder itself change, when it is given another subject?
         change = last_states(run, changed) - last_states(run, before)
         both = np.column_stack([shift.ravel() for shift in shifts.values()])
-        for role, amount in zip(shifts, np.linalg.lstsq(both, change.ravel())[0], strict=True):
+        amounts, (unexplained,), _, _ = np.linalg.lstsq(both, change.ravel())
+        for role, amount in zip(shifts, amounts, strict=True):
             found[f"X V {kind}: holds this much of X's {role} code"] = amount
+        found[f"X V {kind}: the share that they explain"] = 1 - unexplained / (change**2).sum()
         follows = (new == written(run, before, shifts["subject"]).T).mean(axis=1)
         found[f"X V {kind}, given Y's subject code: writes Y as subject"] = follows[0]
         found[f"X V {kind}, given Y's subject code: writes Y as object"] = follows[1]

@@ -51,10 +51,11 @@ def figures(run: probe.Run) -> dict[str, float]:
         "writes her as object, for another name": np.mean(argument[is_named] == "alice"),
     }
 
-    # Is she there at all?
+    # Is she lost?
     asked = {"method": "erasure", "variable": is_alice, "input": alices + hosts}
     (erasure,) = probe.analyze("intervention", run, **asked).runs[0]["erasure"].values()
     found["a classifier tells her sentences from others"] = erasure["before"]["decoded"]
+    found["a guess does"] = erasure["guessed"]
 
     # Is she there as others are? Each name is known here from intransitive sentences alone.
     states, subjects = last_states(run, train), np.array([words[0] for words in train])

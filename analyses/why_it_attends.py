@@ -39,9 +39,9 @@ def attention(run: probe.Run, sentences: Sentences, edits: list[probe.Edit]) -> 
     return torch.cat(seen)
 
 
-def weights_on_subject(run: probe.Run) -> dict[str, float]:
-    inputs = sorted(each.input for name in ("train", "withheld") for each in run.splits[name])
-    reflexives = [list(words) for words in inputs if words[-1] == "herself"]
+def conditions(run: probe.Run) -> dict[str, torch.Tensor]:
+    inputs = sorted(list(each.input) for each in run.splits["train"])
+    reflexives = [words for words in inputs if words[-1] == "herself"]
     women = sorted({who for who, _, _ in reflexives})
     other = dict(zip(women, women[1:] + women[:1], strict=True))
     named = [[who, verb, other[who]] for who, verb, _ in reflexives]
@@ -50,16 +50,21 @@ def weights_on_subject(run: probe.Run) -> dict[str, float]:
         places = {QUERY: query, OBJECT_KEY: key, END_KEY: end}
         edits = [patch(run, *place, kinds[kind]) for place, kind in places.items()]
         label = f"query: {query}, object's key: {key}, end's key: {end}"
-        found[label] = attention(run, reflexives, edits)[:, 0]
+        found[label] = attention(run, reflexives, edits)
     # A query that asked for the name just written would miss the subject here.
     of_others = [[other[who], verb, word] for who, verb, word in reflexives]
     edits = [patch(run, *QUERY, of_others)]
-    found["query: another subject's"] = attention(run, reflexives, edits)[:, 0]
-    subject, verb, _, end = attention(run, named, []).T
-    found["X V Y, of the weight that Y leaves"] = subject / (subject + verb + end)
-    alices = [words for words in reflexives if words[0] == "alice"]
-    found["alice V herself, unpatched"] = attention(run, alices, [])[:, 0]
-    return {label: float(weights.mean()) for label, weights in found.items()}
+    found["query: another subject's"] = attention(run, reflexives, edits)
+    left = attention(run, named, []).index_fill(1, torch.tensor(OBJECT_KEY[1]), 0)
+    found["X V Y, of the weight that Y leaves"] = left / left.sum(dim=1, keepdim=True)
+    alices = [list(each.input) for each in run.splits["reflexive"]]
+    found["alice V herself, unpatched"] = attention(run, alices, [])
+    return found
+
+
+def on_subject(weights: torch.Tensor) -> str:
+    is_most = weights.argmax(dim=1) == 0
+    return f"{weights[:, 0].mean():.2f} ({is_most.float().mean():.0%})"
 
 
 seeds = range(int(sys.argv[1]) if len(sys.argv) > 1 else 3)
@@ -67,9 +72,12 @@ task, folder = probe.Reflexive(experiment="4a"), "checkpoints/binding/4a-srn-mul
 settings = {"cell": "srn", "attention": "multiplicative", "record": False, "resume": True}
 runs = [probe.train(task, seed=seed, out=f"{folder}-{seed}", **settings) for seed in seeds]
 
-print("The weight on the subject, as the argument is written:")
-table = pd.DataFrame({f"seed {run.seed}": weights_on_subject(run) for run in runs})
-print(table.round(2).to_string())
+print("The mean weight on the subject (and how often it is the most), as the argument is written:")
+table = {
+    f"seed {run.seed}": {label: on_subject(each) for label, each in conditions(run).items()}
+    for run in runs
+}
+print(pd.DataFrame(table).to_string())
 result = probe.analyze("intervention", runs, method="map", pairs=60)
 for run, found in zip(runs, result.runs, strict=True):
     patches = pd.DataFrame(found["map"]["object"]["patches"]).set_index(["site", "position"])
