@@ -25,7 +25,7 @@ PRINTS = {
     "why_it_drifts.py": "loops followed",
     "language_model.py": "follows the task's own 4-state machine",
     "why_it_attends.py": "with a reflexive's attention, X V Y gives X in 100%",
-    "binding_without_attention.py": "Swapping it gives the predicted outputs",
+    "binding_without_attention.py": "Seed 0: told that it wrote Y for X, it repeats Y in",
     "encoded_or_copied.py": "her median rank as subject",
 }
 ONE_SEED = ("why_it_attends.py", "binding_without_attention.py", "encoded_or_copied.py")
