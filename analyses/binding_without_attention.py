@@ -66,10 +66,10 @@ def figures(run: probe.Run) -> dict[str, float]:
         found[f"X V {kind}, given Y's subject code: writes Y as object"] = follows[1]
 
     to_alice = codes["subject"].loc["alice"].values - codes["subject"].loc[old].values
-    argument = written(run, reflexives, to_alice)[:, 1]
-    found["X V herself, given Alice's subject code: writes her as object"] = np.mean(
-        argument == "alice"
-    )
+    held = found["X V herself: holds this much of X's subject code"]
+    for how, times in {"once": 1, "as strongly": held}.items():
+        is_alice = written(run, reflexives, times * to_alice)[:, 1] == "alice"
+        found[f"X V herself, given Alice's subject code {how}: writes her"] = is_alice.mean()
     found["alice V herself: right"] = run.accuracy["reflexive"]
     objects = [list(each.input) for each in run.splits["object"] if each.input[0] != "alice"]
     subject, argument = written(run, objects).T

@@ -61,8 +61,12 @@ def figures(run: probe.Run) -> dict[str, float]:
     states, subjects = last_states(run, train), np.array([words[0] for words in train])
     is_short = np.array([len(words) == 2 for words in train])
     code = {name: states[is_short & (subjects == name)].mean(axis=0) for name in set(subjects)}
+    names = ["alice", *sorted(set(subjects) - {"alice"})[:OTHERS]]
+    centre = np.mean(list(code.values()), axis=0)
+    size = {name: np.linalg.norm(code[name] - centre) for name in names}
+    usual_size = np.mean([size[name] for name in names[1:]])
     rows = []
-    for name in ["alice", *sorted(set(subjects) - {"alice"})[:OTHERS]]:
+    for name in names:
         unseen = ~is_short & (subjects == name)
         reader = RidgeClassifier(class_weight="balanced").fit(states[~unseen], subjects[~unseen])
         read = reader.predict(last_states(run, alices) if name == "alice" else states[unseen])
@@ -72,7 +76,12 @@ def figures(run: probe.Run) -> dict[str, float]:
         for times in (1, 4):
             label = f"written as subject, given {times} × that code"
             row[label] = np.mean(written(run, others, times * shifts)[:, 0] == name)
-        rows.append(row)
+        # Is her code just too weak? Give her the others' size, and them hers.
+        other_size = usual_size if name == "alice" else size["alice"]
+        resized = shifts + (other_size / size[name] - 1) * (code[name] - centre)
+        is_written = written(run, others, resized)[:, 0] == name
+        row["written as subject, with the sizes exchanged"] = is_written.mean()
+        rows.append(row | {"size of that code": size[name]})
     for label, shares in pd.DataFrame(rows).items():
         found |= {f"{label}: Alice": shares[0], f"{label}: others": shares[1:].mean()}
 
