@@ -3,7 +3,8 @@ import math
 import pytest
 from scipy import stats
 
-from probe.results.statistics import Estimate, difference, joined, unpaired_difference
+from probe.results.statistics import Estimate, difference, unpaired_difference
+from probe.results.wording import joined
 
 FIRST, SECOND = {0: 0.1, 1: 0.5, 2: 0.9, 3: 0.4}, {3: 0.55, 2: 1.0, 1: 0.6, 0: 0.3}
 

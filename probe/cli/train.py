@@ -9,7 +9,8 @@ from probe.cli import common
 from probe.errors import log
 from probe.models.architecture import Architecture
 from probe.results.rounding import decimal
-from probe.results.statistics import counted, words
+from probe.results.statistics import words
+from probe.results.wording import counted
 from probe.runs.run import Run
 from probe.settings import refuse_taken_names
 from probe.tasks import TASKS, Language

@@ -1,7 +1,6 @@
 """Statistics over seeds. Intervals are 95%, and Student's t unless said otherwise."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -126,26 +125,3 @@ def words(value: Any, written: Writer = decimal) -> str:
     if isinstance(value, float):
         return written(value)
     return value.text(written) if isinstance(value, Estimate) else str(value)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def all_of(count: int) -> str:
-    """Of two or more."""
-    return "both" if count == 2 else f"all {count}"
-
-
-def joined(items: Iterable[object], conjunction: str = "and") -> str:
-    """As a sentence lists them: a, b and c."""
-    texts = [str(item) for item in items]
-    if len(texts) < 2:
-        return "".join(texts)
-    return f"{', '.join(texts[:-1])} {conjunction} {texts[-1]}"
-
-
-def with_article(text: str) -> str:
-    """For text that begins with a number: an 8-state machine, but a 9-state one."""
-    begins_with_vowel = re.match(r"8|1[18](?!\d)", text)
-    return f"an {text}" if begins_with_vowel else f"a {text}"

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from probe.errors import listing
 from probe.results.rounding import decimal
-from probe.results.statistics import counted
+from probe.results.wording import counted
 from probe.sweeps.answers import Answer
 from probe.sweeps.cells import Results, is_among
 from probe.sweeps.findings import Finding

@@ -7,11 +7,11 @@ from dataclasses import asdict, dataclass
 from typing import Any, get_args
 
 from probe.results.rounding import decimal
-from probe.results.statistics import counted
+from probe.results.wording import counted, joined
 from probe.sweeps.answers import Answer, Reply
 from probe.sweeps.cells import Standing, TableCell
 from probe.sweeps.claims import Claim
-from probe.sweeps.naming import ROW, capitalised, joined, setting_in_words
+from probe.sweeps.naming import ROW, capitalised, setting_in_words
 
 MOST_NAMED = 6
 """Settings with one answer. More are only counted."""

@@ -9,11 +9,12 @@ import pandas as pd
 
 from probe.results.figures import natural
 from probe.results.parts import Table
+from probe.results.wording import joined
 from probe.sweeps.answers import Answer
 from probe.sweeps.cells import TableCell, by_row
 from probe.sweeps.claims import Claim
 from probe.sweeps.layout import StudyTable, crossed
-from probe.sweeps.naming import ROW, capitalised, joined, settings_in_words
+from probe.sweeps.naming import ROW, capitalised, settings_in_words
 
 MOST_COUNTED = 12
 """A column with more values than this is no verdict, and the rest count only under “All runs”."""

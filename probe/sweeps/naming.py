@@ -1,6 +1,6 @@
 """Settings and columns of `results.csv`, as a reader would say them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 ROW = "row"
@@ -73,8 +73,3 @@ def measure_in_words(measure: str, names: Mapping[str, str]) -> str:
 
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def joined(items: Iterable[str]) -> str:
-    *others, last = items
-    return f"{', '.join(others)} and {last}" if others else last

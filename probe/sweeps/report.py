@@ -8,7 +8,7 @@ import pandas as pd
 
 from probe.results.document import Chapter, Document
 from probe.results.parts import Part, Section, Table
-from probe.results.statistics import counted
+from probe.results.wording import counted
 from probe.runs.manifest import library_versions
 from probe.sweeps import caveats, charts, findings, frames
 from probe.sweeps.answers import (

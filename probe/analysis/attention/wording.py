@@ -12,7 +12,8 @@ from probe.analysis.attention.heads import NOTICEABLE, HeadScores, head_name
 from probe.analysis.attention.measure import AttentionMeasures, AttentionOptions
 from probe.analysis.tools.phrases import interval_of
 from probe.results.rounding import decimal, percent
-from probe.results.statistics import Estimate, all_of, joined
+from probe.results.statistics import Estimate
+from probe.results.wording import all_of, joined
 
 MOST_NAMED = 3
 FEWEST_TO_CORRELATE = 5

@@ -10,7 +10,8 @@ from probe.analysis.attribution.scores import NEGLIGIBLE, Attribution
 from probe.analysis.tools.phrases import interval_of
 from probe.analysis.tools.substitution import MOST_SUBSTITUTES
 from probe.results.rounding import percent
-from probe.results.statistics import Estimate, counted
+from probe.results.statistics import Estimate
+from probe.results.wording import counted
 
 LARGE_ERROR = 0.05
 STANDS_OUT = 2

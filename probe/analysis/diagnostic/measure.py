@@ -17,7 +17,7 @@ from probe.errors import NotApplicable
 from probe.models.sites import Side, Sites
 from probe.recording.capture import Keep
 from probe.recording.trace import Trace
-from probe.results.statistics import joined
+from probe.results.wording import joined
 from probe.runs.run import Run
 from probe.tasks.base import Example
 

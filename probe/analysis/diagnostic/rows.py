@@ -14,7 +14,7 @@ from probe.analysis.tools.points import first_of_each, prefixes
 from probe.errors import NotApplicable
 from probe.models.sites import Side
 from probe.recording.trace import Trace
-from probe.results.statistics import counted
+from probe.results.wording import counted
 from probe.tasks.base import Tokens
 
 FEWEST_EXAMPLES = 20

@@ -11,7 +11,8 @@ from probe.analysis.tools.phrases import interval_of
 from probe.analysis.tools.variables import StateOptions
 from probe.errors import listing
 from probe.results.rounding import decimal
-from probe.results.statistics import Estimate, all_of, counted, joined
+from probe.results.statistics import Estimate
+from probe.results.wording import all_of, counted, joined
 
 MOST_IN_FULL = 3
 """With more variables than this, a finding leaves their scores to the tables."""

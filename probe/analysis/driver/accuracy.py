@@ -10,7 +10,7 @@ from probe.analysis.tools.phrases import interval_of
 from probe.results.document import Chapter
 from probe.results.parts import Section, Table
 from probe.results.rounding import decimal
-from probe.results.statistics import joined
+from probe.results.wording import joined
 from probe.runs.run import Run
 
 METHOD = "An answer was counted right only if every token was."

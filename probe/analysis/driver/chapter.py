@@ -10,7 +10,7 @@ from probe.analysis.driver.measuring import Measured, rows_of
 from probe.errors import listing
 from probe.results.document import Chapter
 from probe.results.parts import Part, Section
-from probe.results.statistics import counted
+from probe.results.wording import counted
 from probe.runs.run import Run
 
 MOST_CONDITIONS_AT_LENGTH = 2

@@ -14,7 +14,8 @@ from probe.hashes import digest
 from probe.results.document import Chapter
 from probe.results.parts import Section, Table
 from probe.results.rounding import decimal
-from probe.results.statistics import counted, difference, pair_up, unpaired_difference, words
+from probe.results.statistics import difference, pair_up, unpaired_difference, words
+from probe.results.wording import counted
 from probe.runs.run import Run
 
 LEADING_MEASURES = ("test accuracy", "withheld accuracy", "test_surprisal")

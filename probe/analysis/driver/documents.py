@@ -18,7 +18,7 @@ from probe.analysis.tools.naming import AnyAnalysis, known_analyses, load_analys
 from probe.analysis.tools.sharing import sharing
 from probe.errors import NotApplicable, ProbeError, listing, log
 from probe.results.document import Chapter, Document
-from probe.results.statistics import counted
+from probe.results.wording import counted
 from probe.runs.manifest import library_versions
 from probe.runs.run import Run
 

@@ -10,7 +10,8 @@ from probe.analysis.driver.groups import condition_of, grouped, run_names
 from probe.results.document import flattened
 from probe.results.parts import Table
 from probe.results.rounding import Writer, decimal, on_any_scale
-from probe.results.statistics import Estimate, counted, summarise, words
+from probe.results.statistics import Estimate, summarise, words
+from probe.results.wording import counted
 from probe.runs.run import Run
 
 MOST_ROWS_UNFOLDED = 12

@@ -8,7 +8,7 @@ from probe.models.adapter.wrapping import Wrapping
 from probe.models.architecture import TRANSFORMER
 from probe.models.designs import as_design
 from probe.models.family import Family
-from probe.results.statistics import counted
+from probe.results.wording import counted
 from probe.runs.run import Run
 
 

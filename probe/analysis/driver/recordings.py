@@ -11,7 +11,7 @@ from probe.models.compute import computing
 from probe.recording.alone import Recording
 from probe.results.document import Chapter, Document
 from probe.results.parts import Section
-from probe.results.statistics import counted
+from probe.results.wording import counted
 from probe.runs.manifest import library_versions
 
 NEEDS_THE_MODEL = (

@@ -26,7 +26,7 @@ from probe.analysis.dynamics.verdict import (
 )
 from probe.analysis.fsa.wording import quoted
 from probe.results.rounding import decimal, percent
-from probe.results.statistics import counted, joined
+from probe.results.wording import counted, joined
 
 MOST_UNITS_NAMED = 4
 MUCH_SHORTER = 0.75

@@ -9,7 +9,7 @@ import pandas as pd
 from probe.analysis.failure.mistakes import Mistakes, Written, kinds_of, right_among
 from probe.results import figures
 from probe.results.parts import Chart, Part, Table
-from probe.results.statistics import counted
+from probe.results.wording import counted
 
 EXAMPLES_OF_EACH = 3
 MOST_REPLACEMENTS = 10

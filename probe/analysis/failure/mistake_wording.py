@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from probe.analysis.failure.mistakes import Mistakes, kinds_of, right_among
 from probe.analysis.tools.phrases import interval_of
 from probe.results.rounding import percent
-from probe.results.statistics import Estimate, counted, joined
+from probe.results.statistics import Estimate
+from probe.results.wording import counted, joined
 
 
 def finding(found: Mistakes) -> str:

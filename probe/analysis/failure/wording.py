@@ -10,7 +10,8 @@ from probe.analysis.failure.measure import Explained, Failure, FailureOptions
 from probe.analysis.failure.rungs import ENOUGH, SIGNIFICANT, Rung
 from probe.analysis.tools.phrases import interval_of
 from probe.results.rounding import decimal, percent
-from probe.results.statistics import Estimate, counted, joined
+from probe.results.statistics import Estimate
+from probe.results.wording import counted, joined
 
 STRATEGIES: dict[Explained, str] = {
     "compositional": "gives the true answer",

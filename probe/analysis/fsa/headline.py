@@ -7,7 +7,8 @@ from probe.analysis.fsa.measure import DECAYED, Fsa
 from probe.analysis.fsa.wording import disagreement
 from probe.analysis.tools.phrases import interval_of
 from probe.results.rounding import percent
-from probe.results.statistics import Estimate, all_of, counted, joined
+from probe.results.statistics import Estimate
+from probe.results.wording import all_of, counted, joined
 
 IN_BRIEF = {
     "holds": "{} kept to a small machine on every input that was tried",

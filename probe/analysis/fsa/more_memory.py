@@ -7,7 +7,7 @@ from probe.analysis.fsa.search.loops import run_pairs
 from probe.analysis.fsa.search.whole import Stream, WitnessSearch
 from probe.analysis.fsa.stepper import NONE
 from probe.automata.moore import Moore
-from probe.results.statistics import with_article
+from probe.results.wording import with_article
 
 COUNTER_SHARE = 0.25
 """A network that is right on more of its disagreements knows something that the machine lacks."""

@@ -14,7 +14,8 @@ from probe.analysis.fsa.next_token import views as next_token
 from probe.automata.moore import Moore
 from probe.results import figures
 from probe.results.parts import Chart, Drawing, Machines, Part, Table
-from probe.results.statistics import counted, words
+from probe.results.statistics import words
+from probe.results.wording import counted
 
 MOST_STATES_IN_REPORT = 300
 MOST_MOVES_IN_A_LABEL = 3

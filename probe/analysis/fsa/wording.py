@@ -7,7 +7,7 @@ from probe.analysis.fsa.verdict import Examination
 from probe.automata.moore import Moore, Moves
 from probe.proofs.verification import NO_TRUE_MACHINE, OTHER_INPUTS, WEIGHTS_ALONE
 from probe.results.rounding import percent
-from probe.results.statistics import with_article
+from probe.results.wording import with_article
 
 LONGEST_QUOTED = 12
 NOT_PROVED = "It is not proved for every length, which is no evidence of a fault: {}."

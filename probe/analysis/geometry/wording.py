@@ -15,7 +15,8 @@ from probe.analysis.geometry.conjectures import Nearness
 from probe.analysis.geometry.measure import Geometry, GeometryOptions
 from probe.analysis.tools.phrases import interval_of
 from probe.results.rounding import decimal, percent
-from probe.results.statistics import Estimate, all_of, joined
+from probe.results.statistics import Estimate
+from probe.results.wording import all_of, joined
 
 AS_WELL = 0.05
 """The untrained network does as well if its share is no further behind than this."""

@@ -18,7 +18,7 @@ from probe.analysis.tools.substitution import substituted
 from probe.errors import NotApplicable, ProbeError
 from probe.models.interface import Model
 from probe.models.sites import Edit
-from probe.results.statistics import counted
+from probe.results.wording import counted
 from probe.runs.run import Run
 from probe.tasks.offers import InputPair, Tokens
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
 from probe.results.rounding import percent
-from probe.results.statistics import counted
+from probe.results.wording import counted
 
 Kind = TypeVar("Kind")
 UNCHECKED = "The answers are taken as they are given: the task cannot say whether all are right."

@@ -17,7 +17,7 @@ from probe.automata.store_writer import as_labelled, rules
 from probe.results import figures
 from probe.results.parts import Chart, Drawing, HeatMap, Machines, Part, Table
 from probe.results.rounding import percent
-from probe.results.statistics import counted
+from probe.results.wording import counted
 
 WANTED = {-1: "one fewer", 0: "as many", 1: "one more", 2: "two more", None: "none of these"}
 MOST_POINTS = 1500

@@ -21,7 +21,7 @@ from probe.analysis.memory.rivals import FITS, MachineKind, Objection
 from probe.automata.moore import Moves
 from probe.automata.store import Store
 from probe.results.rounding import percent
-from probe.results.statistics import counted, joined, with_article
+from probe.results.wording import counted, joined, with_article
 
 OBJECTIONS: dict[Objection, str] = {
     "misfit": "gives too few of the network's answers",

@@ -7,7 +7,8 @@ from typing import Any
 from probe.errors import ProbeError
 from probe.results.document import flattened
 from probe.results.rounding import on_any_scale
-from probe.results.statistics import Estimate, counted, words
+from probe.results.statistics import Estimate, words
+from probe.results.wording import counted
 
 
 def figures_of(measures: Any) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from probe.recording.alone import Recording, Sample
 from probe.recording.capture import Keep, everything, spread
 from probe.recording.sample import SAMPLE_TOKENS, bounded_sample
 from probe.recording.trace import Trace, texts
-from probe.results.statistics import counted
+from probe.results.wording import counted
 from probe.runs.run import Run
 from probe.runs.stimuli import read_stimuli
 from probe.settings import option

@@ -14,7 +14,8 @@ from probe.analysis.driver.over_training.curves import (
 )
 from probe.errors import listing
 from probe.results.rounding import Writer, decimal
-from probe.results.statistics import counted, words
+from probe.results.statistics import words
+from probe.results.wording import counted
 
 MOST_SENTENCES = 3
 Milestones = Mapping[str, tuple[str, str]]

@@ -36,7 +36,7 @@ from probe.analysis.tools.variables import variables_in
 from probe.errors import NotApplicable
 from probe.models.interface import Model, is_right
 from probe.models.sites import At, Edit, Side
-from probe.results.statistics import counted
+from probe.results.wording import counted
 from probe.runs.run import Run
 from probe.tasks.base import Example, Tokens
 

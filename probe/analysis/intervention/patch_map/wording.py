@@ -7,7 +7,7 @@ from probe.analysis.intervention.options import InterventionOptions
 from probe.analysis.intervention.patch_map.measure import Patch, PatchMap
 from probe.analysis.intervention.tally import UNCHECKED, own_answers
 from probe.results.rounding import percent
-from probe.results.statistics import counted
+from probe.results.wording import counted
 
 MOST_SITES_NAMED = 4
 FORCED = "forced patches, which work before training too"

@@ -13,7 +13,7 @@ from probe.analysis.tools.points import side_by_side
 from probe.analysis.tools.variables import Function, variables_in
 from probe.errors import NotApplicable
 from probe.recording.trace import texts
-from probe.results.statistics import counted
+from probe.results.wording import counted
 from probe.runs.run import Run
 from probe.tasks.base import Example, Tokens
 from probe.tasks.offers import Junction, Swap

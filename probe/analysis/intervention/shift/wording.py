@@ -9,7 +9,7 @@ from probe.analysis.intervention.shift.shifts import SHUFFLES, Response
 from probe.analysis.intervention.shift.verdict import VariableCase, Verdict
 from probe.analysis.intervention.tally import tallied
 from probe.results.rounding import percent
-from probe.results.statistics import counted
+from probe.results.wording import counted
 
 VERDICTS: dict[Verdict, str] = {
     "used": "is used",

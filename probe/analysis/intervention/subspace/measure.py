@@ -23,7 +23,7 @@ from probe.analysis.tools.classifying import as_classifier
 from probe.analysis.tools.progress import doing
 from probe.errors import NotApplicable, ProbeError
 from probe.models.interface import Model
-from probe.results.statistics import counted
+from probe.results.wording import counted
 from probe.runs.run import Run
 
 Verdict = Literal["found", "fitted-names-only", "not-found", "cannot-tell"]

@@ -9,7 +9,7 @@ from probe.analysis.intervention.subspace.search import BATCH, UPDATES
 from probe.analysis.intervention.tally import own_answers, tallied
 from probe.analysis.intervention.thresholds import CLEAR_EFFECT
 from probe.results.rounding import percent
-from probe.results.statistics import counted
+from probe.results.wording import counted
 
 VERDICTS = {
     "found": "works on held-out names",
