@@ -1,8 +1,10 @@
+import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+import probe
 from probe import Possessive, ProbeError
 from probe.tasks.typed import Tokenizer
 
@@ -105,6 +107,14 @@ def test_counting_tokens_holds_right_branching_back():
     task = Possessive("right", 5, curriculum_counts="tokens")
     assert entry_epochs(task) == [0, 11, 26, 41, 56]
     assert task.admits(3, 26) and not task.admits(3, 25)
+
+
+@pytest.mark.parametrize(("counts", "seen", "version"), [("words", 2, 1), ("tokens", 1, 2)])
+def test_a_run_keeps_what_its_curriculum_counts(counts, seen, version):
+    task = Possessive("right", curriculum_counts=counts)
+    run = probe.load(probe.train(task, hidden=4, epochs=8, recipe="fast", record=False).path)
+    assert run.task.curriculum_counts == counts and run.history["complexity"].max() == seen
+    assert json.loads((run.path / "run.json").read_text())["format_version"] == version
 
 
 def test_counting_tokens_admits_mixed_phrases_by_their_own_length():

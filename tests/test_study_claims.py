@@ -73,8 +73,8 @@ def planted(**gains):
 
 def test_a_planted_effect_is_found_in_its_own_setting_and_no_other():
     assert sentence(HELPS, planted(gru=0.3, lstm=-0.3)) == (
-        "Is it so? Yes for GRU (0.40 to 0.70). No for LSTM (0.40 to 0.10). Cannot tell for SRN "
-        "(0.40 to 0.40). (Test accuracy, from weight decay 0.009 to no weight decay; "
+        "Is it so? Yes for GRU (from 0.40 to 0.70). No for LSTM (from 0.40 to 0.10). Cannot tell "
+        "for SRN (from 0.40 to 0.40). (Test accuracy, from weight decay 0.009 to no weight decay; "
         "“yes” means a rise; 5 seeds.)"
     )
     assert replies(HELPS | {"expect": "lower"}, planted(gru=0.3, lstm=-0.3))[1:] == ["no", "yes"]

@@ -73,7 +73,8 @@ def test_a_compared_setting_is_paired_by_seed_and_taken_a_row_at_a_time():
         return of
 
     assert chapter(DECAYS, score(0.2)).findings[0] == (
-        "Against weight decay 0.009, the test accuracy is higher for GRU, no weight decay: 0.30 to "
+        "Against weight decay 0.009, the test accuracy is higher for GRU, no weight decay: "
+        "from 0.30 to "
         "0.53, a change of 0.23 [0.19, 0.27]. Of 2 comparisons, the seeds show a difference in 1."
     )
     assert "cannot tell whether there is a difference" in chapter(DECAYS, score(0)).findings[0]

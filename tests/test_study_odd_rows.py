@@ -78,7 +78,8 @@ def test_where_takes_the_label_as_it_is_written():
 def test_the_rule_names_what_is_contrasted_and_a_row_without_a_label_has_a_name():
     asked = study({"contrast": CELLS}, columns=CELLS, rows=[{}, {"label": "b"} | TRAIN])
     assert findings(asked, low_test_high_train)[0] == (
-        "So? Cannot tell for test accuracy (0.21 to 0.21) and b (0.92 to 0.92). (Test accuracy and "
+        "So? Cannot tell for test accuracy (from 0.21 to 0.21) and b (from 0.92 to 0.92). "
+        "(Test accuracy and "
         "training accuracy, from LSTM to GRU; “yes” means a change either way; 3 seeds.)"
     )
 
@@ -86,7 +87,7 @@ def test_the_rule_names_what_is_contrasted_and_a_row_without_a_label_has_a_name(
 def test_differences_of_one_input_in_six_are_equal_despite_the_files_rounding():
     asked = study({"contrast": CELLS}, columns=CELLS)
     assert findings(asked, lambda s: (1 + s["seed"] + is_gru(s)) / 6)[0].startswith(
-        "So? Cannot tell: 0.33 to 0.50, a change of 0.17 (all equal)."
+        "So? Cannot tell: from 0.33 to 0.50, a change of 0.17 (all equal)."
     )
 
 
@@ -103,7 +104,7 @@ def test_so_are_pooled_means():
 def test_a_difference_that_is_shown_but_too_small_to_matter_is_a_no():
     asked = study({"contrast": CELLS, "margin": 0.1}, {"seeds": 5}, columns=CELLS)
     found = findings(asked, lambda s: 0.5 + is_gru(s) * (0.06 + 0.001 * s["seed"]))
-    assert found[0].startswith("So? No: 0.50 to 0.56")
+    assert found[0].startswith("So? No: from 0.50 to 0.56")
 
 
 def test_a_share_changes_by_at_most_one():

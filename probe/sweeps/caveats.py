@@ -47,8 +47,8 @@ def on_few_seeds(answers: Sequence[Answer]) -> list[Finding]:
     if not sizes or (chance := (1 - RARE) ** min(sizes)) < NEGLIGIBLE:
         return []
     text = (
-        "A t interval cannot allow for an outcome that no seed showed. If one run in five ends "
-        f"differently, {min(sizes)} seeds miss it with a chance of {decimal(chance)}."
+        "A few seeds can miss a rare outcome. If one run in five ends differently from the rest, "
+        f"{min(sizes)} seeds show no such run with a chance of {decimal(chance)}."
     )
     return [Finding(text, {"fewest_seeds": min(sizes), "chance_to_miss": chance})]
 

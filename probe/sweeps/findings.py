@@ -98,7 +98,7 @@ def _reply(claim: Claim, own: Sequence[Answer], total: int) -> str:
 def _values(answer: Answer, with_interval: bool = False) -> str:
     ours = answer.estimate
     if answer.base is not None:
-        means = f"{decimal(answer.base.estimate.mean)} to {decimal(ours.mean)}"
+        means = f"from {decimal(answer.base.estimate.mean)} to {decimal(ours.mean)}"
         return f"{means}, a change of {answer.change}" if with_interval else means
     return str(ours) if with_interval else decimal(ours.mean)
 
