@@ -137,7 +137,7 @@ def test_an_answer_owns_up_to_missing_values_and_few_seeds():
     asked = study({"at_least": 0.5}, {"seeds": 5})
     answer, caveat, _ = findings(asked, lambda s: 1.0 if s["seed"] < 3 else math.nan)
     assert answer.endswith("3 seeds, leaving out those that have no value.)")
-    assert caveat.endswith("3 seeds miss it with a chance of 0.51.")
+    assert caveat.endswith("3 seeds show no such run with a chance of 0.51.")
 
 
 def test_a_published_claim_needs_three_seeds_and_a_figure():
