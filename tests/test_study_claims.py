@@ -153,6 +153,14 @@ def test_a_published_figure_is_set_against_the_spread_over_splits():
     assert (near.reply, far.reply) == ("cannot tell", "no")
 
 
+def test_a_figure_that_no_split_reached_is_not_called_reproduced():
+    table = {"name": "t", "rows": [{"label": str(x), "published": [x]} for x in (0.57, 0.65)]}
+    study = study_with({"published": True}, seeds=10, table=table, seeds_per_split=1)
+    reached, beyond = answered(study, lambda s: 0.42 + 0.16 * (s["seed"] % 2))
+    assert beyond.cell.shown.high > 0.65
+    assert (reached.reply, beyond.reply) == ("yes", "cannot tell")
+
+
 @pytest.mark.parametrize(
     ("claim", "message"),
     [

@@ -102,6 +102,9 @@ class TableCell:
             return "not ruled out" if self._could_hide(self.published) else "differs"
         if not ours.low <= self.published <= ours.high:
             return "differs"
+        means = self.values.values()
+        if self.is_by_split and not min(means) <= self.published <= max(means):
+            return "not ruled out"  # some split might give it, but none did
         return "agrees" if self.is_share and ours.high - ours.low <= NARROW else "not ruled out"
 
     def _could_hide(self, mean: float) -> bool:

@@ -37,7 +37,8 @@ BY_SPLIT = (
     "Every {} seeds share a split of the data, and give one mean. Each cell gives the mean of "
     "those, the 95% prediction interval for the mean on one more split, and the number of splits "
     "(n). An answer about a bar or a difference has the interval of the mean instead. Where the "
-    "rest of this speaks of seeds, read splits."
+    "rest of this speaks of seeds, read splits. A published figure that lies beyond every split's "
+    "mean is at best not ruled out, unless it is close to the mean of all."
 )
 ANSWERS = (
     "Each answer is for one setting. It is yes or no only where a test at the level of a 95% "
