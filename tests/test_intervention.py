@@ -188,4 +188,4 @@ def test_a_network_that_fails_is_studied_by_its_own_answers():
 
 def test_seeds_are_summed_up_by_their_verdicts():
     result = probe.analyze("intervention", [generated(seed=seed) for seed in (0, 1)], pairs=40)
-    assert result.findings == ["Of 2 networks, the state is used in 2."]
+    assert result.findings == ["In 2 of 2 networks, the state is used."]

@@ -30,8 +30,8 @@ def tallied(verdicts: Iterable[tuple[str, Kind]], wording: Mapping[Kind, str]) -
         by_subject[subject][verdict] += 1
     sentences = []
     for subject, counts in by_subject.items():
-        shares = (f"{wording[verdict]} in {count}" for verdict, count in counts.most_common())
-        sentences.append(
-            f"Of {counted(counts.total(), 'network')}, {subject} {'; it '.join(shares)}."
-        )
+        (commonest, most), *others = counts.most_common()
+        networks = counted(counts.total(), "network")
+        sentences.append(f"In {most} of {networks}, {subject} {wording[commonest]}.")
+        sentences += [f"In {count}, it {wording[verdict]}." for verdict, count in others]
     return " ".join(sentences)

@@ -49,7 +49,10 @@ def _over_networks(what: str, maps: Sequence[PatchMap]) -> str:
     elif in_some:
         sentences = [f"No route for {what} is shared by {networks}."]
     else:
-        sentences = [f"No patch that was tried singles out a route for {what} in any network."]
+        sentences = [
+            f"No patch that was tried singles out a route for {what} in any network, leaving "
+            "aside those that would work whatever a network had learned."
+        ]
     if in_some:
         sentences.append(f"In only some, it passes through {_named(in_some)}.")
     if len(mapped) < len(maps):
