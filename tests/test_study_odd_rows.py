@@ -75,6 +75,38 @@ def test_where_takes_the_label_as_it_is_written():
     assert part(asked, low_test_high_train, "answer-1").caption.endswith("From “t”, for 1.1.")
 
 
+@pytest.mark.parametrize("regex", ["1", "01", "1e1", "10", "a|b", "A|b"])
+def test_where_picks_one_pattern_and_none_that_is_only_like_it(regex):
+    patterns = ["1", "01", "1e1", "10", "a|b", "A|b"]
+    swept = study(settings={"task": "language"}, columns={"regex": patterns})
+    assert [plan.settings["regex"] for plan in swept.plans(1, [], [f"regex={regex}"])] == [regex]
+
+
+def test_a_string_of_tokens_is_not_counted_as_the_number_that_it_looks_like():
+    counted = study(top={"seeds": 5}, rows=[{"measure": "witness=1"}])
+    witnesses = ["1", "01", "001", "1.0", "0_1"]
+    numbers = part(counted, lambda s: {"witness": witnesses[s["seed"]]}, "table-t").numbers
+    assert list(numbers["mean"]) == [0.4]
+
+
+def test_a_mean_just_under_the_bar_is_not_written_as_the_bar():
+    asked = study({"at_least": 0.9}, top={"seeds": 5})
+    said = findings(asked, lambda s: 0.896 + 0.0005 * s["seed"])[0]
+    assert said.startswith("So? No: 0.897 [0.896, 0.898].")
+
+
+def test_a_small_figure_that_is_no_share_keeps_its_digits():
+    asked = study({"contrast": CELLS}, columns=CELLS, rows=[{"measure": "slope"}])
+
+    def slope(settings):
+        return {"slope": (-0.0062 if is_gru(settings) else -0.0141) + 1e-7 * settings["seed"] ** 2}
+
+    assert findings(asked, slope)[0].startswith(
+        "So? Yes: from -0.0141 to -0.0062, a change of 0.0079"
+    )
+    assert part(asked, slope, "table-t").frame.iloc[0, 1].startswith("-0.0141 [")
+
+
 def test_the_rule_names_what_is_contrasted_and_a_row_without_a_label_has_a_name():
     asked = study({"contrast": CELLS}, columns=CELLS, rows=[{}, {"label": "b"} | TRAIN])
     assert findings(asked, low_test_high_train)[0] == (

@@ -3,27 +3,41 @@
 import math
 from collections.abc import Callable
 from decimal import ROUND_HALF_UP, Decimal, localcontext
+from functools import partial
+from itertools import chain, count
 
 PLACES = 2
-MOST_PLACES = 4
+MOST_PLACES = 6
+"""Enough to show one error among as many inputs as probe takes."""
+NEGLIGIBLE = 0.00005
 SMALL = 0.1
 
 Writer = Callable[[float], str]
 
 
 def decimal(value: float) -> str:
-    """To two places, or up to four where two would round it to 0 or up to 1."""
-    return f"{_rounded(value):f}" if math.isfinite(value) else "–"
+    """To two places, or more where two would round it up to 1, or to 0 if it is not negligible."""
+    if not math.isfinite(value):
+        return "–"
+    return f"{_rounded(0 if abs(value) < NEGLIGIBLE else value):f}"
 
 
 def percent(share: float) -> str:
-    """With the digits that `decimal` gives."""
+    """With the digits that `decimal` gives, but 0% is kept for none, as 100% is for all."""
     return f"{_rounded(share).scaleb(2):f}%" if math.isfinite(share) else "–"
 
 
 def on_any_scale(value: float) -> str:
     """For a user's figure, which may be a rate or a p-value: a small one keeps three digits."""
     return f"{value:.3g}" if 0 < abs(value) < SMALL else decimal(value)
+
+
+def telling_apart(first: float, second: float, usual: Writer = decimal) -> Writer:
+    """`usual`, or one with more places if that would make these two read as equal."""
+    if not math.isfinite(first - second) or math.isclose(first, second, abs_tol=1e-12):
+        return usual
+    finer = (partial(fixed, places=places) for places in count(PLACES + 1))
+    return next(each for each in chain([usual], finer) if float(each(first)) != float(each(second)))
 
 
 def fixed(value: float, places: int = PLACES) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
+from probe.results.rounding import Writer, telling_apart
 from probe.results.statistics import Estimate
 from probe.sweeps.cells import Standing, TableCell
 from probe.sweeps.claims import Claim
@@ -26,6 +27,7 @@ class Answer:
     base: TableCell | None
     reply: Reply
     is_on_published: bool = False
+    bar: float | None = None
 
     @property
     def name(self) -> str:
@@ -67,6 +69,14 @@ class Answer:
             return replace(change, low=max(change.low, -1.0), high=min(change.high, 1.0))
         return change
 
+    @property
+    def written(self) -> Writer:
+        """A yes or no must not seem to rest on two equal figures."""
+        other = self.bar if self.base is None else self.base.estimate.mean
+        if other is None or self.reply not in ("yes", "no"):
+            return self.cell.written
+        return telling_apart(self.estimate.mean, other, self.cell.written)
+
     def figures(self) -> dict[str, Any]:
         figures = {
             "name": self.name,
@@ -82,11 +92,13 @@ class Answer:
 
 
 def answers_to(claim: Claim, table: StudyTable, cells: Sequence[TableCell]) -> list[Answer]:
+    bar = claim.at_most if claim.at_least is None else claim.at_least
     answers = []
     for case in claim.cases(table):
         cell, base = cells[case.cell], None if case.base is None else cells[case.base]
         reply: Reply = "cannot tell" if cell.plans and (base is None or base.plans) else "not run"
-        answers.append(Answer(case.setting, cell, base, reply, is_on_published=claim.published))
+        answer = Answer(case.setting, cell, base, reply, is_on_published=claim.published, bar=bar)
+        answers.append(answer)
     tested = [at for at, answer in enumerate(answers) if answer.has_enough]
     if claim.published:
         replies = [REPLIES.get(answers[at].cell.standing, "cannot tell") for at in tested]

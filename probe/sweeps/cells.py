@@ -11,6 +11,7 @@ from typing import Literal
 from probe.errors import ProbeError
 from probe.files import spreadsheet_text
 from probe.models.architecture import STACK, TRANSFORMER
+from probe.results.rounding import Writer, decimal, on_any_scale
 from probe.results.statistics import Estimate
 from probe.sweeps.layout import Condition, StudyRow, StudyTable, crossed, same_value
 from probe.sweeps.ledger import levelled
@@ -53,6 +54,10 @@ class TableCell:
     @property
     def is_share(self) -> bool:
         return self.limits == (0, 1)
+
+    @property
+    def written(self) -> Writer:
+        return decimal if self.is_share else on_any_scale
 
     @property
     def is_count(self) -> bool:
@@ -126,7 +131,7 @@ class TableCell:
     def _ours(self) -> str:
         if not self.values:
             return f"no value in {len(self.plans)} runs" if self.plans else "not run"
-        return f"{self.shown} {self.size_in_words}"
+        return f"{self.shown.text(self.written)} {self.size_in_words}"
 
     @property
     def size_in_words(self) -> str:

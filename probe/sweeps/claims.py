@@ -7,7 +7,7 @@ from typing import Any
 
 from probe.errors import listing
 from probe.schema import Misfit, Place
-from probe.sweeps.layout import Condition, StudyTable, listed, same_value
+from probe.sweeps.layout import Condition, StudyTable, listed, places_of
 
 DIRECTIONS = ("higher", "lower", "different")
 RULES = ("at_least", "at_most", "contrast", "published")
@@ -50,7 +50,7 @@ class Claim:
 
         def positions(name: str, wanted: list[Any]) -> list[int]:
             _, values = axes[axis_of[name]]
-            return [at for each in wanted for at in _matches(values, each)]
+            return [at for each in wanted for at in places_of(each, values)]
 
         chosen = list(numbers)
         for name, wanted in self.where.items():
@@ -94,7 +94,7 @@ class Claim:
     def _check_contrast(
         self, contrast: dict[str, list[Any]], axes: dict[str, list[Any]], place: Place
     ) -> None:
-        found = [_matches(axes[name], each)[0] for name in contrast for each in contrast[name]]
+        found = [places_of(each, axes[name])[0] for name in contrast for each in contrast[name]]
         if len(contrast) != 1 or len(found) < 2 or len(set(found)) < len(found):
             raise Misfit([*place, "contrast"], "should be one setting, with two values or more")
         if contrast.keys() & self.where.keys():
@@ -113,15 +113,9 @@ def comparison_in(table: StudyTable) -> Claim | None:
     return Claim("", table.name, contrast={table.compare: values})
 
 
-def _matches(values: list[Any], wanted: Any) -> list[int]:
-    """Where it stands among them. `0` finds `0.0`, but `"1.1"` not `"1.10"` if it is there too."""
-    exact = [at for at, value in enumerate(values) if str(value) == str(wanted)]
-    return exact or [at for at, value in enumerate(values) if same_value(value, str(wanted))]
-
-
 def _check_axis(axes: dict[str, list[Any]], name: str, values: Any, place: Place) -> None:
     if name not in axes:
         raise Misfit(place, f"is not among the table's grid and columns: {listing(axes)}")
     for value in listed(values) or [values]:
-        if not _matches(axes[name], value):
+        if not places_of(value, axes[name]):
             raise Misfit(place, f"is {value!r}, and the table has only: {listing(axes[name])}")

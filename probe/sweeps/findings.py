@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, get_args
 
-from probe.results.rounding import decimal
 from probe.results.wording import counted, joined
 from probe.sweeps.answers import Answer, Reply
 from probe.sweeps.cells import Standing, TableCell
@@ -96,11 +95,11 @@ def _reply(claim: Claim, own: Sequence[Answer], total: int) -> str:
 
 
 def _values(answer: Answer, with_interval: bool = False) -> str:
-    ours = answer.estimate
+    ours, written = answer.estimate, answer.written
     if answer.base is not None:
-        means = f"from {decimal(answer.base.estimate.mean)} to {decimal(ours.mean)}"
-        return f"{means}, a change of {answer.change}" if with_interval else means
-    return str(ours) if with_interval else decimal(ours.mean)
+        means = f"from {written(answer.base.estimate.mean)} to {written(ours.mean)}"
+        return f"{means}, a change of {answer.change.text(written)}" if with_interval else means
+    return ours.text(written) if with_interval else written(ours.mean)
 
 
 def _sizes(answers: Sequence[Answer]) -> str:
@@ -159,7 +158,7 @@ def of_range(cells: Sequence[TableCell]) -> Finding | None:
     if len({cell.measure for cell in ranked}) != 1:
         return None
     lowest, highest = ranked[0], ranked[-1]
-    low, high = decimal(lowest.shown.mean), decimal(highest.shown.mean)
+    low, high = _mean_of(lowest), _mean_of(highest)
     text = f"The mean {lowest.measure_name} "
     if low != high:
         text += f"lies between {low} ({_where(low, ranked)}) and {high} ({_where(high, ranked)})."
@@ -168,9 +167,13 @@ def of_range(cells: Sequence[TableCell]) -> Finding | None:
     return Finding(text, {"lowest": asdict(lowest.shown), "highest": asdict(highest.shown)})
 
 
+def _mean_of(cell: TableCell) -> str:
+    return cell.written(cell.shown.mean)
+
+
 def _where(mean: str, cells: Sequence[TableCell]) -> str:
     """To name one of several would make it the best, or the worst."""
-    first, *others = (cell.name for cell in cells if decimal(cell.shown.mean) == mean)
+    first, *others = (cell.name for cell in cells if _mean_of(cell) == mean)
     return "in several settings" if others else first
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from probe.results.figures import natural
 from probe.results.parts import Table
+from probe.results.rounding import on_any_scale
 from probe.results.wording import joined
 from probe.sweeps.answers import Answer
 from probe.sweeps.cells import TableCell, by_row
@@ -48,8 +49,9 @@ def of_answers(name: str, title: str, caption: str, answers: Sequence[Answer]) -
         if answer.base is None:
             row["Mean"] = _mean(answer)
         else:
-            row |= {"From": str(answer.base.estimate), "To": str(answer.estimate)}
-            row |= {"Change": str(answer.change), "n": answer.change.n}
+            shown = {"From": answer.base.estimate, "To": answer.estimate, "Change": answer.change}
+            row |= {head: estimate.text(answer.written) for head, estimate in shown.items()}
+            row["n"] = answer.change.n
             figures["base_mean"] = answer.base.estimate.mean
             figures |= {f"change_{key}": value for key, value in asdict(answer.change).items()}
         texts.append(row | {"Answer": answer.reply})
@@ -61,7 +63,7 @@ def of_answers(name: str, title: str, caption: str, answers: Sequence[Answer]) -
 def _mean(answer: Answer) -> str:
     if answer.is_on_published or not answer.has_values:
         return str(answer.cell)
-    return f"{answer.estimate} {answer.cell.size_in_words}"
+    return f"{answer.estimate.text(answer.written)} {answer.cell.size_in_words}"
 
 
 def of_differences(table: StudyTable, claim: Claim, answers: Sequence[Answer]) -> Table:
@@ -93,7 +95,7 @@ def of_every_run(
     texts = pd.DataFrame(results, columns=list(dict.fromkeys([*settings, *measures]))).fillna("")
     numbers = texts.apply(_as_numbers)
     shown = numbers.assign(**{name: texts[name] for name in settings})
-    return Table("runs", "Every run", "", shown, folded=True, numbers=numbers)
+    return Table("runs", "Every run", "", shown, folded=True, numbers=numbers, written=on_any_scale)
 
 
 def _as_numbers(texts: pd.Series) -> pd.Series:

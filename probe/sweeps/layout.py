@@ -1,6 +1,7 @@
 """A study's table, whose cells are settings to train at."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -10,6 +11,7 @@ from probe.errors import ProbeError
 from probe.sweeps.naming import ROW, settings_in_words
 
 MAX_RUNS = 100_000
+NUMBER = re.compile(r"[+-]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 
 Condition = dict[str, Any]
 """Values of settings, by name."""
@@ -89,7 +91,14 @@ def describe(settings: Condition) -> str:
 
 
 def same_value(value: object, text: str) -> bool:
-    try:
-        return float(str(value)) == float(text)
-    except ValueError:
-        return str(value).casefold() == text.strip().casefold()
+    """`0` is `0.0`, and `true` is `True`. But `01` is a string of tokens, and not the number 1."""
+    ours, theirs = str(value), text.strip()
+    if NUMBER.fullmatch(ours) and NUMBER.fullmatch(theirs):
+        return float(ours) == float(theirs)
+    return ours.casefold() == theirs.casefold()
+
+
+def places_of(wanted: object, values: Sequence[object]) -> list[int]:
+    """Where it stands among them. `0` finds `0.0`, but `"1.1"` not `"1.10"` if it is there too."""
+    exact = [at for at, value in enumerate(values) if str(value) == str(wanted)]
+    return exact or [at for at, value in enumerate(values) if same_value(value, str(wanted))]

@@ -1,6 +1,6 @@
 """A study: its tables, what it asks of them, and the runs that they need."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -9,7 +9,7 @@ from probe.errors import ProbeError, unknown
 from probe.models.architecture import Architecture
 from probe.settings import options_of
 from probe.sweeps.claims import Claim
-from probe.sweeps.layout import MAX_RUNS, Condition, StudyTable, same_value
+from probe.sweeps.layout import MAX_RUNS, Condition, StudyTable, places_of
 from probe.sweeps.own import StudyAnalysis, beside
 from probe.tasks import TASKS
 from probe.tasks.naming import as_task, task_named
@@ -113,10 +113,9 @@ class Study:
     ) -> list[Plan]:
         """Every distinct run, seed by seed, so that a study cut short is balanced."""
         conditions = {self.plan(each).key: each for each in self._conditions(tables)}
-        chosen = [_settings_filter(text, self.setting_names) for text in where]
-        kept = [
-            each for each in conditions.values() if all(test(self.plan(each)) for test in chosen)
-        ]
+        settings = {key: self.plan(each).settings for key, each in conditions.items()}
+        chosen = [_keys_where(text, settings, self.setting_names) for text in where]
+        kept = [each for key, each in conditions.items() if all(key in keys for keys in chosen)]
         if not (count := len(kept) * len(self.seed_list(seeds))):
             raise ProbeError("No run of the study is left. Check its grid and seeds, and --where.")
         if count > MAX_RUNS:
@@ -140,15 +139,14 @@ class Study:
             yield from known[name].all_conditions()
 
 
-def _settings_filter(text: str, known: Sequence[str]) -> Callable[[Plan], bool]:
-    name, _, values = text.partition("=")
+def _keys_where(text: str, settings: Mapping[str, Condition], known: Sequence[str]) -> set[str]:
+    """The keys of the conditions that one `--where` picks."""
+    name, _, wanted = text.partition("=")
     name = name.strip().replace("-", "_")
     if name not in known:
         raise unknown("setting", name, known, " in --where")
-
-    def test(plan: Plan) -> bool:
-        value = plan.settings.get(name)
-        is_spelt_out = f",{value}," in f",{values},"  # a pattern may have commas of its own
-        return is_spelt_out or any(same_value(value, each) for each in values.split(","))
-
-    return test
+    own = {key: str(each.get(name)) for key, each in settings.items()}
+    values = list(dict.fromkeys(own.values()))
+    picked = {values[at] for each in wanted.split(",") for at in places_of(each, values)}
+    picked |= {value for value in values if f",{value}," in f",{wanted},"}  # it may have commas
+    return {key for key, value in own.items() if value in picked}
