@@ -53,7 +53,7 @@ def test_published_figures_are_close_inside_or_different_and_count_once():
         "0.50 [0.32, 0.68] n=4; paper 0.9 (differs)",
     ]
     assert chapter(twice, scores).findings == [
-        "In 3 cells a published figure can be checked: 1 agreeing with ours and 2 differing.",
+        "3 published figures can be checked: 1 agreeing with ours and 2 differing.",
         "12 of 12 runs are done.",
     ]
 

@@ -26,7 +26,7 @@ def on_progress(planned: set[str], done: set[str], used: set[str], failed: int) 
     if waiting := len(done - used):
         text = (
             f"The means leave out {counted(waiting, 'run')}, until the other runs of the same "
-            "split or pooled cell are done."
+            "split or pooled entry are done."
         )
         found.append(Finding(text, {"waiting": waiting}))
     if failed:

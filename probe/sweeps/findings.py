@@ -148,8 +148,7 @@ def of_agreement(cells: Sequence[TableCell]) -> Finding | None:
         "differs": "differing",
     }
     found = [f"{counts[each]} {phrases[each]}" for each in get_args(Standing) if counts[each]]
-    checked = counted(counts.total(), "cell")
-    text = f"In {checked} a published figure can be checked: {joined(found)}."
+    text = f"{counted(counts.total(), 'published figure')} can be checked: {joined(found)}."
     return Finding(text, {"checked": counts.total(), "counts": dict(counts)})
 
 

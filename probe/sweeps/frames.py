@@ -35,7 +35,7 @@ def of_cells(table: StudyTable, cells: Sequence[TableCell]) -> Table:
     return Table(
         f"table-{table.name}",
         "",
-        f"Each cell has the {measures}. {table.note}".strip(),
+        f"Each entry has the {measures}. {table.note}".strip(),
         pd.DataFrame(texts, columns=["", *heads]),
         numbers=_without_empty_columns(pd.DataFrame(numbers)),
     )

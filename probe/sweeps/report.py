@@ -29,12 +29,12 @@ from probe.sweeps.study import Study
 
 MOST_FINDINGS = 12
 BY_SEED = (
-    "Each cell gives the mean over seeds, its 95% t interval and the number of seeds (n); where a "
-    "cell pools conditions, each seed counts once. A share of runs with one run a seed has an "
+    "Each entry gives the mean over seeds, its 95% t interval and the number of seeds (n); where "
+    "it pools conditions, each seed counts once. A share of runs with one run a seed has an "
     "exact binomial interval."
 )
 BY_SPLIT = (
-    "Every {} seeds share a split of the data, and give one mean. Each cell gives the mean of "
+    "Every {} seeds share a split of the data, and give one mean. Each entry gives the mean of "
     "those, the 95% prediction interval for the mean on one more split, and the number of splits "
     "(n). An answer about a bar or a difference has the interval of the mean instead. Where the "
     "rest of this speaks of seeds, read splits. A published figure that lies beyond every split's "
