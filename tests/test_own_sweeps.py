@@ -55,6 +55,12 @@ def test_a_study_goes_on_until_its_code_is_edited(cli, study, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(Trainer, "run_epoch", None)
         edit("work/questions.py", "option(1.0", "option(2.0")
+        stale = probe.sweep(study, report_only=True)
+        assert stale.findings[-2:] == [
+            "0 of 4 runs are done.",
+            "A new or edited analysis has no figures yet for 4 runs.",
+        ]
+        assert stale.tables["runs"]["size_examples"].isna().all()
         assert ran() == 4
     edit("work/mine.py", "[HELD_OUT:]", "[12:]")
     result = probe.sweep(study)

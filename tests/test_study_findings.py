@@ -61,7 +61,7 @@ def test_published_figures_are_close_inside_or_different_and_count_once():
 def test_to_lie_in_a_wide_interval_is_no_agreement():
     table = CELLS + "rows = [{ published = [0.52, 0.9, 0.1] }]\n"
     standings = [cell.partition("(")[2] for cell in first_row(table, by_seed(0, 0, 1, 1))]
-    assert standings == ["agrees)", "not ruled out)", "not ruled out)"]
+    assert standings == ["not ruled out)"] * 3
 
 
 def test_a_compared_setting_is_paired_by_seed_and_taken_a_row_at_a_time():

@@ -72,7 +72,14 @@ def test_where_takes_the_label_as_it_is_written():
     rows = [{"label": "1.1"}, {"label": "1.10"} | TRAIN]
     asked = study({"where": {"row": "1.1"}, "at_least": 0.5}, rows=rows)
     assert findings(asked, low_test_high_train)[0].startswith("So? No: 0.21 ")
-    assert part(asked, low_test_high_train, "answer-1").caption.endswith("From “t”, for 1.1.")
+
+
+def test_an_answer_names_the_settings_that_it_is_held_to():
+    rows = [{"label": "short"}, {"label": "long", "settings": {"complexity": 4}}]
+    asked = study(
+        {"where": {"row": "long", "cell": "gru"}, "at_least": 0.5}, columns=CELLS, rows=rows
+    )
+    assert "(Test accuracy, for long, GRU; “yes” means" in findings(asked, lambda _: 1.0)[0]
 
 
 @pytest.mark.parametrize("regex", ["1", "01", "1e1", "10", "a|b", "A|b"])
@@ -156,6 +163,8 @@ def test_by_split_a_bar_is_stated_with_the_interval_that_decides_it():
     [
         ("acuracy", 1, "Cannot tell: the runs have no value. No run has a value under “acuracy”"),
         ("v=drift", "drifts", "No run has “drift” under “v” in results.csv, only “drifts”."),
+        ("v=drifts|hold", "drifts", "No run has “hold” under “v”"),
+        ("v==1", 1, "No run has “=1” under “v”"),
         ("v=+", "+", "Yes: 1.00 [0.54, 1.00]"),
         ("v", True, "Yes: 1.00 [0.54, 1.00]"),
     ],
@@ -165,10 +174,85 @@ def test_a_measure_is_counted_or_the_report_says_why_not(measure, value, words):
     assert words in " ".join(findings(asked, lambda _: {"v": value}))
 
 
+def test_a_misspelt_value_is_noticed_without_a_claim_too():
+    found = findings(study(rows=[{"measure": "v=hold"}]), lambda _: {"v": "holds"})
+    assert found[1] == "No run has “hold” under “v” in results.csv, only “holds”."
+
+
+@pytest.mark.parametrize(
+    ("top", "table", "lacking"),
+    [({}, {"settings": CELLS}, None), ({"seeds_per_split": 2}, {}, None), ({}, {}, 0)],
+)
+def test_a_few_perfect_runs_never_show_that_nearly_all_are(top, table, lacking):
+    perfect = [{"measure": "accuracy_test=1"}]
+    asked = study({"at_least": 0.95}, {"seeds": 6} | top, rows=perfect, **table)
+    found = findings(asked, lambda s: {} if s["seed"] == lacking else 1.0)
+    assert found[0].startswith("So? Cannot tell: 1.00 [")
+
+
+def test_a_run_without_a_value_does_not_take_its_split_with_it():
+    def score(settings):
+        return 1.0 if settings["split_seed"] < 3 else 0.0 if settings["seed"] % 2 else math.nan
+
+    asked = study({"at_least": 0.9}, {"seeds": 20, "seeds_per_split": 2})
+    assert findings(asked, score)[0].startswith("So? No: 0.30 ")
+    assert part(asked, score, "table-t").frame.iloc[0, 1].endswith("n=10, less 7 runs")
+
+
+def test_a_range_owns_up_to_the_runs_without_a_value():
+    assert findings(study(columns=CELLS), lambda s: math.nan if is_gru(s) else 0.5)[0] == (
+        "The mean test accuracy is 0.50 in every setting that has one. "
+        "That leaves out 3 runs with no value (GRU)."
+    )
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"columns": CELLS, "rows": [{"settings": {"cell": "srn"}}]},
+        {"grid": CELLS, "rows": [{"settings": {"cell": "srn"}}]},
+        {"grid": CELLS, "columns": {"cell": ["srn"]}},
+    ],
+)
+def test_a_setting_that_the_table_would_override_is_refused(table):
+    with pytest.raises(probe.ProbeError, match="cell is also in the table's grid or columns"):
+        study(**table)
+
+
+@pytest.mark.parametrize(
+    ("measure", "values", "published"),
+    [
+        ("accuracy_test", [0.22, 0.26, 0.3, 0.34, 0.38], 0.22),  # the interval starts at 0.2215
+        ("accuracy_test", [0.95, 0.952, 0.954, 0.956, 0.958], 0.9),
+        ("epochs_run", [23, 23, 23, 23, 24], 23.5),
+    ],
+)
+def test_a_mark_does_not_contradict_the_figures_beside_it(measure, values, published):
+    table = study(top={"seeds": 5}, rows=[{"measure": measure, "published": [published]}])
+    entry = part(table, lambda s: {measure: values[s["seed"]]}, "table-t").frame.iloc[0, 1]
+    assert entry.endswith("(agrees)")
+
+
+def test_a_published_figure_does_not_crowd_out_a_difference():
+    both = study(columns=CELLS, compare="cell", rows=[{"published": [0.5, 0.9]}])
+    difference, agreement, _ = findings(both, lambda s: 0.5 + 0.4 * is_gru(s))
+    assert "is higher for GRU" in difference and agreement.startswith("2 published figures")
+
+
+def test_a_value_of_where_that_picks_nothing_is_pointed_out(caplog):
+    assert len(study(columns=CELLS).plans(1, [], ["cell=gru,lsmt"])) == 1
+    assert "has cell=lsmt, only lstm, gru" in caplog.text
+
+
+def test_the_script_says_if_the_runs_had_another_device():
+    made = document(study(), lambda _: {"accuracy_test": 1, "device": "cuda"})
+    assert "# Some runs were trained on another device: cuda." in made.reproduction
+
+
 def test_an_answer_owns_up_to_missing_values_and_few_seeds():
     asked = study({"at_least": 0.5}, {"seeds": 5})
     answer, caveat, _ = findings(asked, lambda s: 1.0 if s["seed"] < 3 else math.nan)
-    assert answer.endswith("3 seeds, leaving out those that have no value.)")
+    assert answer.endswith("3 seeds, leaving out runs that have no value.)")
     assert caveat.endswith("3 seeds show no such run with a chance of 0.51.")
 
 

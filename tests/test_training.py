@@ -129,3 +129,9 @@ def test_a_runs_stored_command_makes_the_same_run(cli):
     run = probe.train(task, hidden=4, epochs=1, seed=3, **settings)
     again = cli(*shlex.split(run.manifest.command)[1:], "--json").json["run"]
     assert same_weights(run.path, again)
+
+
+def test_a_curriculum_that_let_in_only_part_of_the_top_complexity_is_reported():
+    task = probe.Possessive(branching="mixed", curriculum_counts="tokens")
+    (warning,) = probe.train(task, hidden=4, epochs=18, save=False).manifest.warnings
+    assert "epoch 18, before the curriculum ended" in warning and "of the 71" in warning

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 from functools import partial
-from itertools import chain, count
 
 PLACES = 2
 MOST_PLACES = 6
@@ -36,8 +35,11 @@ def telling_apart(first: float, second: float, usual: Writer = decimal) -> Write
     """`usual`, or one with more places if that would make these two read as equal."""
     if not math.isfinite(first - second) or math.isclose(first, second, abs_tol=1e-12):
         return usual
-    finer = (partial(fixed, places=places) for places in count(PLACES + 1))
-    return next(each for each in chain([usual], finer) if float(each(first)) != float(each(second)))
+    written, places = usual, PLACES
+    while float(written(first)) == float(written(second)):
+        places += 1
+        written = partial(fixed, places=places)
+    return written
 
 
 def fixed(value: float, places: int = PLACES) -> str:

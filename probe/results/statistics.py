@@ -46,11 +46,12 @@ class Estimate:
         return cls.of(values, (0, math.inf))
 
     @classmethod
-    def of_count(cls, count: int, n: int) -> Self:
-        """A share of `n` runs, with Clopper and Pearson's exact interval."""
-        from scipy.stats import binomtest
+    def of_count(cls, count: float, n: int) -> Self:
+        """A share of `n` trials, with Clopper and Pearson's interval. One may succeed in part."""
+        from scipy.special import betaincinv
 
-        low, high = binomtest(count, n).proportion_ci()
+        low = betaincinv(count, n - count + 1, 0.025) if count > 0 else 0
+        high = betaincinv(count + 1, n - count, 0.975) if count < n else 1
         return cls(count / n, float(low), float(high), n)
 
     def __str__(self) -> str:

@@ -1,16 +1,17 @@
 """The answer to a study's claim, at each of its settings, from the cells of its table."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 from probe.results.rounding import Writer, telling_apart
 from probe.results.statistics import Estimate
-from probe.sweeps.cells import Standing, TableCell
+from probe.sweeps.cells import TableCell
 from probe.sweeps.claims import Claim
 from probe.sweeps.evidence import LEVEL, SeedValues, convincing
 from probe.sweeps.layout import Condition, StudyTable
 from probe.sweeps.naming import ROW, settings_in_words
+from probe.sweeps.published import Standing
 
 FEWEST_SEEDS = 3
 FEWEST_SEEDS_FOR_NO_EFFECT = 5
@@ -28,6 +29,8 @@ class Answer:
     reply: Reply
     is_on_published: bool = False
     bar: float | None = None
+    within: Condition = field(default_factory=dict)
+    """The values to which the claim holds all of its answers."""
 
     @property
     def name(self) -> str:
@@ -93,11 +96,20 @@ class Answer:
 
 def answers_to(claim: Claim, table: StudyTable, cells: Sequence[TableCell]) -> list[Answer]:
     bar = claim.at_most if claim.at_least is None else claim.at_least
+    narrowing = claim.narrowing(table)
     answers = []
     for case in claim.cases(table):
         cell, base = cells[case.cell], None if case.base is None else cells[case.base]
         reply: Reply = "cannot tell" if cell.plans and (base is None or base.plans) else "not run"
-        answer = Answer(case.setting, cell, base, reply, is_on_published=claim.published, bar=bar)
+        answer = Answer(
+            setting=case.setting,
+            cell=cell,
+            base=base,
+            reply=reply,
+            is_on_published=claim.published,
+            bar=bar,
+            within={name: each for name, each in narrowing.items() if name not in case.setting},
+        )
         answers.append(answer)
     tested = [at for at, answer in enumerate(answers) if answer.has_enough]
     if claim.published:

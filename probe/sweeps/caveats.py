@@ -1,25 +1,30 @@
 """What a reader must know before trusting a study's answers: which runs they rest on."""
 
-import re
 from collections.abc import Collection, Sequence
 
 from probe.errors import listing
 from probe.results.rounding import decimal
 from probe.results.wording import counted
 from probe.sweeps.answers import Answer
-from probe.sweeps.cells import Results, is_among
+from probe.sweeps.cells import Results, TableCell, is_among
 from probe.sweeps.findings import Finding
+from probe.sweeps.layout import NUMBER, same_value
 
 RARE = 1 / 5
 NEGLIGIBLE = 0.05
 MOST_LISTED = 8
 
 
-def on_progress(planned: set[str], done: set[str], used: set[str], failed: int) -> list[Finding]:
-    """By key: the runs that the study asks for, those of any seed, and those in some mean."""
-    finished = len(planned & done)
+def on_progress(
+    planned: set[str], done: set[str], analysed: set[str], used: set[str], failed: int
+) -> list[Finding]:
+    """By key: the study's runs, the trained and analysed ones of any seed, and those in a mean."""
+    finished = len(planned & analysed)
     text = f"{finished:,} of {len(planned):,} runs are done."
     found = [Finding(text, {"done": finished, "planned": len(planned)})]
+    if unanalysed := len(used - analysed):
+        text = f"A new or edited analysis has no figures yet for {counted(unanalysed, 'run')}."
+        found.append(Finding(text, {"unanalysed": unanalysed}))
     if others := len(used - planned):
         text = f"The means also take in {counted(others, 'run')} of other seeds."
         found.append(Finding(text, {"other_seeds": others}))
@@ -53,21 +58,27 @@ def on_few_seeds(answers: Sequence[Answer]) -> list[Finding]:
     return [Finding(text, {"fewest_seeds": min(sizes), "chance_to_miss": chance})]
 
 
-def on_measures(answers: Sequence[Answer], results: Results) -> list[Finding]:
+def on_measures(cells: Sequence[TableCell], results: Results) -> list[Finding]:
     """A misspelt column has no values, and a misspelt value would pass for a share of 0."""
     found = []
-    for measure in dict.fromkeys(c.measure for each in answers for c in each.cells if c.plans):
+    for measure in dict.fromkeys(cell.measure for cell in cells if cell.plans):
         column, _, wanted = measure.partition("=")
         texts = sorted({text for result in results.values() if (text := result.get(column))})
         if not texts:
             text = f"No run has a value under “{column}” in results.csv."
             found.append(Finding(text, {"measure": measure}))
-        elif wanted and _are_words(texts) and not any(is_among(each, wanted) for each in texts):
+        elif absent := _absent_words(wanted, texts):
             seen = listing((f"“{each}”" for each in texts), MOST_LISTED)
-            text = f"No run has “{wanted}” under “{column}” in results.csv, only {seen}."
+            unseen = " or ".join(f"“{each}”" for each in absent)
+            text = f"No run has {unseen} under “{column}” in results.csv, only {seen}."
             found.append(Finding(text, {"measure": measure, "values": texts}))
     return found
 
 
-def _are_words(texts: Collection[str]) -> bool:
-    return not all(re.fullmatch(r"[-+.\de]+|nan", text) for text in texts)
+def _absent_words(wanted: str, texts: Collection[str]) -> list[str]:
+    """Of `A|B`. In a column of numbers, a number that no run has is no surprise."""
+    if not wanted or any(same_value(text, wanted) for text in texts):
+        return []
+    are_numbers = all(NUMBER.fullmatch(text) or text == "nan" for text in texts)
+    words = (each for each in wanted.split("|") if not (are_numbers and NUMBER.fullmatch(each)))
+    return [word for word in words if not any(is_among(text, word) for text in texts)]

@@ -6,27 +6,24 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from statistics import fmean
-from typing import Literal
 
 from probe.errors import ProbeError
 from probe.files import spreadsheet_text
 from probe.models.architecture import STACK, TRANSFORMER
 from probe.results.rounding import Writer, decimal, on_any_scale
 from probe.results.statistics import Estimate
+from probe.results.wording import counted
 from probe.sweeps.layout import Condition, StudyRow, StudyTable, crossed, same_value
 from probe.sweeps.ledger import levelled
 from probe.sweeps.naming import ROW, measure_in_words, settings_in_words
+from probe.sweeps.published import Standing, standing_of
 from probe.sweeps.study import Study
 from probe.training.plan import Plan
 
-CLOSE = 0.05
-NARROW = 0.5
-"""To lie in a wider interval of a share is no sign of agreement."""
 ACCURACIES = ("accuracy_", "fresh_")
 
 Results = Mapping[str, Mapping[str, str]]
 """The rows of `results.csv` that succeeded, by key."""
-Standing = Literal["agrees", "not ruled out", "differs"]
 
 
 @dataclass(frozen=True)
@@ -44,6 +41,8 @@ class TableCell:
     measure_name: str
     limits: tuple[float, float] | None
     """The range of the measure, as far as the study's runs show it."""
+    unmeasured: int = 0
+    """How many of its runs have no value."""
     is_yes_or_no: bool = False
     is_by_split: bool = False
     beside: Mapping[str, str] = field(default_factory=dict)
@@ -61,19 +60,14 @@ class TableCell:
 
     @property
     def is_count(self) -> bool:
-        """Whether each value is one run's yes or no."""
-        is_unpooled = len(self.values) == len({plan.key for plan in self.plans}) > 1
-        return self.is_yes_or_no and is_unpooled
-
-    @property
-    def lacks_values(self) -> bool:
-        return len(self.values) < self.units
+        """Whether it is a share of runs. A seed or split with several runs is still one trial."""
+        return self.is_yes_or_no and len(self.values) > 1
 
     @property
     def estimate(self) -> Estimate:
         values = list(self.values.values())
         if self.is_count:
-            return Estimate.of_count(round(sum(values)), len(values))
+            return Estimate.of_count(sum(values), len(values))
         return Estimate.of(values, self.limits)
 
     @property
@@ -100,25 +94,9 @@ class TableCell:
     def standing(self) -> Standing | None:
         if self.published is None or math.isnan(self.published) or len(self.values) < 2:
             return None
-        ours = self.shown
-        if round(abs(ours.mean - self.published), 6) <= CLOSE:
-            return "agrees"
-        if ours.low == ours.high:
-            return "not ruled out" if self._could_hide(self.published) else "differs"
-        if not ours.low <= self.published <= ours.high:
-            return "differs"
         means = self.values.values()
-        if self.is_by_split and not min(means) <= self.published <= max(means):
-            return "not ruled out"  # some split might give it, but none did
-        return "agrees" if self.is_share and ours.high - ours.low <= NARROW else "not ruled out"
-
-    def _could_hide(self, mean: float) -> bool:
-        """What every seed gave has at least a certain chance, and the rest could be anything."""
-        ours = self.estimate
-        chance = 0.025 ** (1 / ours.n)
-        least, most = self.limits or (-math.inf, math.inf)
-        known = chance * ours.mean
-        return known + (1 - chance) * least <= mean <= known + (1 - chance) * most
+        reached = (min(means), max(means)) if self.is_by_split else None
+        return standing_of(self.published, self.shown, self.limits, reached)
 
     def __str__(self) -> str:
         if self.published is None:
@@ -135,7 +113,10 @@ class TableCell:
 
     @property
     def size_in_words(self) -> str:
-        return f"n={len(self.values)}{f' of {self.units}' if self.lacks_values else ''}"
+        size = f"n={len(self.values)}"
+        if len(self.values) < self.units:
+            return f"{size} of {self.units}"
+        return f"{size}, less {counted(self.unmeasured, 'run')}" if self.unmeasured else size
 
 
 LabelledRow = tuple[str, Sequence[TableCell]]
@@ -167,6 +148,7 @@ def fill(study: Study, table: StudyTable, results: Results) -> list[TableCell]:
             measure=row.measure,
             measure_name=measure_in_words(row.measure, study.measures),
             limits=limits[row.measure],
+            unmeasured=sum(not math.isfinite(score) for score in scores.values()),
             is_yes_or_no=row.measure in yes_or_no,
             is_by_split=study.seeds_per_split is not None,
             beside=beside,
@@ -195,13 +177,16 @@ def _finished_units(
 
 
 def _means(units: Mapping[int, Sequence[Plan]], scores: Mapping[str, float]) -> dict[int, float]:
-    """Of the units in which every run has a score."""
-    pooled = {unit: [scores[plan.key] for plan in plans] for unit, plans in units.items()}
-    whole = {unit: each for unit, each in pooled.items() if all(map(math.isfinite, each))}
-    means = {unit: fmean(each) for unit, each in whole.items()}
-    if all(len(each) == 1 for each in whole.values()):
+    """Of each unit that has any, over its runs that have a score."""
+    pooled = {
+        unit: finite
+        for unit, plans in units.items()
+        if (finite := [scores[plan.key] for plan in plans if math.isfinite(scores[plan.key])])
+    }
+    means = {unit: fmean(each) for unit, each in pooled.items()}
+    if all(len(each) == 1 for each in pooled.values()):
         return means
-    return levelled(means, magnitude=max(abs(score) for each in whole.values() for score in each))
+    return levelled(means, magnitude=max(abs(score) for each in pooled.values() for score in each))
 
 
 def _is_yes_or_no(measure: str, results: Results) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 from probe.errors import listing
 from probe.schema import Misfit, Place
 from probe.sweeps.layout import Condition, StudyTable, listed, places_of
+from probe.sweeps.naming import ROW
 
 DIRECTIONS = ("higher", "lower", "different")
 RULES = ("at_least", "at_most", "contrast", "published")
@@ -68,6 +69,11 @@ class Claim:
             ClaimCase({name: addresses[at][name] for name in varied}, numbers[at], bases.get(at))
             for at in chosen
         ]
+
+    def narrowing(self, table: StudyTable) -> Condition:
+        """Its `where`, without a row that only picks the measure."""
+        are_same_runs = all(row.settings == table.rows[0].settings for row in table.rows)
+        return {name: each for name, each in self.where.items() if name != ROW or not are_same_runs}
 
     def check(self, table: StudyTable, place: Place) -> None:
         rules = [name for name in RULES if getattr(self, name) is not getattr(Claim, name)]

@@ -62,8 +62,9 @@ class SeedValues:
         size, mean, spread = len(self.values), fmean(self.values), stdev(self.values)
         alternative = "greater" if side > 0 else "less"
         if self.is_count:
-            share = min(max(bound, 0), 1)
-            return stats.binomtest(round(sum(self.values)), size, share, alternative).pvalue
+            # The binomial tail, written so that a trial may succeed in part.
+            count, share = (size * mean, bound) if side > 0 else (size * (1 - mean), 1 - bound)
+            return stats.beta.cdf(share, count, size - count + 1) if count > 0 else 1.0
         if self.unpaired and (spread or stdev(self.unpaired)):
             theirs = (fmean(self.unpaired), stdev(self.unpaired), len(self.unpaired))
             return stats.ttest_ind_from_stats(

@@ -8,9 +8,10 @@ from typing import Any, get_args
 
 from probe.results.wording import counted, joined
 from probe.sweeps.answers import Answer, Reply
-from probe.sweeps.cells import Standing, TableCell
+from probe.sweeps.cells import TableCell
 from probe.sweeps.claims import Claim
-from probe.sweeps.naming import ROW, capitalised, setting_in_words
+from probe.sweeps.naming import ROW, capitalised, setting_in_words, settings_in_words
+from probe.sweeps.published import Standing
 
 MOST_NAMED = 6
 """Settings with one answer. More are only counted."""
@@ -44,7 +45,9 @@ def rule_of(claim: Claim, answers: Sequence[Answer]) -> str:
     """What the figures are, and what makes the answer yes."""
     cells = [cell for answer in answers for cell in answer.cells]
     measures = list(dict.fromkeys(cell.measure_name for cell in cells))
-    measure = capitalised(joined(measures))
+    within = settings_in_words(answers[0].within)
+    where = f", for {within}" if within else ""
+    measure = capitalised(joined(measures)) + where
     if claim.at_least is not None:
         return f"{measure}; “yes” means at least {claim.at_least:.12g}"
     if claim.at_most is not None:
@@ -56,7 +59,7 @@ def rule_of(claim: Claim, answers: Sequence[Answer]) -> str:
         f"“{value}”" if name == ROW else setting_in_words(name, value) for value in values
     )
     if name == ROW and len(measures) == len(values) and all(map(_has_one_set_of_runs, answers)):
-        rule = f"From the {measures[0]} to the {' or the '.join(measures[1:])}"
+        rule = f"From the {measures[0]} to the {' or the '.join(measures[1:])}{where}"
     else:
         rule = f"{measure}, from {base} to {' or '.join(others)}"
     rule += f"; “yes” means {CHANGES[claim.expect]}"
@@ -107,8 +110,8 @@ def _sizes(answers: Sequence[Answer]) -> str:
     sizes = sorted({len(cell.values) for cell in cells})
     most = counted(sizes[-1], "split" if cells[0].is_by_split else "seed")
     text = f"{sizes[0]} to {most}" if len(sizes) > 1 else most
-    if any(cell.lacks_values for cell in cells):
-        return f"{text}, leaving out those that have no value"
+    if any(cell.unmeasured for cell in cells):
+        return f"{text}, leaving out runs that have no value"
     return text
 
 
@@ -133,7 +136,7 @@ def of_comparison(claim: Claim, answers: Sequence[Answer]) -> Finding | None:
     if len(run) > 1:
         text += f" Of {len(run)} comparisons, the seeds show a difference in {len(shown)}"
         text += ", and that is the largest." if len(shown) > 1 else "."
-    return Finding(text, figures)
+    return _owning_up(Finding(text, figures), largest.cells)
 
 
 def of_agreement(cells: Sequence[TableCell]) -> Finding | None:
@@ -161,9 +164,22 @@ def of_range(cells: Sequence[TableCell]) -> Finding | None:
     text = f"The mean {lowest.measure_name} "
     if low != high:
         text += f"lies between {low} ({_where(low, ranked)}) and {high} ({_where(high, ranked)})."
-    else:
+    elif len(ranked) == len([cell for cell in cells if cell.plans]):
         text += f"is {low} in every setting that was run." if len(ranked) > 1 else f"is {low}."
-    return Finding(text, {"lowest": asdict(lowest.shown), "highest": asdict(highest.shown)})
+    else:
+        text += f"is {low} in every setting that has one."
+    figures = {"lowest": asdict(lowest.shown), "highest": asdict(highest.shown)}
+    return _owning_up(Finding(text, figures), cells)
+
+
+def _owning_up(finding: Finding, cells: Sequence[TableCell]) -> Finding:
+    """The runs without a value may be just those that failed to learn."""
+    if not (lacking := [cell for cell in cells if cell.unmeasured]):
+        return finding
+    runs = sum(cell.unmeasured for cell in lacking)
+    named = joined(cell.name for cell in lacking) if len(lacking) <= MOST_NAMED else ""
+    text = f"That leaves out {counted(runs, 'run')} with no value{f' ({named})' if named else ''}."
+    return Finding(f"{finding.text} {text}", {**finding.figures, "without_value": runs})
 
 
 def _mean_of(cell: TableCell) -> str:

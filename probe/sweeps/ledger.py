@@ -59,6 +59,13 @@ def read_rows(path: Path) -> Iterator[dict[str, str]]:
             yield row
 
 
+def without_stale_figures(row: dict[str, str], analyses: Sequence[StudyAnalysis]) -> dict[str, str]:
+    """What an analysis found before its code was edited is blanked."""
+    stamps = row.get("analyses", "").split()
+    stale = tuple(f"{each.name}_" for each in analyses if each.code and each.stamp not in stamps)
+    return {name: "" if name.startswith(stale) else text for name, text in row.items()}
+
+
 def levelled(values: Mapping[int, float], magnitude: float) -> dict[int, float]:
     """Made equal, if only the file's rounding of figures of this magnitude parts them.
 

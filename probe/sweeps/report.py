@@ -8,7 +8,7 @@ import pandas as pd
 
 from probe.results.document import Chapter, Document
 from probe.results.parts import Part, Section, Table
-from probe.results.wording import counted
+from probe.results.wording import counted, joined
 from probe.runs.manifest import library_versions
 from probe.sweeps import caveats, charts, findings, frames
 from probe.sweeps.answers import (
@@ -17,21 +17,22 @@ from probe.sweeps.answers import (
     Answer,
     answers_to,
 )
-from probe.sweeps.cells import CLOSE, NARROW, Results, TableCell, by_row, fill
+from probe.sweeps.cells import Results, TableCell, by_row, fill
 from probe.sweeps.claims import Claim, comparison_in
 from probe.sweeps.evidence import TIED_SPREAD
 from probe.sweeps.findings import Finding
 from probe.sweeps.layout import StudyTable
-from probe.sweeps.ledger import Ledger, read_rows
-from probe.sweeps.naming import measure_in_words, settings_in_words
+from probe.sweeps.ledger import Ledger, read_rows, without_stale_figures
+from probe.sweeps.naming import measure_in_words
+from probe.sweeps.published import CLOSE, NARROW
 from probe.sweeps.selections import Script, Selection, selections_of, unbroken_runs
 from probe.sweeps.study import Study
 
 MOST_FINDINGS = 12
 BY_SEED = (
     "Each entry gives the mean over seeds, its 95% t interval and the number of seeds (n); where "
-    "it pools conditions, each seed counts once. A share of runs with one run a seed has an "
-    "exact binomial interval."
+    "it pools conditions, each seed counts once. A share of runs has a binomial interval, "
+    "with each seed as one trial."
 )
 BY_SPLIT = (
     "Every {} seeds share a split of the data, and give one mean. Each entry gives the mean of "
@@ -51,8 +52,9 @@ ANSWERS = (
     f"varied by {TIED_SPREAD:.0%} of the measure's scale."
 )
 PUBLISHED = (
-    "A published figure is shown only beside runs of the unchanged paper recipe. It agrees if it "
-    f"is within {CLOSE} of our mean, or inside an interval no wider than {NARROW}. It differs if "
+    "A published figure is shown only beside runs of the unchanged paper recipe. It agrees if our "
+    f"interval is no wider than {NARROW}, and it lies inside that or within {CLOSE} of our mean; "
+    "for a measure that is no share, both are parts of the published figure. It differs if "
     "it is further off and outside our interval or, where all seeds gave the same, outside what "
     "so many seeds can rule out. That is no test, as the published figure has an error of its own. "
     "Where runs succeed or fail outright, a few seeds often all miss one outcome, and a figure may "
@@ -81,7 +83,9 @@ class FilledTable:
 
     @cached_property
     def found(self) -> list[Finding]:
-        found = [findings.of_agreement(self.cells) or findings.of_range(self.cells)]
+        """But for its published figures, which the report's opening counts for all tables."""
+        has_published = any(cell.standing for cell in self.cells)
+        found = [None if has_published else findings.of_range(self.cells)]
         if self.comparison:
             found.insert(0, findings.of_comparison(*self.comparison))
         if self.table.beside:
@@ -100,7 +104,8 @@ class FilledTable:
                 parts.append(frames.of_differences(table, *self.comparison))
         if any(cell.beside for cell in cells):
             parts.append(frames.of_beside(table, cells, self.beside_name))
-        return Section(self.title, " ".join(finding.text for finding in self.found), parts)
+        found = filter(None, [*self.found, findings.of_agreement(cells)])
+        return Section(self.title, " ".join(finding.text for finding in found), parts)
 
 
 def study_document(study: Study, ledger: Ledger, command: str, script: Script) -> Document:
@@ -116,12 +121,20 @@ def study_document(study: Study, ledger: Ledger, command: str, script: Script) -
     plans = {plan.key: plan for cell in cells for plan in cell.plans}
     failures = [row for row in rows if row["status"] != "ok"]
 
-    found, sections = _answers(study, filled, results) if study.claims else ([], [])
+    if study.claims:
+        found, sections = _answers(study, filled, results)
+    else:
+        found = _table_by_table(list(filled.values())) + caveats.on_measures(cells, results)
+        sections = []
     if agreement := findings.of_agreement(cells):
         found.append(agreement)
-    found = found or _table_by_table(list(filled.values()))
-    planned = {plan.key for plan in study.plans()}
-    found += caveats.on_progress(planned, set(results), used=set(plans), failed=len(failures))
+    found += caveats.on_progress(
+        planned={plan.key for plan in study.plans()},
+        done=set(results),
+        analysed=ledger.finished(study.analyses),
+        used=set(plans),
+        failed=len(failures),
+    )
 
     sections += [each.section(ledger) for each in filled.values()]
     if study.analyses and plans:
@@ -155,7 +168,7 @@ def _own_rows(study: Study, ledger: Ledger) -> list[dict[str, str]]:
     rows = list(read_rows(ledger.results))
     keys = study.keys_at(sorted({int(row["seed"]) for row in rows}))
     own = {key for each in keys.values() for key in each}
-    return [row for row in rows if row["key"] in own]
+    return [without_stale_figures(row, study.analyses) for row in rows if row["key"] in own]
 
 
 def _answers(
@@ -167,13 +180,10 @@ def _answers(
         answers = answers_to(claim, source.table, source.cells)
         every += answers
         found.append(findings.of_claim(claim, answers))
-        fixed = {
-            name: value for name, value in claim.where.items() if name not in answers[0].setting
-        }
-        where = f", for {settings_in_words(fixed)}" if fixed else ""
-        caption = f"{findings.rule_of(claim, answers)}. From “{source.title}”{where}."
+        caption = f"{findings.rule_of(claim, answers)}. From “{source.title}”."
         tables.append(frames.of_answers(f"answer-{number}", claim.question, caption, answers))
-    found += caveats.on_measures(every, results) + caveats.on_few_seeds(every)
+    asked = [cell for answer in every for cell in answer.cells]
+    found += caveats.on_measures(asked, results) + caveats.on_few_seeds(every)
     return found, [Section("The answers, setting by setting", "", tables)]
 
 
@@ -202,6 +212,9 @@ def _reproduction(
             f"# It leaves out {counted(left_out, 'run')} that the means include: those whose seed "
             "comes after a gap, or is not in the study's list."
         )
+    devices = {row.get("device") or "cpu" for row in rows if row["key"] in used}
+    if others := devices - {study.settings.get("device", "cpu")}:
+        notes.append(f"# Some runs were trained on another device: {joined(sorted(others))}.")
     return [*notes, *script(selections_of(study, unbroken) or [Selection()])]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from probe.errors import ProbeError, unknown
+from probe.errors import ProbeError, listing, log, unknown
 from probe.models.architecture import Architecture
 from probe.settings import options_of
 from probe.sweeps.claims import Claim
@@ -149,4 +149,9 @@ def _keys_where(text: str, settings: Mapping[str, Condition], known: Sequence[st
     values = list(dict.fromkeys(own.values()))
     picked = {values[at] for each in wanted.split(",") for at in places_of(each, values)}
     picked |= {value for value in values if f",{value}," in f",{wanted},"}  # it may have commas
+    for each in wanted.split(","):
+        if picked and not (
+            places_of(each, values) or any(each in value.split(",") for value in picked)
+        ):
+            log.warning(f"No run that is asked for has {name}={each}, only {listing(values)}.")
     return {key for key, value in own.items() if value in picked}

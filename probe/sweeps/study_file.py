@@ -18,7 +18,7 @@ from probe.schema import Misfit, Place, UnknownKey, place_name, structured
 from probe.settings import options_of
 from probe.sweeps.claims import Claim
 from probe.sweeps.fresh import Fresh
-from probe.sweeps.layout import MAX_RUNS, Condition, StudyRow, StudyTable, crossed
+from probe.sweeps.layout import MAX_RUNS, Condition, StudyRow, StudyTable, crossed, listed
 from probe.sweeps.own import StudyAnalysis, as_toml, beside, study_analysis
 from probe.sweeps.study import ALL_SETTINGS, BUILT_IN_FOLDER, SETTINGS_CLASSES, Study
 from probe.usercode import names_code
@@ -183,9 +183,19 @@ def _check_table(table: StudyTable, place: Place, source: str) -> None:
         raise unknown("figure", table.figure, FIGURES, where)
     if table.compare and table.compare not in table.columns:
         raise unknown("column setting", table.compare, table.columns, where)
+    _check_not_overridden(table.grid, table.columns, [*place, "grid"])
     for index, row in enumerate(table.rows):
+        axes = table.grid | table.columns
+        _check_not_overridden(row.settings, axes, [*place, "rows", index, "settings"])
         if len(row.published) not in (0, len(crossed(table.columns))):
             raise Misfit([*place, "rows", index, "published"], "needs a value a column")
+
+
+def _check_not_overridden(settings: Condition, axes: Condition, place: Place) -> None:
+    """The entry would keep the name of a setting that its runs do not have."""
+    for name, value in settings.items():
+        if name in axes and listed(value) != listed(axes[name]):
+            raise Misfit([*place, name], "is also in the table's grid or columns. Give it once")
 
 
 def _setting_values(given: StudyFile) -> Iterator[tuple[Place, str, Any]]:

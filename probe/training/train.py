@@ -111,8 +111,10 @@ def _finish(trainer: Trainer) -> dict[str, Any]:
 def _warnings(trainer: Trainer) -> list[str]:
     plan, history, kept_epoch = trainer.plan, trainer.history, trainer.stopper.kept_epoch
     warnings = leak_warnings(plan.task, plan.splits)
+    train = plan.splits["train"]
     seen = history[kept_epoch - 1]["complexity"]
-    top = max(plan.task.complexity_of(each.input) for each in plan.splits["train"])
+    top = max(plan.task.complexity_of(each.input) for each in train)
+    admitted = len(plan.task.admitted(train, kept_epoch - 1))
     if seen < top:
         if history[-1]["complexity"] < top:
             event = f"Training stopped after epoch {len(history)}"
@@ -121,6 +123,11 @@ def _warnings(trainer: Trainer) -> list[str]:
         warnings.append(
             f"{event}, before complexity {top} came in: the network has only seen up to "
             f"complexity {seen}."
+        )
+    elif admitted < len(train):
+        warnings.append(
+            f"The weights kept are those of epoch {kept_epoch}, before the curriculum ended: the "
+            f"network has only seen {admitted:,} of the {len(train):,} training inputs."
         )
     if not plan.splits["dev"]:
         warnings.append("There is no dev set, so stopping watched the training set.")
