@@ -56,9 +56,8 @@ def test_the_map_finds_the_site_through_which_the_subject_is_copied_and_no_other
     assert maps["subject"]["forced"] == ["encoder/table at 0"]
     assert maps["subject"]["best_of_the_rest"] == 0 and not maps["subject"]["one_way"]
     assert maps["object"]["carriers"] == ["encoder/objects at 2"]
-    assert finding.startswith(
-        f"The subject reaches the answer through encoder/{lane} (position {position}). A patch"
-    )
+    where = ["the first word", "position 1"][position]
+    assert finding.startswith(f"The subject reaches the answer through encoder/{lane} (at {where})")
     wrecked = patch(maps["subject"], "encoder/checked", 0)
     assert (wrecked["damaged"], wrecked["followed"]) == (1, 0)
     carrier = patch(maps["subject"], f"encoder/{lane}", position)
@@ -295,6 +294,10 @@ def test_the_command_reports_every_method_with_numbers_that_its_json_has(pointer
     allowed = {str(each) for each in figures} | {percent(each) for each in figures}
     shown = re.findall(r"-?[\d.]*\d%?", data["findings"][0])
     assert len(shown) > 30 and set(shown) <= allowed
+    paragraphs = data["findings"][0].split("\n")
+    methods = [paragraph.partition(": ")[0] for paragraph in paragraphs]
+    assert methods == ["Map"] * 2 + ["Subspace"] * 2 + ["Erasure"] * 2
+    assert "the encoder's hidden state at the end token" in paragraphs[-1]
     drawn = {path.stem for path in Path("out/figures").iterdir()}
     assert drawn >= {"map-subject-encoder", "map-object-encoder", "subspace", "erasure"}
 
@@ -302,5 +305,5 @@ def test_the_command_reports_every_method_with_numbers_that_its_json_has(pointer
 def test_over_seeds_only_what_all_share_is_said_of_all(known):
     other = copier(lane="second", position=2)
     (finding,) = probe.analyze("intervention", [known, other], method="map", **FEW).findings
-    assert "No route for the subject is shared by all 2 networks" in finding
-    assert "In all 2 networks, the object passes through encoder/objects (position 2)." in finding
+    assert "No route for the subject was found to be shared by both networks" in finding
+    assert "In both networks, the object passes through encoder/objects (at position 2)." in finding

@@ -11,9 +11,14 @@ from torch import nn
 
 import probe
 from probe import testing
-from probe.analysis.intervention.patch_map.wording import headline
+from probe.analysis.intervention import patch_map
+from probe.analysis.intervention.options import InterventionOptions
+from probe.analysis.intervention.place_names import Place
+from probe.analysis.intervention.places import named_groups
 from probe.analysis.intervention.subspace import search
 from probe.analysis.intervention.subspace.interchanges import designed
+from probe.models.architecture import Architecture, Vocabulary
+from probe.models.build import build_network
 
 WORDS = "abcd"
 FIRST = {"first word": lambda prefix: prefix[0]}
@@ -55,6 +60,41 @@ def four_classes():
 @pytest.fixture(scope="module")
 def two_classes():
     return first_word("yyyn")
+
+
+class Relay(nn.Module):
+    """`held` has the class of one word, and the current word. Only the first part is ever read."""
+
+    def __init__(self, word, labels, gain):
+        super().__init__()
+        self.table, self.held = nn.Embedding.from_pretrained(torch.eye(len(WORDS))), nn.Identity()
+        self.choice = nn.Parameter(torch.eye(2)[word])
+        self.classes = nn.Parameter(torch.eye(len(WORDS))[[WORDS.index(each) for each in labels]])
+        self.routes = nn.Parameter(torch.tensor([1.0, 0.0]))  # the twin goes round `held` too
+        self.gain = nn.Parameter(torch.tensor(float(gain)))
+
+    def forward(self, ids):
+        words = self.table(ids)
+        chosen = (words[:, :2] * self.choice[: ids.shape[1], None]).sum(dim=1, keepdim=True)
+        classes = chosen.expand_as(words) @ self.classes
+        held = self.held(torch.cat([classes, words], dim=2))
+        scores = self.routes[0] * held[..., : len(WORDS)] + self.routes[1] * classes
+        # The first class wins unless another is nearly whole, so a weakened code is noticed.
+        return self.gain * torch.cat([0 * scores[..., :1] + 0.8, scores[..., 1:]], dim=2)
+
+
+def strings(length, first=WORDS):
+    return list(product(first, *[WORDS] * (length - 1)))
+
+
+def relay(word=0, labels=WORDS, gain=5, inputs=None, output="label"):
+    """Its task is to say the class of the first word, once or after each word."""
+    data = []
+    for each in inputs or strings(4):
+        times = len(each) if output == "tags" else 1
+        data.append((" ".join(each), " ".join(labels[WORDS.index(each[0])] * times)))
+    names = {"inputs": list(WORDS), "classes": list(WORDS), "sites": ["held"], "output": output}
+    return probe.wrap(Relay(word, labels, gain), data, save=False, **names)
 
 
 def only(method, run, **options):
@@ -112,14 +152,43 @@ def test_a_map_with_nothing_to_patch_is_refused(pointer):
         only("map", pointer, input=pair, site="decoder/written", step=0)
 
 
-def test_a_network_without_a_map_is_no_evidence_against_a_route():
-    class Pairs(list):
-        what, right = "the subject", 1
+def test_a_network_that_is_tested_on_another_word_still_counts_among_the_seeds(monkeypatch):
+    monkeypatch.setattr(search, "UPDATES", 1)
+    options = {"method": ["map", "subspace"], "site": "held", "position": -1, "pairs": 60}
+    (finding,) = probe.analyze("intervention", [relay(), relay(word=1)], **options).findings
+    by_map, _, by_subspace, _ = finding.split("\n")
+    assert by_map.startswith("Map: In 1 of 2 networks, the first word passes through encoder/held")
+    assert by_subspace.startswith("Subspace: In 1 of 2 networks, a subspace for the first word")
+    assert by_map.endswith("In 1, it was not mapped.")
+    assert by_subspace.endswith("In 1, it was not tested.")
 
-    patch = SimpleNamespace(name="x at 0", site="x", side="encoder", position=0)
-    mapped = SimpleNamespace(pairs=Pairs(["a pair"]), carriers=[patch])
-    said = headline([[mapped], [SimpleNamespace(pairs=Pairs(), carriers=[])]])
-    assert said.startswith("In each network that has a map, the subject passes through x")
+
+def test_maps_of_different_lengths_are_compared_by_site():
+    options = InterventionOptions(method=("map",), pairs=20)
+    seeds = [patch_map.METHOD.measure(relay(inputs=strings(n)), options) for n in (3, 4)]
+    said = patch_map.METHOD.headline(seeds)
+    assert said.startswith("In both networks, the first word passes through encoder/held. The maps")
+
+
+def test_pairs_that_are_few_or_do_not_line_up_are_said_to_be():
+    runs, pairs = [relay(), relay(gain=4)], [("a b", "b b"), ("a c c", "b c c")]
+    (uneven,) = probe.analyze("intervention", runs, input=pairs, method="map").findings
+    assert "rests on only 1 pair" in uneven and "may be spread over positions" in uneven
+    assert "may be spread over positions" in only("map", runs[0], input=pairs)[1]
+    assert "spread" not in only("map", runs[0], input=pairs[:1])[1]
+
+
+def test_a_subspace_that_need_hold_only_the_class_is_not_said_to_carry_the_word(monkeypatch):
+    monkeypatch.setattr(search, "UPDATES", 30)
+    options = {"site": "held", "position": -1, "dimensions": 1}
+    figures, finding = only("subspace", relay(labels="aabb"), **options)
+    assert figures["verdict"] == "found"
+    assert finding.startswith("A subspace carries as much as the answer needs of the first word")
+
+
+def test_of_several_methods_the_one_that_refuses_is_named(four_classes):
+    with pytest.raises(probe.ProbeError, match="for --method erasure, its task has no variable"):
+        probe.analyze("intervention", four_classes, method=["map", "erasure"], pairs=20)
 
 
 def test_a_route_that_the_search_itself_makes_is_not_found(four_classes, monkeypatch):
@@ -173,3 +242,52 @@ def test_nothing_is_called_unneeded_where_nearly_all_outputs_are_alike(two_class
     figures, finding = only("erasure", two_classes, **options)
     assert figures["gone"] and figures["erased"]["changed"] < 0.02
     assert figures["verdict"] == "cannot-tell" and "too little to lose" in finding
+
+
+def test_a_variable_that_only_goes_with_the_answer_is_not_called_needed():
+    inputs = [each for n, each in enumerate(strings(6)) if each[-1] == each[0] or n % 23 == 0]
+    run, last = relay(inputs=inputs), {"last word": lambda prefix: prefix[-1]}
+    figures, finding = only("erasure", run, variable=last)
+    assert figures["erased"]["lost"] > 0.8
+    assert (figures["verdict"], figures["doubt"]) == ("cannot-tell", "control")
+    assert "labels shuffled among inputs with the same answer" in finding
+    assert only("erasure", run, variable=FIRST)[0]["verdict"] == "needed"
+
+
+def test_a_variable_that_only_goes_with_the_tasks_state_is_not_called_needed():
+    run = testing.network(testing.random_machine(3, words=3, seed=3), noisy=4, cell="gru", seed=3)
+    figures, _ = only("erasure", run, variable={"last word": lambda prefix: prefix[-1]})
+    assert figures["erased"]["lost"] > 0.5 and figures["verdict"] == "cannot-tell"
+    assert figures["shuffled_within"] == "state and answer"
+
+
+@pytest.mark.parametrize(("site", "doubt"), [("used", "one-value"), ("spare", "few-inputs")])
+def test_a_rare_value_is_not_called_unneeded(four_classes, site, doubt):
+    inputs = [" ".join(each) for each in strings(6, first="abc") + strings(6, first="d")[::45]]
+    is_rare = {"rare word": lambda prefix: prefix[0] == "d"}
+    options = {"site": site, "position": 0, "input": inputs, "sample": 25_000}
+    figures, _ = only("erasure", four_classes, variable=is_rare, **options)
+    assert figures["erased"]["lost"] <= 0.02
+    assert (figures["verdict"], figures["doubt"]) == ("cannot-tell", doubt)
+
+
+def test_every_tag_counts_in_an_erasure_and_may_be_given():
+    run = relay(output="tags")
+    tagged = [(" ".join(each), " ".join(each[0] * 4)) for each in strings(4)]
+    figures, _ = only("erasure", run, variable=FIRST, position=1, input=tagged)
+    assert figures["erased"]["changed"] > 0.6 and figures["erased"]["right"] < 0.4
+
+
+@pytest.mark.parametrize(
+    ("shape", "site", "position", "words"),
+    [
+        ({}, "hidden+cell", -1, "the hidden state and cell at the last word"),
+        ({"layers": 2}, "layer0/forget_gate", 0, "the layer-0 forget gate at the first word"),
+        ({"layers": 2}, "embedding", 3, "the embedding at position 3"),
+        ({"bidirectional": True}, "layer0/cell", -2, "encoder/layer0/cell at position -2"),
+    ],
+)
+def test_a_place_is_put_in_words_if_they_fit_no_other(shape, site, position, words):
+    model = build_network(Architecture(cell="lstm", hidden=2, **shape), Vocabulary("ab", "ab"), 0)
+    (group,) = named_groups(model.sites, [site])
+    assert Place.of(model, group, position).in_words == words

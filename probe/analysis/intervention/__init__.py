@@ -1,12 +1,13 @@
 """Does the network use what its states hold? Each method of finding out has a folder."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from probe.analysis.intervention import erasure, patch_map, shift, subspace
 from probe.analysis.intervention.method import Method
 from probe.analysis.intervention.options import InterventionOptions
 from probe.analysis.tools.base import Analysis, answers_its_task, finite_weights, states
+from probe.errors import NotApplicable
 from probe.results import references
 from probe.results.parts import Part
 from probe.runs.run import Run
@@ -21,7 +22,15 @@ ByMethod = dict[str, Any]
 
 
 def _measure(run: Run, options: InterventionOptions) -> ByMethod:
-    return {name: METHODS[name].measure(run, options) for name in options.methods}
+    found = {}
+    for name in options.methods:
+        try:
+            found[name] = METHODS[name].measure(run, options)
+        except NotApplicable as refusal:
+            if len(options.methods) == 1:
+                raise
+            raise NotApplicable(f"for --method {name}, {refusal}") from refusal
+    return found
 
 
 def _summary(found: ByMethod) -> dict[str, Any]:
@@ -30,11 +39,20 @@ def _summary(found: ByMethod) -> dict[str, Any]:
 
 
 def _finding(found: ByMethod) -> str:
-    return " ".join(METHODS[name].finding(each) for name, each in found.items())
+    return _by_method({name: METHODS[name].finding(each) for name, each in found.items()})
 
 
 def _headline(seeds: Sequence[ByMethod]) -> str:
-    return " ".join(METHODS[name].headline([found[name] for found in seeds]) for name in seeds[0])
+    by_name = {name: [found[name] for found in seeds] for name in seeds[0]}
+    return _by_method({name: METHODS[name].headline(each) for name, each in by_name.items()})
+
+
+def _by_method(findings: Mapping[str, str]) -> str:
+    """Each line is a paragraph, which opens with an answer. Several methods' say whose they are."""
+    if len(findings) == 1:
+        return "".join(findings.values())
+    paragraphs = ((name, each) for name, text in findings.items() for each in text.split("\n"))
+    return "\n".join(f"{name.capitalize()}: {paragraph}" for name, paragraph in paragraphs)
 
 
 def _parts(found: ByMethod) -> list[Part]:
@@ -74,7 +92,7 @@ ANALYSIS = Analysis(
         "found": "swapping a trained subspace does as predicted on what was held out",
         "fitted-names-only": "it does so for new pairs, but mostly not for new names",
         "not-found": "it mostly fails, even for the names that it was trained on",
-        "needed": "erasing the variable upsets most outputs, and far more than its control does",
+        "needed": "erasing the variable upsets the outputs, and far more than its control does",
         "not-needed": "its linear code is erased there, and the outputs stay as they were",
         "* (random)": (
             "the share of answers that follow when a random part of that size is swapped; under "

@@ -56,6 +56,16 @@ class MinimalPairs:
         count = counted(len(self), "given pair" if self.difference == GIVEN else "pair")
         return count if self.difference == GIVEN else f"{count} with another {self.difference}"
 
+    @property
+    def line_up(self) -> bool:
+        """Whether a position is the same place in every pair."""
+        rows = range(len(self.inputs))
+        shapes = {(len(self.inputs[row]), self.differing_positions(row)[0]) for row in rows}
+        return len(shapes) <= 1 and len(set(self.steps)) <= 1
+
+    def answer(self, row: int) -> str:
+        return self.outputs[row][self.steps[row]]
+
     def inputs_in(self, rows: np.ndarray) -> list[Tokens]:
         return [self.inputs[row] for row in rows]
 

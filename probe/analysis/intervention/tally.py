@@ -1,7 +1,7 @@
 """What several methods say alike: verdicts over seeds, and whose answers were followed."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar
 
 from probe.results.rounding import percent
@@ -23,15 +23,27 @@ def own_answers(right: float | None) -> str:
     )
 
 
-def tallied(verdicts: Iterable[tuple[str, Kind]], wording: Mapping[Kind, str]) -> str:
-    """A sentence for each thing that has verdicts, such as "the state", from one for each run."""
+def own_answers_of_all(rights: Iterable[float | None]) -> str:
+    """The same for several networks."""
+    shares = set(rights)
+    if shares - {None, 1}:
+        return "These are the networks' own answers, and not all are right."
+    return UNCHECKED if None in shares else ""
+
+
+def tallied(
+    verdicts: Iterable[tuple[str, Kind]], wording: Mapping[Kind, str], networks: int
+) -> Iterator[str]:
+    """For each thing, such as "the state", from its verdict in each run that has one."""
     by_subject: dict[str, Counter[Kind]] = defaultdict(Counter)
     for subject, verdict in verdicts:
         by_subject[subject][verdict] += 1
-    sentences = []
     for subject, counts in by_subject.items():
         (commonest, most), *others = counts.most_common()
-        networks = counted(counts.total(), "network")
-        sentences.append(f"In {most} of {networks}, {subject} {wording[commonest]}.")
+        sentences = [
+            f"In {most} of {counted(networks, 'network')}, {subject} {wording[commonest]}."
+        ]
         sentences += [f"In {count}, it {wording[verdict]}." for verdict, count in others]
-    return " ".join(sentences)
+        if untested := networks - counts.total():
+            sentences.append(f"In {untested}, it was not tested.")
+        yield " ".join(sentences)

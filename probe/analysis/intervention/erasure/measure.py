@@ -5,31 +5,27 @@ guarantee. The harder test is one that learns from other inputs, whose means the
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Any, Literal
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from probe.analysis.intervention.erasure import control
 from probe.analysis.intervention.erasure.leace import Eraser
+from probe.analysis.intervention.erasure.verdict import Aftermath, Erasure
 from probe.analysis.intervention.given_pairs import read_given_pairs
 from probe.analysis.intervention.options import InterventionOptions
 from probe.analysis.intervention.passes import vectors_for
+from probe.analysis.intervention.place_names import Place, figures_at
 from probe.analysis.intervention.places import (
     SiteGroup,
     from_start,
     missing_position,
     vector_groups,
 )
-from probe.analysis.intervention.thresholds import (
-    FEWEST_FOR_NO_EFFECT,
-    NO_EFFECT,
-    is_clear,
-    is_decodable,
-)
-from probe.analysis.tools.classifying import as_classifier
 from probe.analysis.tools.linear import LinearReader
 from probe.analysis.tools.progress import doing
 from probe.analysis.tools.variables import variables_in
@@ -40,82 +36,9 @@ from probe.results.wording import counted
 from probe.runs.run import Run
 from probe.tasks.base import Example, Tokens
 
-Verdict = Literal["needed", "not-needed", "not-decodable", "cannot-tell"]
 FEWEST_INPUTS = 60
-FEWEST_UNCOMMON = 20
-LEAD_LEFT = 0.15
-"""A variable is gone if a new classifier keeps at most this share of the lead over a guess."""
 GRAIN = 1e-3
 """Of the states' spread. A classifier rescales, and would read the rounding that erasure leaves."""
-
-
-@dataclass(frozen=True)
-class Aftermath:
-    """Of one eraser, or of none, on held-out inputs."""
-
-    decoded: float
-    """The accuracy of a new linear classifier, trained on the eraser's inputs."""
-    relearned: float
-    """The same, trained on half of the held-out inputs."""
-    changed: float
-    """The share of outputs that are no longer the network's own."""
-    lost: float
-    """That share, of what would change if the new outputs were unrelated to the old: 1 − kappa.
-
-    A network that is left with one answer has lost all, however seldom it gave another.
-    """
-    right: float | None
-    """The share that are right, if all have targets."""
-
-    @property
-    def best_reading(self) -> float:
-        return max(self.decoded, self.relearned)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Erasure:
-    variable: str
-    site: str
-    position: int
-    dimensions: int
-    inputs: int
-    """Held out from the eraser. Classifiers are scored on half of them."""
-    uncommon: int
-    """Those of them that do not get the network's commonest output."""
-    guessed: float
-    before: Aftermath
-    erased: Aftermath
-    shuffled: Aftermath
-
-    @property
-    def name(self) -> str:
-        return f"{self.variable} in {self.site} at {self.position}"
-
-    @property
-    def is_gone(self) -> bool:
-        """From held-out inputs too. With few inputs for each value, the eraser's means are off."""
-        lead = self.erased.best_reading - self.guessed
-        return lead <= LEAD_LEFT * (self.before.decoded - self.guessed)
-
-    @property
-    def outputs_vary(self) -> bool:
-        return self.uncommon >= FEWEST_UNCOMMON
-
-    @property
-    def are_enough_scored(self) -> bool:
-        return self.inputs // 2 >= FEWEST_FOR_NO_EFFECT
-
-    @property
-    def verdict(self) -> Verdict:
-        if not is_decodable(self.before.decoded, self.guessed):
-            return "not-decodable"
-        if not self.outputs_vary:
-            return "cannot-tell"
-        if is_clear(self.erased.lost, self.shuffled.lost):
-            return "needed"
-        if self.are_enough_scored and self.is_gone and self.erased.lost <= NO_EFFECT:
-            return "not-needed"
-        return "cannot-tell"
 
 
 @dataclass(frozen=True)
@@ -126,11 +49,11 @@ class _Labelled:
     position: int
     examples: Sequence[Example]
     positions: np.ndarray
-    labels: np.ndarray
+    values: Mapping[str, np.ndarray]
+    """Of every variable, there."""
 
 
 def measure(run: Run, options: InterventionOptions) -> list[Erasure]:
-    run = as_classifier(run)
     groups = vector_groups(run.network.sites, options.site)
     if not (chosen := options.chosen() or dict.fromkeys(filter(None, [run.task.state_variable]))):
         raise NotApplicable(
@@ -140,12 +63,11 @@ def measure(run: Run, options: InterventionOptions) -> list[Erasure]:
     trace = run.states(examples, lambda name: False)
     cases = []
     for group in groups:
-        values = variables_in(trace, chosen, group.side)
+        values, offsets = variables_in(trace, chosen, group.side), trace[f"{group.side}/offsets"]
         for name in chosen:
-            by_input = [values[name][rows] for rows in trace.rows(group.side)]
-            labelled = _labelled(name, examples, by_input, group.side, options.position)
+            labelled = _labelled(name, examples, values, offsets, group.side, options.position)
             cases += [(group, each) for each in labelled]
-    return [_erasure(run.network, *case, options.seed) for case in cases]
+    return [_erasure(run, *case, options.seed) for case in cases]
 
 
 def _examples(run: Run, options: InterventionOptions) -> list[Example]:
@@ -161,34 +83,39 @@ def _examples(run: Run, options: InterventionOptions) -> list[Example]:
 def _labelled(
     variable: str,
     examples: Sequence[Example],
-    values: Sequence[np.ndarray],
+    values: Mapping[str, np.ndarray],
+    offsets: np.ndarray,
     side: Side,
     chosen: Sequence[int],
 ) -> Iterator[_Labelled]:
     """By default at the encoder's last position, or at the decoder's first."""
-    lengths = np.array([len(each) for each in values])
+    starts, lengths = offsets[:-1], np.diff(offsets)
     for position in dict.fromkeys(chosen or [-1 if side == "encoder" else 0]):
         if (in_rows := from_start(position, lengths, side)).max() < 0:
             raise missing_position(position, {side: int(lengths.max())})
-        rows = [row for row, at in enumerate(in_rows) if at >= 0 and values[row][at] != ""]
-        labels = np.array([values[row][in_rows[row]] for row in rows])
-        if len(rows) < FEWEST_INPUTS or len(set(labels)) < 2:
-            has = f"{counted(len(set(labels)), 'value')} in {counted(len(rows), 'input')}"
+        rows = np.flatnonzero((in_rows >= 0) & (values[variable][starts + in_rows] != ""))
+        there = {name: each[starts[rows] + in_rows[rows]] for name, each in values.items()}
+        if (distinct := len(set(there[variable]))) < 2 or len(rows) < FEWEST_INPUTS:
             raise NotApplicable(
-                f"at position {position} the {variable} has {has}, and to test an erasure takes "
-                f"two values and {FEWEST_INPUTS} inputs"
+                f"at position {position} the {variable} has {counted(distinct, 'value')} in "
+                f"{counted(len(rows), 'input')}, and to test an erasure takes two values and "
+                f"{FEWEST_INPUTS} inputs"
             )
-        yield _Labelled(variable, position, [examples[row] for row in rows], in_rows[rows], labels)
+        having = [examples[row] for row in rows.tolist()]
+        yield _Labelled(variable, position, having, in_rows[rows], there)
 
 
-def _erasure(model: Model, group: SiteGroup, case: _Labelled, seed: int) -> Erasure:
+def _erasure(run: Run, group: SiteGroup, case: _Labelled, seed: int) -> Erasure:
     doing(f"erasing the {case.variable} from {group.name}")
-    inputs, labels = [example.input for example in case.examples], case.labels
+    model, labels = run.network, case.values[case.variable]
+    inputs = [example.input for example in case.examples]
     states = vectors_for(model, inputs, group.names, case.positions).double().numpy()
     half, quarter = len(inputs) // 2, len(inputs) // 4
     fitting, held_out = slice(half), slice(half, None)
     relearning, scoring = slice(half, -quarter), slice(-quarter, None)
-    own = model.outputs(inputs[held_out])
+    all_own = model.outputs(inputs)
+    own, positions = all_own[held_out], case.positions[held_out]
+    own_at_stake = _at_stake(model, own, positions)
     mean, grain = states.mean(axis=0), GRAIN * (states - states.mean(axis=0)).std() or 1.0
 
     def aftermath(eraser: Eraser | None) -> Aftermath:
@@ -200,31 +127,59 @@ def _erasure(model: Model, group: SiteGroup, case: _Labelled, seed: int) -> Eras
 
         outputs = own
         if eraser:
-            edit = _erasing(eraser, group, case.positions[held_out])
-            outputs = model.outputs(inputs[held_out], [edit])
-        changed = float(np.mean([new != old for new, old in zip(outputs, own, strict=True)]))
+            outputs = model.outputs(inputs[held_out], [_erasing(eraser, group, positions)])
+        is_changed = np.array([new != old for new, old in zip(outputs, own, strict=True)])
+        by_value = (is_changed[labels[held_out] == value] for value in set(labels[held_out]))
+        changed = float(is_changed.mean())
+        by_chance = _changed_by_chance(_at_stake(model, outputs, positions), own_at_stake)
         return Aftermath(
             decoded=accuracy(fitting),
             relearned=accuracy(relearning),
             changed=changed,
-            lost=changed and min(1.0, changed / _changed_by_chance(outputs, own)),
+            worst_changed=max(float(each.mean()) for each in by_value),
+            lost=changed and changed / max(changed, by_chance),
             right=_share_right(model, outputs, case.examples[held_out]),
         )
 
+    needed = {name: each[fitting] for name, each in _needed(run, case, all_own).items()}
+    shuffled, within = control.shuffled(labels[fitting], needed, np.random.default_rng(seed))
     eraser = Eraser.fit(states[fitting], labels[fitting])
-    control = Eraser.fit(states[fitting], np.random.default_rng(seed).permutation(labels[fitting]))
     return Erasure(
         variable=case.variable,
-        site=group.name,
-        position=case.position,
+        place=Place.of(model, group, case.position),
         dimensions=eraser.rank,
         inputs=len(own),
-        uncommon=len(own) - max(Counter(own).values()),
-        guessed=float(np.unique(labels[scoring], return_counts=True)[1].max() / quarter),
+        uncommon=len(own) - _commonest_count(own_at_stake),
+        other_values=len(own) - _commonest_count(labels[held_out]),
+        guessed=_commonest_count(labels[scoring]) / quarter,
+        shuffled_within=within,
         before=aftermath(None),
         erased=aftermath(eraser),
-        shuffled=aftermath(control),
+        shuffled=aftermath(Eraser.fit(states[fitting], shuffled)),
     )
+
+
+def _needed(run: Run, case: _Labelled, own: Sequence[Tokens]) -> dict[str, np.ndarray]:
+    """What any solution must hold: the task's state, and the answer, or a tagger's tag there."""
+    model, state = run.network, run.task.state_variable or ""
+    needed = {state: case.values[state]} if len(set(case.values.get(state, ()))) > 1 else {}
+    if needed and model.ending:  # few inputs share a whole written output
+        return needed
+    answers = [each.target or output for each, output in zip(case.examples, own, strict=True)]
+    if model.output == "tags":
+        answers = [tags[at:][:1] or tags for tags, at in zip(answers, case.positions, strict=True)]
+    return needed | {"answer": np.array([" ".join(words) for words in answers])}
+
+
+def _at_stake(model: Model, outputs: Sequence[Tokens], positions: np.ndarray) -> Sequence[Tokens]:
+    """A tagger's tags before the erasure would make any two outputs seem unrelated."""
+    if model.output != "tags":
+        return outputs
+    return [tags[at:] for tags, at in zip(outputs, positions, strict=True)]
+
+
+def _commonest_count(items: Iterable[object]) -> int:
+    return max(Counter(items).values())
 
 
 def _changed_by_chance(outputs: Sequence[Tokens], own: Sequence[Tokens]) -> float:
@@ -253,5 +208,5 @@ def summary(found: Sequence[Erasure]) -> dict[str, Any]:
 
 
 def _figures(found: Erasure) -> dict[str, Any]:
-    gone = None if found.verdict == "not-decodable" else found.is_gone
-    return {"verdict": found.verdict, "gone": gone} | asdict(found)
+    gone = found.is_gone if found.was_decodable else None
+    return {"verdict": found.verdict, "doubt": found.doubt, "gone": gone} | figures_at(found)

@@ -1,14 +1,14 @@
 """An erasure in words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from probe.analysis.intervention.erasure.measure import Erasure, Verdict
+from probe.analysis.intervention.erasure.verdict import Erasure, Verdict
 from probe.analysis.intervention.options import InterventionOptions
 from probe.analysis.intervention.tally import tallied
 from probe.results.rounding import percent
 
 VERDICTS: dict[Verdict, str] = {
-    "needed": "is needed",
+    "needed": "lies in directions that are needed",
     "not-needed": "is not needed there as a linear code",
     "not-decodable": "is not decoded well enough to test",
     "cannot-tell": "may or may not be needed",
@@ -17,11 +17,12 @@ WORTH_TELLING = 0.1
 
 
 def finding(found: Sequence[Erasure]) -> str:
-    return " ".join(map(_about, found))
+    return "\n".join(map(_about, found))
 
 
 def headline(seeds: Sequence[Sequence[Erasure]]) -> str:
-    return tallied([(f"the {e.name}", e.verdict) for found in seeds for e in found], VERDICTS)
+    verdicts = [(_subject(each), each.verdict) for found in seeds for each in found]
+    return "\n".join(tallied(verdicts, VERDICTS, len(seeds)))
 
 
 def description(options: InterventionOptions) -> str:
@@ -30,45 +31,84 @@ def description(options: InterventionOptions) -> str:
         f"{options.source} (seed {options.seed}). On the other half, outputs were compared with "
         "the network's own. New logistic regressions were trained on the first half and on a "
         "further quarter, and scored on the last quarter. The control was an eraser fitted to "
-        "shuffled labels. Changes were taken as a share of those between unrelated outputs."
+        "shuffled labels. Where neither the variable nor the task's state (or else the answer) "
+        "determined the other, they were shuffled only among inputs that were alike in it, and in "
+        "a classifier's answer. Changes were taken as a share of those between unrelated outputs."
     )
+
+
+def _subject(found: Erasure) -> str:
+    return f"the {found.variable} in {found.place.in_words}"
 
 
 def _about(found: Erasure) -> str:
-    before, erased, guess = found.before, found.erased, percent(found.guessed)
+    variable, place = found.variable, found.place.in_words
     if found.verdict == "not-decodable":
         return (
-            f"The {found.name} is not decoded well enough to test: before any erasure, a linear "
-            f"classifier reads it in {percent(before.decoded)} of held-out inputs, and a guess "
-            f"gets {guess}."
+            f"The {variable} is not decoded well enough to test in {place}: before any erasure, a "
+            f"linear classifier reads it in {percent(found.before.decoded)} of held-out inputs, "
+            f"and a guess gets {percent(found.guessed)}."
         )
     openings: dict[Verdict, str] = {
-        "needed": f"The network needs the directions that hold the {found.name}.",
-        "not-needed": f"The network does without the linear code of the {found.name}.",
-        "cannot-tell": f"Cannot tell whether the {found.name} is needed.",
+        "needed": f"The network needs the directions that hold {_subject(found)}.",
+        "not-needed": f"The network does without the linear code of {_subject(found)}.",
+        "cannot-tell": f"Cannot tell whether the network needs {_subject(found)}.",
     }
-    sentences = [
-        openings[found.verdict],
+    sentences = [openings[found.verdict], *_effects(found), _limit(found), _reading(found)]
+    return " ".join(filter(None, sentences))
+
+
+def _effects(found: Erasure) -> Iterator[str]:
+    before, erased, shuffled = found.before, found.erased, found.shuffled
+    labels = "shuffled labels"
+    if found.shuffled_within:
+        labels = f"labels shuffled among inputs with the same {found.shuffled_within}"
+    yield (
         f"Erasing it changes {percent(erased.changed)} of {found.inputs} held-out outputs, against "
-        f"{percent(found.shuffled.changed)} for an eraser fitted to shuffled labels.",
-    ]
-    if not found.outputs_vary:
-        sentences.append(
-            f"All but {found.uncommon} were one and the same beforehand, which leaves too little "
-            "to lose."
-        )
-    elif erased.lost - erased.changed > WORTH_TELLING:
-        sentences.append(
-            f"That is {percent(erased.lost)} of what would change if the new outputs were "
-            f"unrelated to the old (shuffled: {percent(found.shuffled.lost)})."
-        )
-    remedy = "" if found.is_gone else ", so it is not gone; a larger --sample may leave less"
-    sentences.append(
-        f"A new linear classifier then reads it in {percent(erased.best_reading)} (before: "
-        f"{percent(before.decoded)}; a guess: {guess}){remedy}."
+        f"{percent(shuffled.changed)} for an eraser fitted to {labels}."
     )
-    if found.verdict == "cannot-tell" and not found.are_enough_scored:
-        sentences.append("So few inputs cannot rule out an effect.")
+    if found.doubt != "few-outputs" and erased.lost - erased.changed > WORTH_TELLING:
+        yield (
+            f"That is {percent(erased.lost)} of what would change if the new outputs were "
+            f"unrelated to the old (shuffled: {percent(shuffled.lost)})."
+        )
     if before.right is not None and erased.right is not None and erased.changed:
-        sentences.append(f"Accuracy goes from {percent(before.right)} to {percent(erased.right)}.")
-    return " ".join(sentences)
+        yield f"Accuracy on them goes from {percent(before.right)} to {percent(erased.right)}."
+
+
+def _reading(found: Erasure) -> str:
+    remedy = "" if found.is_gone else ", so it is not gone; a larger --sample may leave less"
+    return (
+        f"After erasure, a new linear classifier reads the {found.variable} in "
+        f"{percent(found.erased.best_reading)} (before: {percent(found.before.decoded)}; a guess: "
+        f"{percent(found.guessed)}){remedy}."
+    )
+
+
+def _limit(found: Erasure) -> str:
+    """Why there is no verdict, or how far it goes."""
+    match found.doubt or found.verdict:
+        case "needed":
+            return f"The erased directions may hold more than the {found.variable}."
+        case "not-needed":
+            return "The network may still take it from another place, or from another code."
+        case "few-outputs":
+            return (
+                f"All but {found.uncommon} of the outputs were one and the same beforehand, which "
+                "leaves too little to lose."
+            )
+        case "control":
+            return "The harm is not clearly more than the control's, so it may have another cause."
+        case "unclear":
+            return "The effect is too small to be clear, and too large to be none."
+        case "one-value":
+            return (
+                f"For one of its values, though, {percent(found.erased.worst_changed)} of the "
+                "outputs change."
+            )
+        case "few-inputs":
+            return (
+                f"So few inputs cannot rule out an effect: only {found.other_values} lack its "
+                "commonest value."
+            )
+    return ""

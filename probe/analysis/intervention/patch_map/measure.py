@@ -12,6 +12,7 @@ from probe.analysis.intervention.options import InterventionOptions
 from probe.analysis.intervention.passes import twin_of
 from probe.analysis.intervention.patch_map.forcing import Forcing
 from probe.analysis.intervention.patch_map.patching import Patching, Transfer
+from probe.analysis.intervention.place_names import Place
 from probe.analysis.intervention.places import (
     SiteGroup,
     every_group,
@@ -33,15 +34,14 @@ WRITTEN = "decoder/written"
 
 @dataclass(frozen=True)
 class Patch:
-    site: str
-    side: Side
+    place: Place
     position: int
     transfer: Transfer
     forced: bool = False
 
     @property
     def name(self) -> str:
-        return f"{self.site} at {self.position}"
+        return self.place.name
 
     @property
     def carries(self) -> bool:
@@ -128,9 +128,10 @@ def _patches(
         for position, in_rows in positions.items():
             transfer = own.of_values(values, in_rows)
             forced = forcing.is_forced(transfer, group, in_rows)
-            yield Patch(group.name, group.side, position, transfer, forced)
+            yield Patch(Place.of(model, group, position), position, transfer, forced)
     for position, in_rows in written.items():
-        yield Patch(WRITTEN, "decoder", position, own.of_written_word(in_rows))
+        place = Place(WRITTEN, "the word that the decoder writes", "decoder", position)
+        yield Patch(place, position, own.of_written_word(in_rows))
 
 
 def _places(chosen: Sequence[int], lengths: np.ndarray, side: Side) -> dict[int, np.ndarray]:
@@ -159,7 +160,7 @@ def _figures(found: PatchMap) -> dict[str, Any]:
 def row_of(patch: Patch) -> dict[str, Any]:
     transfer = patch.transfer
     return {
-        "site": patch.site,
+        "site": patch.place.site,
         "position": patch.position,
         "pairs": transfer.pairs,
         "followed": transfer.followed,

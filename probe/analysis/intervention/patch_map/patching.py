@@ -54,7 +54,7 @@ class Patching:
     def __init__(self, model: Model, pairs: MinimalPairs) -> None:
         self._model, self._pairs = model, pairs
         self._length = int(pairs.steps.max()) + 1
-        words = (output[step] for output, step in zip(pairs.outputs, pairs.steps, strict=True))
+        words = map(pairs.answer, range(len(pairs.inputs)))
         self._answers = np.array([numbered(model, word) for word in words])
         self._unpatched = logits_for(model, pairs.inputs, self._length)
         at_answers = self._unpatched[np.arange(len(pairs.inputs)), pairs.steps]

@@ -34,7 +34,7 @@ def parts(maps: Sequence[PatchMap]) -> list[Part]:
     shown: list[Part] = []
     for found in (each for each in maps if each.patches):
         name = f"map-{slug(found.pairs.difference)}"
-        sides = dict.fromkeys(patch.side for patch in found.patches)
+        sides = dict.fromkeys(patch.place.side for patch in found.patches)
         shown += [_chart(f"{name}-{side}", found, side) for side in sides]
         frame = pd.DataFrame(map(row_of, found.patches)).rename(columns=HEADINGS)
         caption = (
@@ -47,15 +47,15 @@ def parts(maps: Sequence[PatchMap]) -> list[Part]:
 
 
 def _chart(name: str, found: PatchMap, side: Side) -> Chart:
-    patches = [patch for patch in found.patches if patch.side == side]
-    sites = list(dict.fromkeys(patch.site for patch in patches))
+    patches = [patch for patch in found.patches if patch.place.side == side]
+    sites = list(dict.fromkeys(patch.place.site for patch in patches))
     positions = sorted({patch.position for patch in patches}, key=lambda at: (at < 0, at))
     has_room = len(positions) <= MOST_WRITTEN_COLUMNS
 
     def draw(figure: Any) -> None:
         axes, shares = figure.subplots(), np.full((len(sites), len(positions)), np.nan)
         for patch in patches:
-            row, column = sites.index(patch.site), positions.index(patch.position)
+            row, column = sites.index(patch.place.site), positions.index(patch.position)
             shares[row, column] = patch.transfer.followed
             _mark(axes, patch, row, column, has_room)
         edges = np.arange(len(positions) + 1) - 0.5, np.arange(len(sites) + 1) - 0.5

@@ -2,61 +2,76 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import attrgetter
 
 from probe.analysis.intervention.options import InterventionOptions
 from probe.analysis.intervention.patch_map.measure import Patch, PatchMap
-from probe.analysis.intervention.tally import UNCHECKED, own_answers
+from probe.analysis.intervention.tally import own_answers, own_answers_of_all
+from probe.analysis.intervention.thresholds import FEWEST_PAIRS
 from probe.results.rounding import percent
-from probe.results.wording import counted
+from probe.results.wording import all_of, counted, joined
 
 MOST_SITES_NAMED = 4
 FORCED = "forced patches, which work before training too"
+UNALIGNED = (
+    "The pairs differ in length or in where their difference lies, so a route may be spread over "
+    "positions and be missed."
+)
 
 
 def finding(maps: Sequence[PatchMap]) -> str:
-    sentences = list(map(_about, maps))
+    paragraphs = "\n".join(map(_about, maps))
     if any(found.pairs and not found.carriers for found in maps):
-        sentences.append("A map misses sites that work only together, or that outvote each other.")
-    return " ".join(sentences)
+        return (
+            f"{paragraphs} A map misses sites that work only together, or that outvote each other."
+        )
+    return paragraphs
 
 
 def headline(seeds: Sequence[Sequence[PatchMap]]) -> str:
     by_difference: dict[str, list[PatchMap]] = defaultdict(list)
     for found in (each for maps in seeds for each in maps):
-        by_difference[found.pairs.what].append(found)
-    sentences = [_over_networks(what, maps) for what, maps in by_difference.items()]
-    rights = {found.pairs.right for maps in seeds for found in maps if found.pairs}
-    if rights - {None, 1}:
-        sentences.append("These are the networks' own answers, and not all are right.")
-    elif None in rights:
-        sentences.append(UNCHECKED)
-    return " ".join(sentences)
+        by_difference[found.pairs.what] += [found] if found.pairs else []
+    text = "\n".join(_over_networks(*kind, len(seeds)) for kind in by_difference.items())
+    rights = (found.pairs.right for maps in seeds for found in maps if found.pairs)
+    return f"{text} {own_answers_of_all(rights)}".strip()
 
 
-def _over_networks(what: str, maps: Sequence[PatchMap]) -> str:
+def _over_networks(what: str, maps: Sequence[PatchMap], networks: int) -> str:
     """A network that has no map says nothing for or against a route."""
-    if not (mapped := [found for found in maps if found.pairs]):
+    if not maps:
         return f"There is no map for {what}: no network gives a pair two answers."
-    carriers = {patch.name: patch for found in mapped for patch in found.carriers}
-    shared = set.intersection(*({patch.name for patch in found.carriers} for found in mapped))
-    in_all = [patch for name, patch in carriers.items() if name in shared]
-    in_some = [patch for name, patch in carriers.items() if name not in shared]
-    networks = f"all {len(maps)} networks"
-    if len(mapped) < len(maps):
-        networks = "each network that has a map"
+    # Each seed has its own data, and so may have pairs of another length.
+    by_position = len({frozenset(patch.name for patch in found.patches) for found in maps}) == 1
+    route = attrgetter("name" if by_position else "place.site")
+    working = ({route(patch) for patch in found.patches if patch.carries} for found in maps)
+    shared = set.intersection(*working)
+    carriers = {patch.name: patch for found in maps for patch in found.carriers}.values()
+    in_all = _named([patch for patch in carriers if route(patch) in shared], by_position)
+    in_some = _named([patch for patch in carriers if route(patch) not in shared], by_position)
+
+    unmapped = networks - len(maps)
+    mapped = f"{len(maps)} of {networks} networks" if unmapped else f"{all_of(networks)} networks"
     if in_all:
-        sentences = [f"In {networks}, {what} passes through {_named(in_all)}."]
+        sentences = [f"In {mapped}, {what} passes through {in_all}."]
     elif in_some:
-        sentences = [f"No route for {what} is shared by {networks}."]
+        sentences = [f"No route for {what} was found to be shared by {mapped}."]
     else:
         sentences = [
-            f"No patch that was tried singles out a route for {what} in any network, leaving "
-            "aside those that would work whatever a network had learned."
+            f"In {mapped}, no patch that was tried singles out a route for {what}, leaving aside "
+            "those that would work whatever a network had learned."
         ]
     if in_some:
-        sentences.append(f"In only some, it passes through {_named(in_some)}.")
-    if len(mapped) < len(maps):
-        sentences.append("Not all have a map for it, as not all give a pair two answers.")
+        sentences.append(f"In some, it passes through {in_some}{' too' if in_all else ''}.")
+    if unmapped:
+        sentences.append(f"In {unmapped}, it was not mapped.")
+    if carriers and not by_position:
+        sentences.append("The maps have different positions, so only sites are compared.")
+    sizes = [patch.transfer.pairs for found in maps for patch in found.carriers]
+    if (fewest := min(sizes + [len(found.pairs) for found in maps])) < FEWEST_PAIRS:
+        sentences.append(f"Some of this rests on only {counted(fewest, 'pair')}.")
+    if not all(found.pairs.line_up for found in maps):
+        sentences.append(UNALIGNED)
     return " ".join(sentences)
 
 
@@ -91,6 +106,8 @@ def _about(found: PatchMap) -> str:
             f"One input of a pair often gets the other's answer through {_named(found.one_way)}"
             f"{doubt}."
         )
+    if not found.pairs.line_up:
+        sentences.append(UNALIGNED)
     if pairs.tried > len(pairs):
         sentences.append(
             f"Only {len(pairs)} of the {pairs.tried} pairs that were tried had two answers."
@@ -128,16 +145,23 @@ def _route(found: PatchMap) -> str:
     )
 
 
-def _named(patches: Sequence[Patch]) -> str:
-    """Such as "encoder/layer0/hidden (positions 0, 1) and decoder/attention (step 4)"."""
+def _named(patches: Sequence[Patch], with_positions: bool = True) -> str:
+    """Such as "the cell (at the first word) and the decoder's attention (at step 4)"."""
     by_site: dict[str, list[Patch]] = defaultdict(list)
     for patch in patches:
-        by_site[patch.site].append(patch)
-    names = []
-    for site, own in by_site.items():
-        noun = "position" if own[0].side == "encoder" else "step"
-        numbers = ", ".join(str(patch.position) for patch in own)
-        names.append(f"{site} ({noun}{'s' if len(own) > 1 else ''} {numbers})")
+        by_site[patch.place.site_in_words].append(patch)
+    names = list(by_site)
+    if with_positions:
+        names = [f"{site} (at {_positions(own)})" for site, own in by_site.items()]
     if len(names) > MOST_SITES_NAMED:
         names[MOST_SITES_NAMED - 1 :] = ["further sites that the map shows"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return joined(names)
+
+
+def _positions(patches: Sequence[Patch]) -> str:
+    place, numbers = patches[0].place, sorted(patch.position for patch in patches)
+    if len(numbers) == 1:
+        return place.position_in_words
+    noun = "positions" if place.side == "encoder" else "steps"
+    is_a_stretch = len(numbers) > 2 and 0 <= numbers[0] == numbers[-1] - len(numbers) + 1
+    return f"{noun} {numbers[0]} to {numbers[-1]}" if is_a_stretch else f"{noun} {joined(numbers)}"

@@ -31,7 +31,8 @@ def finding(found: Verdicts) -> str:
 
 def headline(seeds: Sequence[Verdicts]) -> str:
     verdicts = [(f"the {case.target}", case.verdict) for found in seeds for case in found.cases]
-    tally = tallied(verdicts, VERDICTS) or f"No variable was named for these {len(seeds)} networks."
+    tally = " ".join(tallied(verdicts, VERDICTS, len(seeds)))
+    tally = tally or f"No variable was named for these {len(seeds)} networks."
     return f"{tally} {OWN_ANSWERS}" if seeds[0].by_own_answers else tally
 
 

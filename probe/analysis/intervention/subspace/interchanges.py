@@ -28,6 +28,7 @@ class Design:
     """Of the names that were fitted."""
     new_names: np.ndarray
     """Each with a name that no fitted pair or donor has. Empty if there are too few."""
+    names: int
     held_out: Sequence[Tokens]
     donors: np.ndarray
     """For each row, one with its partner's name."""
@@ -54,6 +55,7 @@ def designed(pairs: MinimalPairs, rows: np.ndarray, rng: np.random.Generator) ->
         fitted=usual[scored:].ravel(),
         new_pairs=usual[:scored].ravel(),
         new_names=by_pair[is_new].ravel(),
+        names=len(set(names.values())),
         held_out=held_out,
         donors=_donors(pairs, names, wanted, rng),
         wrong_donors=_donors(pairs, names, {row: mistaken[wanted[row]] for row in rows}, rng),

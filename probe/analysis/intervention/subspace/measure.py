@@ -1,7 +1,7 @@
 """A subspace for each site and position that is asked for, with controls fitted alike."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -10,6 +10,7 @@ import torch
 from probe.analysis.intervention.minimal_pairs import MinimalPairs, minimal_pairs
 from probe.analysis.intervention.options import InterventionOptions
 from probe.analysis.intervention.passes import twin_of
+from probe.analysis.intervention.place_names import Place, figures_at
 from probe.analysis.intervention.places import (
     SiteGroup,
     from_start,
@@ -54,9 +55,7 @@ class HeldOut:
 
 @dataclass(frozen=True, kw_only=True)
 class Alignment:
-    site: str
-    position: int | None
-    """None for each pair's last word that differs, or its answer's step, where that varies."""
+    place: Place
     difference: str
     dimensions: int
     width: int
@@ -67,14 +66,11 @@ class Alignment:
     right: float | None
     fitted_pairs: int
     fitted: float
+    names_share_answers: bool
+    """Whether there are more names than answers, so that a part of each name would do."""
     held_out_names: Sequence[str]
     new_pairs: HeldOut
     new_names: HeldOut | None
-
-    @property
-    def name(self) -> str:
-        varying = "the answer" if self.site.startswith("decoder/") else "the difference"
-        return f"{self.site} at {varying if self.position is None else self.position}"
 
     @property
     def doubt(self) -> Doubt | None:
@@ -179,8 +175,7 @@ def _alignment(
         )
 
     return Alignment(
-        site=group.name,
-        position=position,
+        place=Place.of(model, group, position),
         difference=pairs.difference,
         dimensions=dimensions,
         width=group.width,
@@ -189,6 +184,7 @@ def _alignment(
         right=pairs.right,
         fitted_pairs=len(design.fitted) // 2,
         fitted=own.share_following(real, design.fitted, design.donors),
+        names_share_answers=design.names > len(set(map(pairs.answer, reaching.tolist()))),
         held_out_names=sorted(" ".join(name) for name in design.held_out),
         new_pairs=scored(design.new_pairs),
         new_names=scored(design.new_names) if design.held_out else None,
@@ -206,8 +202,8 @@ def _check_size(design: Design) -> None:
 
 
 def summary(found: Sequence[Alignment]) -> dict[str, Any]:
-    return {"subspace": {each.name: _figures(each) for each in found}}
+    return {"subspace": {each.place.name: _figures(each) for each in found}}
 
 
 def _figures(found: Alignment) -> dict[str, Any]:
-    return {"verdict": found.verdict, "doubt": found.doubt} | asdict(found)
+    return {"verdict": found.verdict, "doubt": found.doubt} | figures_at(found)

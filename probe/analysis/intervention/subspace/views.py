@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from textwrap import fill
 from typing import Any
 
 import pandas as pd
@@ -19,18 +20,22 @@ SERIES = {
 
 
 def parts(found: Sequence[Alignment]) -> list[Part]:
-    rows = [
-        {"Place": each.name, "Dimensions": each.dimensions, "Scored on": kind}
-        | asdict(scored)
-        | {"Whole site": each.whole}
+    scores = [
+        (each, kind, scored)
         for each in found
         for kind, scored in (("new pairs", each.new_pairs), ("held-out names", each.new_names))
         if scored
     ]
+    rows = [
+        {"Place": each.place.name, "Dimensions": each.dimensions, "Scored on": kind}
+        | asdict(scored)
+        | {"Whole site": each.whole}
+        for each, kind, scored in scores
+    ]
     frame = pd.DataFrame(rows).rename(columns={"pairs": "Pairs"} | SERIES)
 
     def draw(figure: Any) -> None:
-        labels = [f"{row['Place']},\n{row['Scored on']}" for row in rows]
+        labels = [f"{fill(each.place.in_words, 32)},\n{kind}" for each, kind, _ in scores]
         series = {heading.lower(): list(frame[heading]) for heading in SERIES.values()}
         figures.bars(axes := figure.subplots(), labels, series)
         axes.set_xlabel("share of pairs that follow both ways")

@@ -6,30 +6,32 @@ from probe.analysis.intervention.minimal_pairs import in_words
 from probe.analysis.intervention.options import InterventionOptions
 from probe.analysis.intervention.subspace.measure import Alignment, HeldOut, Verdict
 from probe.analysis.intervention.subspace.search import BATCH, UPDATES
-from probe.analysis.intervention.tally import own_answers, tallied
+from probe.analysis.intervention.tally import own_answers, own_answers_of_all, tallied
 from probe.analysis.intervention.thresholds import CLEAR_EFFECT
 from probe.results.rounding import percent
 from probe.results.wording import counted
 
 VERDICTS = {
     "found": "works on held-out names",
-    "found, no names held out": "works on new pairs, with no names held out,",
-    "fitted-names-only": "works for the names that it was trained on, but mostly not for others,",
+    "found, no names held out": "works on new pairs, though no names were held out",
+    "fitted-names-only": "works for the names that it was trained on, but mostly not for others",
     "not-found": "is not found",
     "cannot-tell": "may or may not be used",
 }
 
 
 def finding(found: Sequence[Alignment]) -> str:
-    return " ".join(map(_about, found))
+    return "\n".join(map(_about, found))
 
 
 def headline(seeds: Sequence[Sequence[Alignment]]) -> str:
-    return tallied([_tally_entry(each) for found in seeds for each in found], VERDICTS)
+    verdicts = [_tally_entry(each) for found in seeds for each in found]
+    text = "\n".join(tallied(verdicts, VERDICTS, len(seeds)))
+    return f"{text} {own_answers_of_all(each.right for found in seeds for each in found)}".strip()
 
 
 def _tally_entry(found: Alignment) -> tuple[str, str]:
-    subject = f"a subspace for {in_words(found.difference)} in {found.name}"
+    subject = f"a subspace for {in_words(found.difference)}, in {found.place.in_words},"
     is_untested = found.verdict == "found" and found.new_names is None
     return subject, "found, no names held out" if is_untested else found.verdict
 
@@ -47,13 +49,14 @@ def description(options: InterventionOptions) -> str:
 
 
 def _about(found: Alignment) -> str:
-    what = in_words(found.difference)
-    size = f"{found.dimensions} of the {counted(found.width, 'dimension')} of {found.name}"
+    what, dimensions = in_words(found.difference), counted(found.width, "dimension")
+    carried = f"as much as the answer needs of {what}" if found.names_share_answers else what
+    size = f"{found.dimensions} of the {dimensions} of {found.place.in_words}"
     openings: dict[Verdict, str] = {
-        "found": f"A subspace carries {what}: {size}.",
+        "found": f"A subspace carries {carried}: {size}.",
         "fitted-names-only": (
-            f"A subspace carries {what} for the names that it was trained on, but mostly not for "
-            f"others: {size}."
+            f"A subspace carries {carried} for the names that it was trained on, but mostly not "
+            f"for others: {size}."
         ),
         "not-found": f"The search found no subspace that carries {what}, with {size}.",
         "cannot-tell": f"Cannot tell whether a subspace carries {what}, with {size}.",
