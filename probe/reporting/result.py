@@ -36,7 +36,7 @@ class Result:
 
     @property
     def findings(self) -> list[str]:
-        """In sentences: one finding for each analysis and condition."""
+        """One for each analysis and condition, in sentences. A newline parts its paragraphs."""
         return [finding for chapter in self._document.chapters for finding in chapter.findings]
 
     @property

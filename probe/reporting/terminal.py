@@ -49,7 +49,10 @@ def print_document(document: Document) -> None:
             if len(chapter.runs) > 1:
                 _print_summary(chapter)
         for line in lines:
-            print_sentences(line, indent="  ")
+            for number, paragraph in enumerate(line.split("\n")):
+                if number:
+                    print()
+                print_sentences(paragraph, indent="  ")
         print()
     for warning in document.warnings:
         print_sentences(f"Warning: {warning}")
