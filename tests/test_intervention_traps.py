@@ -19,6 +19,8 @@ from probe.analysis.intervention.subspace import search
 from probe.analysis.intervention.subspace.interchanges import designed
 from probe.models.architecture import Architecture, Vocabulary
 from probe.models.build import build_network
+from probe.reporting.page import render_page
+from probe.reporting.terminal import print_document
 
 WORDS = "abcd"
 FIRST = {"first word": lambda prefix: prefix[0]}
@@ -184,6 +186,15 @@ def test_a_subspace_that_need_hold_only_the_class_is_not_said_to_carry_the_word(
     figures, finding = only("subspace", relay(labels="aabb"), **options)
     assert figures["verdict"] == "found"
     assert finding.startswith("A subspace carries as much as the answer needs of the first word")
+
+
+def test_each_method_has_a_paragraph_in_the_report_and_in_the_terminal(capsys):
+    options = {"method": ["map", "erasure"], "variable": FIRST, "pairs": 20, "details": 1}
+    document = probe.analyze("intervention", [relay(), relay(gain=4)], **options)._document
+    page = render_page(document)
+    assert "<p>Erasure: In 2 of 2" in page and '<p class="lead">Erasure: ' in page
+    print_document(document)
+    assert "\n\n  Erasure: In 2 of 2" in capsys.readouterr().out
 
 
 def test_of_several_methods_the_one_that_refuses_is_named(four_classes):
