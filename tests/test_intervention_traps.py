@@ -193,6 +193,7 @@ def test_each_method_has_a_paragraph_in_the_report_and_in_the_terminal(capsys):
     document = probe.analyze("intervention", [relay(), relay(gain=4)], **options)._document
     page = render_page(document)
     assert "<p>Erasure: In 2 of 2" in page and '<p class="lead">Erasure: ' in page
+    assert "Belrose, N." in page and "Finding alignments" not in page
     print_document(document)
     assert "\n\n  Erasure: In 2 of 2" in capsys.readouterr().out
 

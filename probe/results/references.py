@@ -19,6 +19,14 @@ GEIGER = (
     "Geiger, A., Lu, H., Icard, T. and Potts, C. (2021). Causal abstractions of neural networks. "
     "NeurIPS."
 )
+ALIGNMENT_SEARCH = (
+    "Geiger, A., Wu, Z., Potts, C., Icard, T. and Goodman, N. (2024). Finding alignments between "
+    "interpretable causal variables and distributed neural representations. CLeaR."
+)
+LEACE = (
+    "Belrose, N., Schneider-Joseph, D., Ravfogel, S., Cotterell, R., Raff, E. and Biderman, S. "
+    "(2023). LEACE: perfect linear concept erasure in closed form. NeurIPS."
+)
 SUNDARARAJAN = (
     "Sundararajan, M., Taly, A. and Yan, Q. (2017). Axiomatic attribution for deep networks. ICML."
 )

@@ -33,7 +33,7 @@ def chapter_of(measured: Measured, details: int) -> Chapter:
         findings=findings,
         sections=sections,
         method=analysis.method(measured.options),
-        references=analysis.references,
+        references=analysis.works_cited(measured.options),
         runs=rows_of(measured),
         groups=measured.overview.groups(),
     )

@@ -68,7 +68,7 @@ def _chapter(analysis: AnyAnalysis, recording: Recording, options: Options) -> C
         findings=[finding],
         sections=[Section(recording.name, finding, analysis.parts(found), warnings)],
         method=own.method(found, options),
-        references=analysis.references,
+        references=analysis.works_cited(options),
         runs=[row | {"missing_controls": ["untrained"], "warnings": warnings}],
     )
 

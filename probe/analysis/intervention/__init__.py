@@ -63,6 +63,10 @@ def _description(options: InterventionOptions) -> str:
     return " ".join(METHODS[name].description(options) for name in options.methods)
 
 
+def _references(options: InterventionOptions) -> list[str]:
+    return [work for name in options.methods for work in METHODS[name].references]
+
+
 ANALYSIS = Analysis(
     options=InterventionOptions,
     needs=(answers_its_task, states, finite_weights),
@@ -104,4 +108,5 @@ ANALYSIS = Analysis(
     parts=_parts,
     method=_description,
     references=(references.GEIGER,),
+    further_references=_references,
 )

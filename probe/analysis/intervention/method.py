@@ -21,3 +21,4 @@ class Method(Generic[Found]):
     headline: Callable[[Sequence[Found]], str]
     parts: Callable[[Found], list[Part]]
     description: Callable[[InterventionOptions], str]
+    references: Sequence[str] = ()

@@ -77,6 +77,12 @@ class Analysis(Generic[OptionsT, Measures]):
     on_recordings: OnRecordings | None = field(default=None, repr=False)
     brief_headline: Callable[[Sequence[Measures]], str] | None = field(default=None, repr=False)
     """For where many conditions must share the first screen."""
+    further_references: Callable[[OptionsT], Sequence[str]] | None = field(default=None, repr=False)
+    """Those that only some options call for."""
+
+    def works_cited(self, options: OptionsT) -> list[str]:
+        further = self.further_references(options) if self.further_references else ()
+        return [*self.references, *further]
 
     def objection(self, run: Run) -> str | None:
         return next(filter(None, (need(run) for need in self.needs)), None)

@@ -56,7 +56,7 @@ def chapter_over_training(measured: Measured, details: int) -> Chapter:
         findings=findings,
         sections=[Section("Over training", "", parts, notes)],
         method=f"{analysis.method(measured.options)} {wording.METHOD}".strip(),
-        references=analysis.references,
+        references=analysis.works_cited(measured.options),
         runs=rows_of(measured),
         groups=overview.groups(),
         over_training=[_as_data(curve, headings) for curve in curves.values()],

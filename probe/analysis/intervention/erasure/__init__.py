@@ -2,6 +2,7 @@
 
 from probe.analysis.intervention.erasure import measure, views, wording
 from probe.analysis.intervention.method import Method
+from probe.results import references
 
 METHOD = Method(
     measure=measure.measure,
@@ -10,4 +11,5 @@ METHOD = Method(
     headline=wording.headline,
     parts=views.parts,
     description=wording.description,
+    references=(references.LEACE,),
 )
