@@ -15,21 +15,35 @@ from sklearn.linear_model import RidgeClassifier
 
 import probe
 
-STATE, LAST = "encoder/layer0/hidden", 3
+PARTS = ("encoder/layer0/hidden", "encoder/layer0/cell")  # only an LSTM has the second
+LAST = 3
 SUBJECT = 2  # its step in "see ( alice , bob )"
 OTHERS = 5
 Sentences = list[list[str]]
 
 
+def parts_of(run: probe.Run) -> list[str]:
+    return [part for part in PARTS if part in run.sites]
+
+
 def last_states(run: probe.Run, sentences: Sentences) -> np.ndarray:
     trace = run.trace(sentences)
-    return trace[STATE][[rows.stop - 1 for rows in trace.rows()]]
+    ends = [rows.stop - 1 for rows in trace.rows()]
+    return np.hstack([trace[part][ends] for part in parts_of(run)])
+
+
+def replacing(part: str, values: np.ndarray) -> probe.Edit:
+    return probe.Edit(part, lambda _, at: torch.as_tensor(values)[at.inputs], LAST)
 
 
 def written(run: probe.Run, sentences: Sentences, shifts: np.ndarray | None = None) -> np.ndarray:
     """The subject and the object in each output, after `shifts` are added to the last states."""
-    edit = probe.Edit(STATE, lambda own, at: own + torch.as_tensor(shifts)[at.inputs], LAST)
-    outputs = run.predict(sentences, [] if shifts is None else [edit])
+    edits = []
+    if shifts is not None:
+        # Replaced, since a shift of an LSTM's cell would also reach its hidden state.
+        parts, states = parts_of(run), last_states(run, sentences) + shifts
+        edits = list(map(replacing, parts, np.hsplit(states, len(parts))))
+    outputs = run.predict(sentences, edits)
     return np.array([[*output.split(), *"-----"][2:5:2] for output in outputs])
 
 
@@ -43,11 +57,12 @@ def figures(run: probe.Run) -> dict[str, float]:
     hosts = [words for words in train if len(words) == 3 and words[2] != "alice"]
     hosts = hosts[:: len(hosts) // len(alices)]
     subject, argument = written(run, alices).T
-    is_named = np.array([words[2] != "herself" for words in alices])
+    objects = np.array([words[2] for words in alices])
+    is_named = objects != "herself"
     found = {
         "writes her as subject": np.mean(subject == "alice"),
         "writes its commonest subject": pd.Series(subject).value_counts().max() / len(subject),
-        "writes the object as subject": np.mean(subject == [words[2] for words in alices]),
+        "writes a named object as subject": np.mean((subject == objects)[is_named]),
         "writes her as object, for another name": np.mean(argument[is_named] == "alice"),
     }
 
@@ -73,14 +88,13 @@ def figures(run: probe.Run) -> dict[str, float]:
         row = {"read by a classifier of subjects": np.mean(read == name)}
         others = [words for words in hosts if name not in words]
         shifts = np.array([code[name] - code[words[0]] for words in others])
-        for times in (1, 4):
-            label = f"written as subject, given {times} × that code"
-            row[label] = np.mean(written(run, others, times * shifts)[:, 0] == name)
-        # Is her code just too weak? Give her the others' size, and them hers.
+        # Is her code just too weak? Give her the others' size, and them hers; then far more.
         other_size = usual_size if name == "alice" else size["alice"]
-        resized = shifts + (other_size / size[name] - 1) * (code[name] - centre)
-        is_written = written(run, others, resized)[:, 0] == name
-        row["written as subject, with the sizes exchanged"] = is_written.mean()
+        scales = {"its size": 1, "the sizes exchanged": other_size / size[name], "4 × its size": 4}
+        for how, scale in scales.items():
+            scaled = shifts + (scale - 1) * (code[name] - centre)
+            is_written = written(run, others, scaled)[:, 0] == name
+            row[f"written as subject, given that code at {how}"] = is_written.mean()
         rows.append(row | {"size of that code": size[name]})
     for label, shares in pd.DataFrame(rows).items():
         found |= {f"{label}: Alice": shares[0], f"{label}: others": shares[1:].mean()}
@@ -96,7 +110,7 @@ def figures(run: probe.Run) -> dict[str, float]:
 seeds = range(int(sys.argv[1]) if len(sys.argv) > 1 else 3)
 task, columns = probe.Reflexive(experiment="4a"), {}
 settings = {"attention": "none", "record": False, "resume": True}
-for cell in ("srn", "gru"):
+for cell in ("srn", "gru", "lstm"):
     for seed in seeds:
         folder = f"checkpoints/binding/4a-{cell}-none-{seed}"
         run = probe.train(task, cell=cell, seed=seed, out=folder, **settings)

@@ -67,11 +67,11 @@ def test_the_guides_code_and_commands_run(cli):
 
 
 @cache
-def small_writer(experiment, train):
+def small_writer(experiment, cell, train):
     """Good enough to give each subject an answer of its own."""
     task = probe.Reflexive(experiment=experiment, female_names=8, male_names=1)
     settings = {"recipe": "fast", "hidden": 32, "learning_rate": 0.02, "epochs": 6}
-    return train(task, cell="gru", attention="none", save=False, **settings)
+    return train(task, cell=cell, attention="none", save=False, **settings)
 
 
 @pytest.mark.parametrize("script", sorted(path.name for path in ROOT.glob("analyses/*.py")))
@@ -90,7 +90,8 @@ def test_a_worked_analysis_runs(script, monkeypatch, capsys, trained, pointer):
             case "why_it_attends.py":
                 return pointer
             case "binding_without_attention.py" | "encoded_or_copied.py":
-                return small_writer(task.experiment, train)
+                cell = settings["cell"].replace("srn", "gru")
+                return small_writer(task.experiment, cell, train)
             case "proved_right.py":
                 machine = testing.machine(0, lambda _, word: int(word == "1"), bool, "01")
                 exact = {"cell": "gru", "rotated": False, "examples": 60}
