@@ -11,7 +11,7 @@ from torch import nn
 
 import probe
 from probe import testing
-from probe.analysis.intervention import patch_map
+from probe.analysis.intervention import patch_map, subspace
 from probe.analysis.intervention.options import InterventionOptions
 from probe.analysis.intervention.place_names import Place
 from probe.analysis.intervention.places import named_groups
@@ -182,10 +182,14 @@ def test_pairs_that_are_few_or_do_not_line_up_are_said_to_be():
 
 def test_a_subspace_that_need_hold_only_the_class_is_not_said_to_carry_the_word(monkeypatch):
     monkeypatch.setattr(search, "UPDATES", 30)
-    options = {"site": "held", "position": -1, "dimensions": 1}
-    figures, finding = only("subspace", relay(labels="aabb"), **options)
-    assert figures["verdict"] == "found"
+    options = InterventionOptions(
+        method=("subspace",), site=("held",), position=(-1,), dimensions=1
+    )
+    found = subspace.METHOD.measure(relay(labels="aabb"), options)
+    finding = subspace.METHOD.finding(found)
+    assert [each.verdict for each in found] == ["found"]
     assert finding.startswith("A subspace carries as much as the answer needs of the first word")
+    assert "may hold only what the answer needs" in subspace.METHOD.headline([found, found])
 
 
 def test_each_method_has_a_paragraph_in_the_report_and_in_the_terminal(capsys):
@@ -273,6 +277,71 @@ def test_a_variable_that_only_goes_with_the_tasks_state_is_not_called_needed():
     assert figures["shuffled_within"] == "state and answer"
 
 
+def test_a_variable_that_only_goes_with_a_networks_shortcut_is_not_called_needed():
+    inputs = [each for n, each in enumerate(strings(6)) if each[-1] == each[1] or n % 23 == 0]
+    run = relay(word=1, inputs=inputs)
+    figures, _ = only("erasure", run, variable={"last word": lambda prefix: prefix[-1]})
+    assert figures["erased"]["lost"] > 0.8 and figures["verdict"] == "cannot-tell"
+    assert figures["shuffled_within"] == "output and answer"
+    second = {"second word": lambda prefix: prefix[:2][-1]}
+    assert only("erasure", run, variable=second)[0]["shuffled_within"] is None
+
+
+def test_a_variable_with_the_name_of_the_tasks_state_does_not_take_its_place():
+    unused = testing.random_machine(3, words=3, seed=1)
+    run = testing.network(testing.random_machine(4, words=3, seed=0), present=[unused])
+    options = {"method": ["shift", "erasure"], "pairs": 100, "sample": 2000}
+    found, _ = analysed("intervention", run, variable={"state": unused}, **options)
+    assert found["variables"]["state"]["relation"] == "apart" and found["verdict"] == "not-used"
+    assert [each["shuffled_within"] for each in found["erasure"].values()] == ["state and answer"]
+
+
+def test_a_newline_in_a_variables_name_starts_no_paragraph():
+    runs = [testing.network(testing.random_machine(4, words=3), seed=seed) for seed in (0, 1)]
+    options = {"method": ["shift", "erasure"], "pairs": 100, "sample": 1000, "details": 0}
+    for some in (runs, runs[:1]):
+        result = probe.analyze("intervention", some, variable={"my\nlength": len}, **options)
+        by_shift, by_erasure = result.findings[0].split("\n")
+        assert "my length" in by_shift and "my length" in by_erasure
+
+
+class Marker(nn.Module):
+    """Tags each `d` with 1 if the word at `source` is `a`, which it takes from `held` there."""
+
+    def __init__(self, source):
+        super().__init__()
+        self.table, self.held = nn.Embedding.from_pretrained(torch.eye(len(WORDS))), nn.Identity()
+        self.source = source
+
+    def forward(self, ids):
+        words = self.table(ids)
+        score = self.held(words + 0)[:, self.source, :1] * words[..., 3] - 0.8
+        return torch.stack([-score, score], dim=2)
+
+
+def erased_from_marker(source, inputs):
+    data = [
+        (" ".join(each), " ".join(str(int(each[source] + word == "ad")) for word in each))
+        for each in inputs
+    ]
+    names = {"inputs": list(WORDS), "classes": ["0", "1"], "sites": ["held"], "output": "tags"}
+    run = probe.wrap(Marker(source), data, save=False, **names)
+    word = {"word": lambda prefix: prefix[-1]}
+    return only("erasure", run, variable=word, position=source, sample=20_000)[0]
+
+
+def test_inputs_of_several_lengths_do_not_hide_the_loss_of_a_rare_tag():
+    usual = [each for length in (3, 4, 5, 6) for each in product("abc", repeat=length)]
+    figures = erased_from_marker(0, usual + [("a", "d", *rest) for rest in strings(2)])
+    assert 0 < figures["erased"]["changed"] < 0.02 and figures["erased"]["lost"] == 1
+    assert figures["doubt"] == "few-outputs"
+
+
+def test_tags_before_an_erasure_are_at_stake_in_a_tagger_that_looks_ahead():
+    figures = erased_from_marker(-1, list(product("d", *["abc"] * 5)))
+    assert figures["uncommon"] > 20 and figures["erased"]["lost"] == 1
+
+
 @pytest.mark.parametrize(("site", "doubt"), [("used", "one-value"), ("spare", "few-inputs")])
 def test_a_rare_value_is_not_called_unneeded(four_classes, site, doubt):
     inputs = [" ".join(each) for each in strings(6, first="abc") + strings(6, first="d")[::45]]
@@ -296,6 +365,12 @@ def test_every_tag_counts_in_an_erasure_and_may_be_given():
         ({}, "hidden+cell", -1, "the hidden state and cell at the last word"),
         ({"layers": 2}, "layer0/forget_gate", 0, "the layer-0 forget gate at the first word"),
         ({"layers": 2}, "embedding", 3, "the embedding at position 3"),
+        (
+            {"layers": 2},
+            "embedding+layer0/cell",
+            3,
+            "the layer-0 embedding and cell at position 3",
+        ),
         ({"bidirectional": True}, "layer0/cell", -2, "encoder/layer0/cell at position -2"),
     ],
 )

@@ -79,7 +79,7 @@ def _in_words(group: SiteGroup, sites: Sites) -> str:
     if has_submodules or not is_known or fitting != set(group.sites):
         return group.name
     owner = f"the {group.side}'s" if sites.where("decoder") else "the"
-    has_layer = first.module and len(sites.layers(group.side)) > 1
+    has_layer = any(site.module for site in group.sites) and any(site.layer for site in on_its_side)
     layer = f" layer-{first.layer}" if has_layer else ""
     return f"{owner}{layer} {joined(dict.fromkeys(PARTS[site.part] for site in group.sites))}"
 

@@ -11,6 +11,11 @@ Kind = TypeVar("Kind")
 UNCHECKED = "The answers are taken as they are given: the task cannot say whether all are right."
 
 
+def paragraphs(texts: Iterable[str]) -> str:
+    """A newline parts them, so one in the name of a user's variable or site becomes a space."""
+    return "\n".join(text.replace("\n", " ") for text in texts)
+
+
 def own_answers(right: float | None) -> str:
     """Nothing, if every pair is known to have two right outputs."""
     if right is None:

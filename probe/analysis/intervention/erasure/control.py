@@ -10,11 +10,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from probe.results.wording import joined
+
 
 def shuffled(
     labels: np.ndarray, needed: Mapping[str, np.ndarray], rng: np.random.Generator
 ) -> tuple[np.ndarray, str | None]:
-    """With the names of what was kept. `needed` has the task's state first, if there is one."""
+    """With the names of what was kept. `needed` has what matters most first."""
     first = next(iter(needed.values()))
     if _one_determines_the_other(labels, first):  # then the correlation is no accident
         return rng.permutation(labels), None
@@ -24,7 +26,7 @@ def shuffled(
     mixed = labels.copy()
     for rows in alike.values():
         mixed[rows] = rng.permutation(labels[rows])
-    return mixed, " and ".join(needed)
+    return mixed, joined(needed)
 
 
 def _one_determines_the_other(first: np.ndarray, second: np.ndarray) -> bool:

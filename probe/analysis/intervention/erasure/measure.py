@@ -5,7 +5,7 @@ guarantee. The harder test is one that learns from other inputs, whose means the
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -26,6 +26,7 @@ from probe.analysis.intervention.places import (
     missing_position,
     vector_groups,
 )
+from probe.analysis.intervention.task_state import TASK_STATE, task_state
 from probe.analysis.tools.linear import LinearReader
 from probe.analysis.tools.progress import doing
 from probe.analysis.tools.variables import variables_in
@@ -37,6 +38,7 @@ from probe.runs.run import Run
 from probe.tasks.base import Example, Tokens
 
 FEWEST_INPUTS = 60
+MOSTLY_RIGHT = 0.9
 GRAIN = 1e-3
 """Of the states' spread. A classifier rescales, and would read the rounding that erasure leaves."""
 
@@ -64,6 +66,7 @@ def measure(run: Run, options: InterventionOptions) -> list[Erasure]:
     cases = []
     for group in groups:
         values, offsets = variables_in(trace, chosen, group.side), trace[f"{group.side}/offsets"]
+        values |= task_state(run.task, examples, trace, group.side)
         for name in chosen:
             labelled = _labelled(name, examples, values, offsets, group.side, options.position)
             cases += [(group, each) for each in labelled]
@@ -115,23 +118,28 @@ def _erasure(run: Run, group: SiteGroup, case: _Labelled, seed: int) -> Erasure:
     relearning, scoring = slice(half, -quarter), slice(-quarter, None)
     all_own = model.outputs(inputs)
     own, positions = all_own[held_out], case.positions[held_out]
-    own_at_stake = _at_stake(model, own, positions)
     mean, grain = states.mean(axis=0), GRAIN * (states - states.mean(axis=0)).std() or 1.0
 
-    def aftermath(eraser: Eraser | None) -> Aftermath:
+    def outputs_with(eraser: Eraser) -> Sequence[Tokens]:
+        return model.outputs(inputs[held_out], [_erasing(eraser, group, positions)])
+
+    needed = {name: each[fitting] for name, each in _needed(run, case, all_own).items()}
+    shuffled, within = control.shuffled(labels[fitting], needed, np.random.default_rng(seed))
+    eraser, sham = (Eraser.fit(states[fitting], each) for each in (labels[fitting], shuffled))
+    erased = outputs_with(eraser)
+    at_stake = _tags_at_stake(own, erased, positions) if model.output == "tags" else list
+
+    def aftermath(eraser: Eraser | None, outputs: Sequence[Tokens]) -> Aftermath:
         left = np.round(((eraser(states) if eraser else states) - mean) / grain)
 
         def accuracy(taught_on: slice) -> float:
             reader = LinearReader.fit(left[taught_on], labels[taught_on])
             return float((reader.predict(left[scoring]) == labels[scoring]).mean())
 
-        outputs = own
-        if eraser:
-            outputs = model.outputs(inputs[held_out], [_erasing(eraser, group, positions)])
         is_changed = np.array([new != old for new, old in zip(outputs, own, strict=True)])
         by_value = (is_changed[labels[held_out] == value] for value in set(labels[held_out]))
         changed = float(is_changed.mean())
-        by_chance = _changed_by_chance(_at_stake(model, outputs, positions), own_at_stake)
+        by_chance = _changed_by_chance(at_stake(outputs), at_stake(own))
         return Aftermath(
             decoded=accuracy(fitting),
             relearned=accuracy(relearning),
@@ -141,41 +149,60 @@ def _erasure(run: Run, group: SiteGroup, case: _Labelled, seed: int) -> Erasure:
             right=_share_right(model, outputs, case.examples[held_out]),
         )
 
-    needed = {name: each[fitting] for name, each in _needed(run, case, all_own).items()}
-    shuffled, within = control.shuffled(labels[fitting], needed, np.random.default_rng(seed))
-    eraser = Eraser.fit(states[fitting], labels[fitting])
     return Erasure(
         variable=case.variable,
         place=Place.of(model, group, case.position),
         dimensions=eraser.rank,
         inputs=len(own),
-        uncommon=len(own) - _commonest_count(own_at_stake),
+        uncommon=len(own) - _commonest_count(at_stake(own)),
         other_values=len(own) - _commonest_count(labels[held_out]),
         guessed=_commonest_count(labels[scoring]) / quarter,
         shuffled_within=within,
-        before=aftermath(None),
-        erased=aftermath(eraser),
-        shuffled=aftermath(Eraser.fit(states[fitting], shuffled)),
+        before=aftermath(None, own),
+        erased=aftermath(eraser, erased),
+        shuffled=aftermath(sham, outputs_with(sham)),
     )
 
 
 def _needed(run: Run, case: _Labelled, own: Sequence[Tokens]) -> dict[str, np.ndarray]:
-    """What any solution must hold: the task's state, and the answer, or a tagger's tag there."""
-    model, state = run.network, run.task.state_variable or ""
-    needed = {state: case.values[state]} if len(set(case.values.get(state, ()))) > 1 else {}
+    """What any solution must hold; but first, for a network that is none, its own answer."""
+    model, state = run.network, case.values.get(TASK_STATE, np.array([]))
+    needed = {str(run.task.state_variable): state} if len(set(state)) > 1 else {}
     if needed and model.ending:  # few inputs share a whole written output
         return needed
-    answers = [each.target or output for each, output in zip(case.examples, own, strict=True)]
+    targets = [each.target or output for each, output in zip(case.examples, own, strict=True)]
+    right, given = (_answers(model, each, case.positions) for each in (targets, own))
+    goes_its_own_way = (given == right).mean() < MOSTLY_RIGHT and len(set(given)) > 1
+    return ({"output": given} if goes_its_own_way else {}) | needed | {"answer": right}
+
+
+def _answers(model: Model, outputs: Sequence[Tokens], positions: np.ndarray) -> np.ndarray:
+    """A tagger's is its tag at that position, or the one that it has for the whole input."""
     if model.output == "tags":
-        answers = [tags[at:][:1] or tags for tags, at in zip(answers, case.positions, strict=True)]
-    return needed | {"answer": np.array([" ".join(words) for words in answers])}
+        outputs = [tags[at:][:1] or tags for tags, at in zip(outputs, positions, strict=True)]
+    return np.array([" ".join(words) for words in outputs])
 
 
-def _at_stake(model: Model, outputs: Sequence[Tokens], positions: np.ndarray) -> Sequence[Tokens]:
-    """A tagger's tags before the erasure would make any two outputs seem unrelated."""
-    if model.output != "tags":
-        return outputs
-    return [tags[at:] for tags, at in zip(outputs, positions, strict=True)]
+def _tags_at_stake(
+    own: Sequence[Tokens], erased: Sequence[Tokens], positions: np.ndarray
+) -> Callable[[Sequence[Tokens]], list[Tokens]]:
+    """Cuts a tagger's outputs down, since they would otherwise all seem uncommon and unrelated.
+
+    Tags before the erasure go, unless it changes some. So does a closing run of the commonest
+    tag, which tells only the input's length.
+    """
+    looks_ahead = any(
+        new[:at] != old[:at] for new, old, at in zip(erased, own, positions, strict=True)
+    )
+    starts = np.zeros_like(positions) if looks_ahead else positions
+    counts = Counter(tag for tags, at in zip(own, starts, strict=True) for tag in tags[at:])
+    ((commonest, _),) = counts.most_common(1)
+
+    def cut(tags: Tokens, start: int) -> Tokens:
+        end = max((at + 1 for at, tag in enumerate(tags) if tag != commonest), default=0)
+        return tags[start:end]
+
+    return lambda outputs: list(map(cut, outputs, starts))
 
 
 def _commonest_count(items: Iterable[object]) -> int:

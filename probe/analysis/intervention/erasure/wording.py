@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from probe.analysis.intervention.erasure.verdict import Erasure, Verdict
 from probe.analysis.intervention.options import InterventionOptions
-from probe.analysis.intervention.tally import tallied
+from probe.analysis.intervention.tally import paragraphs, tallied
 from probe.results.rounding import percent
 
 VERDICTS: dict[Verdict, str] = {
@@ -17,12 +17,12 @@ WORTH_TELLING = 0.1
 
 
 def finding(found: Sequence[Erasure]) -> str:
-    return "\n".join(map(_about, found))
+    return paragraphs(map(_about, found))
 
 
 def headline(seeds: Sequence[Sequence[Erasure]]) -> str:
     verdicts = [(_subject(each), each.verdict) for found in seeds for each in found]
-    return "\n".join(tallied(verdicts, VERDICTS, len(seeds)))
+    return paragraphs(tallied(verdicts, VERDICTS, len(seeds)))
 
 
 def description(options: InterventionOptions) -> str:
@@ -33,7 +33,9 @@ def description(options: InterventionOptions) -> str:
         "further quarter, and scored on the last quarter. The control was an eraser fitted to "
         "shuffled labels. Where neither the variable nor the task's state (or else the answer) "
         "determined the other, they were shuffled only among inputs that were alike in it, and in "
-        "a classifier's answer. Changes were taken as a share of those between unrelated outputs."
+        "a classifier's answer. Where the network got over a tenth of those answers wrong, its own "
+        "output was kept too, and took the state's place in that condition. Changes were taken as "
+        "a share of those between unrelated outputs."
     )
 
 
@@ -94,8 +96,8 @@ def _limit(found: Erasure) -> str:
             return "The network may still take it from another place, or from another code."
         case "few-outputs":
             return (
-                f"All but {found.uncommon} of the outputs were one and the same beforehand, which "
-                "leaves too little to lose."
+                f"Of the outputs at stake, {found.uncommon or 'none'} differed from the commonest "
+                "beforehand, which leaves too little to lose."
             )
         case "control":
             return "The harm is not clearly more than the control's, so it may have another cause."

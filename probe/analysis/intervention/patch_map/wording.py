@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from probe.analysis.intervention.options import InterventionOptions
 from probe.analysis.intervention.patch_map.measure import Patch, PatchMap
-from probe.analysis.intervention.tally import own_answers, own_answers_of_all
+from probe.analysis.intervention.tally import own_answers, own_answers_of_all, paragraphs
 from probe.analysis.intervention.thresholds import FEWEST_PAIRS
 from probe.results.rounding import percent
 from probe.results.wording import all_of, counted, joined
@@ -14,25 +14,23 @@ from probe.results.wording import all_of, counted, joined
 MOST_SITES_NAMED = 4
 FORCED = "forced patches, which work before training too"
 UNALIGNED = (
-    "The pairs differ in length or in where their difference lies, so a route may be spread over "
-    "positions and be missed."
+    "The pairs differ in length, or in where their difference or their answer lies, so a route may "
+    "be spread over positions and be missed."
 )
 
 
 def finding(maps: Sequence[PatchMap]) -> str:
-    paragraphs = "\n".join(map(_about, maps))
+    text = paragraphs(map(_about, maps))
     if any(found.pairs and not found.carriers for found in maps):
-        return (
-            f"{paragraphs} A map misses sites that work only together, or that outvote each other."
-        )
-    return paragraphs
+        return f"{text} A map misses sites that work only together, or that outvote each other."
+    return text
 
 
 def headline(seeds: Sequence[Sequence[PatchMap]]) -> str:
     by_difference: dict[str, list[PatchMap]] = defaultdict(list)
     for found in (each for maps in seeds for each in maps):
         by_difference[found.pairs.what] += [found] if found.pairs else []
-    text = "\n".join(_over_networks(*kind, len(seeds)) for kind in by_difference.items())
+    text = paragraphs(_over_networks(*kind, len(seeds)) for kind in by_difference.items())
     rights = (found.pairs.right for maps in seeds for found in maps if found.pairs)
     return f"{text} {own_answers_of_all(rights)}".strip()
 

@@ -16,6 +16,7 @@ from probe.analysis.intervention.shift.layers import Layers, layers_to_edit
 from probe.analysis.intervention.shift.pairs import junctions_of, recorded_pairs
 from probe.analysis.intervention.shift.points import Points
 from probe.analysis.intervention.shift.verdict import VariableCase, VariableTests, Verdict
+from probe.analysis.intervention.task_state import task_state
 from probe.analysis.intervention.thresholds import FEWEST_PAIRS
 from probe.analysis.tools.base import a_running_state
 from probe.analysis.tools.classifying import as_classifier
@@ -53,7 +54,7 @@ def measure(run: Run, options: InterventionOptions) -> Verdicts:
     examples = options.examples(run)
     given = None if options.input is None else examples
     trace = run.states(examples, layers.names.__contains__)
-    values = variables_in(trace, chosen)
+    values = variables_in(trace, chosen) | task_state(run.task, examples, trace)
 
     cases: list[VariableCase] = []
     effects: list[Effect] = []

@@ -8,6 +8,7 @@ import numpy as np
 
 from probe.analysis.intervention.shift.bench import Bench
 from probe.analysis.intervention.shift.layers import Layers
+from probe.analysis.intervention.task_state import task_state
 from probe.analysis.intervention.thresholds import FEWEST_PAIRS
 from probe.analysis.tools.points import side_by_side
 from probe.analysis.tools.variables import Function, variables_in
@@ -121,6 +122,7 @@ def recorded_pairs(
     # A column of the run's data has no value for new inputs.
     values = dict.fromkeys(variables, texts([""] * len(states)))
     values |= variables_in(trace, {name: own for name, own in variables.items() if own})
+    values |= task_state(run.task, examples, trace)
     forth = Bench(
         model=run.network,
         answer_in=junction.answer_in,

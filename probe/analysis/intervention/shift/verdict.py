@@ -11,6 +11,7 @@ from probe.analysis.intervention.shift.layers import Layers
 from probe.analysis.intervention.shift.pairs import Pairs
 from probe.analysis.intervention.shift.points import Points
 from probe.analysis.intervention.shift.shifts import Response, Shifts
+from probe.analysis.intervention.task_state import TASK_STATE
 from probe.analysis.intervention.thresholds import (
     CLEAR_EFFECT,
     FEWEST_FOR_NO_EFFECT,
@@ -71,7 +72,7 @@ class VariableTests:
         self._pairs = _with_fitted_values(pairs, points, case.variable)
         self._labels = points.values[case.variable]
         nothing = np.zeros(len(self._labels), int)
-        state = points.values.get(case.state_variable or "", nothing)
+        state = points.values.get(TASK_STATE, nothing)
         self._relation = _relation(self._labels, state)
         # Otherwise a variable that only goes with the task's state would drag that along.
         kinds = np.unique(state, return_inverse=True)[1]
@@ -134,12 +135,12 @@ class VariableTests:
         """The share of answers that change with the state of another prefix in that task state."""
         bench, rng = self._pairs.forth, np.random.default_rng(self._seed)
         values = self._pairs.values[self._case.variable][:, 0]
-        states = self._points.values.get(name := self._case.state_variable or "")
+        states = self._points.values.get(TASK_STATE)
         borrowed = bench.own_states.copy()
         for row, value in enumerate(values):
             fitting = (self._labels != value) if other_value else (self._labels == value)
             if states is not None:
-                fitting &= states == self._pairs.values[name][row, 0]
+                fitting &= states == self._pairs.values[TASK_STATE][row, 0]
             if fitting.any():
                 borrowed[row] = self._points.states[rng.choice(np.flatnonzero(fitting))]
         shifts = (borrowed - bench.own_states)[:, self._layers.columns]
@@ -170,10 +171,9 @@ class VariableTests:
         return Shifts.fit(pairs, pairs.values[name], states, labels, self._held, rng)
 
     def _response_to_state(self) -> Response | None:
-        name = self._case.state_variable or ""
-        if len(_with_fitted_values(self._pairs, self._points, name)) < len(self._pairs):
+        if len(_with_fitted_values(self._pairs, self._points, TASK_STATE)) < len(self._pairs):
             return None
-        return self._shifts(name, self._pairs).response(self._layers)
+        return self._shifts(TASK_STATE, self._pairs).response(self._layers)
 
 
 def _follows(response: Response) -> bool:

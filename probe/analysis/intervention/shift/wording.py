@@ -7,7 +7,7 @@ from probe.analysis.intervention.shift.effects import CHOSEN_UNITS, RANDOM_SUBSP
 from probe.analysis.intervention.shift.measure import Verdicts
 from probe.analysis.intervention.shift.shifts import SHUFFLES, Response
 from probe.analysis.intervention.shift.verdict import VariableCase, Verdict
-from probe.analysis.intervention.tally import tallied
+from probe.analysis.intervention.tally import paragraphs, tallied
 from probe.results.rounding import percent
 from probe.results.wording import counted
 
@@ -26,12 +26,12 @@ def finding(found: Verdicts) -> str:
     described = asked_for if found.cases else found.effects
     sentences = [_about_variable(case) for case in found.cases]
     sentences += [_about_part(effect, found.layer) for effect in described]
-    return " ".join([*sentences, OWN_ANSWERS] if found.by_own_answers else sentences)
+    return paragraphs([" ".join([*sentences, OWN_ANSWERS] if found.by_own_answers else sentences)])
 
 
 def headline(seeds: Sequence[Verdicts]) -> str:
     verdicts = [(f"the {case.target}", case.verdict) for found in seeds for case in found.cases]
-    tally = " ".join(tallied(verdicts, VERDICTS, len(seeds)))
+    tally = paragraphs([" ".join(tallied(verdicts, VERDICTS, len(seeds)))])
     tally = tally or f"No variable was named for these {len(seeds)} networks."
     return f"{tally} {OWN_ANSWERS}" if seeds[0].by_own_answers else tally
 

@@ -6,7 +6,7 @@ from probe.analysis.intervention.minimal_pairs import in_words
 from probe.analysis.intervention.options import InterventionOptions
 from probe.analysis.intervention.subspace.measure import Alignment, HeldOut, Verdict
 from probe.analysis.intervention.subspace.search import BATCH, UPDATES
-from probe.analysis.intervention.tally import own_answers, own_answers_of_all, tallied
+from probe.analysis.intervention.tally import own_answers, own_answers_of_all, paragraphs, tallied
 from probe.analysis.intervention.thresholds import CLEAR_EFFECT
 from probe.results.rounding import percent
 from probe.results.wording import counted
@@ -21,12 +21,14 @@ VERDICTS = {
 
 
 def finding(found: Sequence[Alignment]) -> str:
-    return "\n".join(map(_about, found))
+    return paragraphs(map(_about, found))
 
 
 def headline(seeds: Sequence[Sequence[Alignment]]) -> str:
     verdicts = [_tally_entry(each) for found in seeds for each in found]
-    text = "\n".join(tallied(verdicts, VERDICTS, len(seeds)))
+    text = paragraphs(tallied(verdicts, VERDICTS, len(seeds)))
+    if any(each.names_share_answers and each.new_pairs.passes for found in seeds for each in found):
+        text += " With more names than answers, a subspace may hold only what the answer needs."
     return f"{text} {own_answers_of_all(each.right for found in seeds for each in found)}".strip()
 
 
