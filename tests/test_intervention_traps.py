@@ -11,6 +11,7 @@ from torch import nn
 
 import probe
 from probe import testing
+from probe.analysis.driver import chapter
 from probe.analysis.intervention import patch_map, subspace
 from probe.analysis.intervention.options import InterventionOptions
 from probe.analysis.intervention.place_names import Place
@@ -200,6 +201,14 @@ def test_each_method_has_a_paragraph_in_the_report_and_in_the_terminal(capsys):
     assert "Belrose, N." in page and "Finding alignments" not in page
     print_document(document)
     assert "\n\n  Erasure: In 2 of 2" in capsys.readouterr().out
+
+
+def test_each_paragraph_names_its_condition(monkeypatch):
+    monkeypatch.setattr(chapter, "grouped", lambda runs: {"one": runs[:1], "two": runs[1:]})
+    options = {"method": ["map", "erasure"], "variable": FIRST, "pairs": 20}
+    result = probe.analyze("intervention", [relay(), relay(gain=4)], **options)
+    paragraphs = "\n".join(result.findings).split("\n")
+    assert [each[:4] for each in paragraphs] == ["one:", "one:", "two:", "two:"]
 
 
 def test_of_several_methods_the_one_that_refuses_is_named(four_classes):

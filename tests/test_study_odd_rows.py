@@ -164,6 +164,8 @@ def test_by_split_a_bar_is_stated_with_the_interval_that_decides_it():
         ("acuracy", 1, "Cannot tell: the runs have no value. No run has a value under “acuracy”"),
         ("v=drift", "drifts", "No run has “drift” under “v” in results.csv, only “drifts”."),
         ("v=drifts|hold", "drifts", "No run has “hold” under “v”"),
+        ("v=1", math.nan, "Cannot tell: the runs have no value."),
+        ("v", math.inf, "Some runs have an infinite value under “v”"),
         ("v==1", 1, "No run has “=1” under “v”"),
         ("v=+", "+", "Yes: 1.00 [0.54, 1.00]"),
         ("v", True, "Yes: 1.00 [0.54, 1.00]"),
@@ -233,6 +235,11 @@ def test_a_mark_does_not_contradict_the_figures_beside_it(measure, values, publi
     assert entry.endswith("(agrees)")
 
 
+def test_a_count_of_published_figures_owns_up_to_the_runs_without_a_value():
+    table = study(top={"seeds": 5}, rows=[{"published": [0.5]}])
+    assert "That leaves out 2 runs" in findings(table, lambda s: 0.5 if s["seed"] < 3 else {})[0]
+
+
 def test_a_published_figure_does_not_crowd_out_a_difference():
     both = study(columns=CELLS, compare="cell", rows=[{"published": [0.5, 0.9]}])
     difference, agreement, _ = findings(both, lambda s: 0.5 + 0.4 * is_gru(s))
@@ -252,7 +259,7 @@ def test_the_script_says_if_the_runs_had_another_device():
 def test_an_answer_owns_up_to_missing_values_and_few_seeds():
     asked = study({"at_least": 0.5}, {"seeds": 5})
     answer, caveat, _ = findings(asked, lambda s: 1.0 if s["seed"] < 3 else math.nan)
-    assert answer.endswith("3 seeds, leaving out runs that have no value.)")
+    assert answer.endswith("3 seeds, leaving out 2 runs with no value.)")
     assert caveat.endswith("3 seeds show no such run with a chance of 0.51.")
 
 

@@ -48,11 +48,11 @@ def print_document(document: Document) -> None:
             lines += [note for section in chapter.sections for note in section.notes]
             if len(chapter.runs) > 1:
                 _print_summary(chapter)
-        for line in lines:
-            for number, paragraph in enumerate(line.split("\n")):
-                if number:
-                    print()
-                print_sentences(paragraph, indent="  ")
+        paragraphs = [paragraph for line in lines for paragraph in line.split("\n")]
+        for number, paragraph in enumerate(paragraphs):
+            if number and len(paragraphs) > len(lines):
+                print()
+            print_sentences(paragraph, indent="  ")
         print()
     for warning in document.warnings:
         print_sentences(f"Warning: {warning}")

@@ -6,14 +6,13 @@ from typing import Any, Literal
 
 from probe.results.rounding import Writer, telling_apart
 from probe.results.statistics import Estimate
-from probe.sweeps.cells import TableCell
+from probe.sweeps.cells import FEWEST_SEEDS, TableCell
 from probe.sweeps.claims import Claim
 from probe.sweeps.evidence import LEVEL, SeedValues, convincing
 from probe.sweeps.layout import Condition, StudyTable
 from probe.sweeps.naming import ROW, settings_in_words
 from probe.sweeps.published import Standing
 
-FEWEST_SEEDS = 3
 FEWEST_SEEDS_FOR_NO_EFFECT = 5
 """Networks tend to succeed or fail outright, so a few seeds easily agree by chance."""
 

@@ -6,7 +6,7 @@ from probe.errors import listing
 from probe.results.rounding import decimal
 from probe.results.wording import counted
 from probe.sweeps.answers import Answer
-from probe.sweeps.cells import Results, TableCell, is_among
+from probe.sweeps.cells import Results, TableCell, is_among, texts_under
 from probe.sweeps.findings import Finding
 from probe.sweeps.layout import NUMBER, same_value
 
@@ -63,9 +63,12 @@ def on_measures(cells: Sequence[TableCell], results: Results) -> list[Finding]:
     found = []
     for measure in dict.fromkeys(cell.measure for cell in cells if cell.plans):
         column, _, wanted = measure.partition("=")
-        texts = sorted({text for result in results.values() if (text := result.get(column))})
+        texts = sorted(texts_under(column, results))
         if not texts:
             text = f"No run has a value under “{column}” in results.csv."
+            found.append(Finding(text, {"measure": measure}))
+        elif not wanted and {"inf", "-inf"} & set(texts):
+            text = f"Some runs have an infinite value under “{column}”, which no mean includes."
             found.append(Finding(text, {"measure": measure}))
         elif absent := _absent_words(wanted, texts):
             seen = listing((f"“{each}”" for each in texts), MOST_LISTED)
@@ -79,6 +82,6 @@ def _absent_words(wanted: str, texts: Collection[str]) -> list[str]:
     """Of `A|B`. In a column of numbers, a number that no run has is no surprise."""
     if not wanted or any(same_value(text, wanted) for text in texts):
         return []
-    are_numbers = all(NUMBER.fullmatch(text) or text == "nan" for text in texts)
+    are_numbers = all(map(NUMBER.fullmatch, texts))
     words = (each for each in wanted.split("|") if not (are_numbers and NUMBER.fullmatch(each)))
     return [word for word in words if not any(is_among(text, word) for text in texts)]

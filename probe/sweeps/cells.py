@@ -20,6 +20,9 @@ from probe.sweeps.published import Standing, standing_of
 from probe.sweeps.study import Study
 from probe.training.plan import Plan
 
+FEWEST_SEEDS = 3
+"""For an answer, or to mark a published figure."""
+NO_VALUE = frozenset({"", "nan"})
 ACCURACIES = ("accuracy_", "fresh_")
 
 Results = Mapping[str, Mapping[str, str]]
@@ -41,8 +44,8 @@ class TableCell:
     measure_name: str
     limits: tuple[float, float] | None
     """The range of the measure, as far as the study's runs show it."""
-    unmeasured: int = 0
-    """How many of its runs have no value."""
+    unmeasured: Collection[str] = ()
+    """The keys of the runs that have no finite value."""
     is_yes_or_no: bool = False
     is_by_split: bool = False
     beside: Mapping[str, str] = field(default_factory=dict)
@@ -92,7 +95,7 @@ class TableCell:
 
     @property
     def standing(self) -> Standing | None:
-        if self.published is None or math.isnan(self.published) or len(self.values) < 2:
+        if self.published is None or math.isnan(self.published) or len(self.values) < FEWEST_SEEDS:
             return None
         means = self.values.values()
         reached = (min(means), max(means)) if self.is_by_split else None
@@ -116,7 +119,7 @@ class TableCell:
         size = f"n={len(self.values)}"
         if len(self.values) < self.units:
             return f"{size} of {self.units}"
-        return f"{size}, less {counted(self.unmeasured, 'run')}" if self.unmeasured else size
+        return f"{size}, less {counted(len(self.unmeasured), 'run')}" if self.unmeasured else size
 
 
 LabelledRow = tuple[str, Sequence[TableCell]]
@@ -148,7 +151,7 @@ def fill(study: Study, table: StudyTable, results: Results) -> list[TableCell]:
             measure=row.measure,
             measure_name=measure_in_words(row.measure, study.measures),
             limits=limits[row.measure],
-            unmeasured=sum(not math.isfinite(score) for score in scores.values()),
+            unmeasured=[key for key, score in scores.items() if not math.isfinite(score)],
             is_yes_or_no=row.measure in yes_or_no,
             is_by_split=study.seeds_per_split is not None,
             beside=beside,
@@ -189,8 +192,12 @@ def _means(units: Mapping[int, Sequence[Plan]], scores: Mapping[str, float]) -> 
     return levelled(means, magnitude=max(abs(score) for each in pooled.values() for score in each))
 
 
+def texts_under(column: str, results: Results) -> set[str]:
+    return {result.get(column, "") for result in results.values()} - NO_VALUE
+
+
 def _is_yes_or_no(measure: str, results: Results) -> bool:
-    texts = {text for result in results.values() if (text := result.get(measure))}
+    texts = texts_under(measure, results)
     return "=" in measure or (bool(texts) and all(map(_is_boolean, texts)))
 
 
@@ -233,7 +240,7 @@ def is_among(text: str, wanted: str) -> bool:
 
 def _measured(result: Mapping[str, str], measure: str) -> float:
     column, is_counted, wanted = measure.partition("=")
-    if not (text := result.get(column)):
+    if (text := result.get(column, "")) in NO_VALUE:
         return math.nan
     if is_counted or _is_boolean(text):
         return float(is_among(text, wanted or "true"))

@@ -36,6 +36,7 @@ def of_claim(claim: Claim, answers: Sequence[Answer]) -> Finding:
         "figures_are": rule,
         "settings": len(answers),
         "counts": {reply: len(own) for reply, own in by_reply.items()},
+        "without_value": _without_value([cell for answer in run for cell in answer.cells]),
         "cases": [answer.figures() for answer in answers],
     }
     return Finding(" ".join(sentences), figures)
@@ -110,9 +111,13 @@ def _sizes(answers: Sequence[Answer]) -> str:
     sizes = sorted({len(cell.values) for cell in cells})
     most = counted(sizes[-1], "split" if cells[0].is_by_split else "seed")
     text = f"{sizes[0]} to {most}" if len(sizes) > 1 else most
-    if any(cell.unmeasured for cell in cells):
-        return f"{text}, leaving out runs that have no value"
+    if runs := _without_value(cells):
+        return f"{text}, leaving out {counted(runs, 'run')} with no value"
     return text
+
+
+def _without_value(cells: Sequence[TableCell]) -> int:
+    return len({key for cell in cells for key in cell.unmeasured})
 
 
 def of_comparison(claim: Claim, answers: Sequence[Answer]) -> Finding | None:
@@ -152,7 +157,8 @@ def of_agreement(cells: Sequence[TableCell]) -> Finding | None:
     }
     found = [f"{counts[each]} {phrases[each]}" for each in get_args(Standing) if counts[each]]
     text = f"{counted(counts.total(), 'published figure')} can be checked: {joined(found)}."
-    return Finding(text, {"checked": counts.total(), "counts": dict(counts)})
+    figures = {"checked": counts.total(), "counts": dict(counts)}
+    return _owning_up(Finding(text, figures), [cell for cell in distinct.values() if cell.standing])
 
 
 def of_range(cells: Sequence[TableCell]) -> Finding | None:
@@ -176,7 +182,7 @@ def _owning_up(finding: Finding, cells: Sequence[TableCell]) -> Finding:
     """The runs without a value may be just those that failed to learn."""
     if not (lacking := [cell for cell in cells if cell.unmeasured]):
         return finding
-    runs = sum(cell.unmeasured for cell in lacking)
+    runs = _without_value(lacking)
     named = joined(cell.name for cell in lacking) if len(lacking) <= MOST_NAMED else ""
     text = f"That leaves out {counted(runs, 'run')} with no value{f' ({named})' if named else ''}."
     return Finding(f"{finding.text} {text}", {**finding.figures, "without_value": runs})

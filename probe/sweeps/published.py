@@ -9,7 +9,7 @@ from probe.results.statistics import Estimate
 CLOSE = 0.05
 NARROW = 0.5
 """With a wider interval, a figure would easily seem to agree by chance."""
-PRINTED = 0.00499
+PRINTED = 0.00501
 """What two decimal places can hide. A mark must not contradict the figures beside it."""
 
 Standing = Literal["agrees", "not ruled out", "differs"]

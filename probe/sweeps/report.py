@@ -11,13 +11,8 @@ from probe.results.parts import Part, Section, Table
 from probe.results.wording import counted, joined
 from probe.runs.manifest import library_versions
 from probe.sweeps import caveats, charts, findings, frames
-from probe.sweeps.answers import (
-    FEWEST_SEEDS,
-    FEWEST_SEEDS_FOR_NO_EFFECT,
-    Answer,
-    answers_to,
-)
-from probe.sweeps.cells import Results, TableCell, by_row, fill
+from probe.sweeps.answers import FEWEST_SEEDS_FOR_NO_EFFECT, Answer, answers_to
+from probe.sweeps.cells import FEWEST_SEEDS, Results, TableCell, by_row, fill
 from probe.sweeps.claims import Claim, comparison_in
 from probe.sweeps.evidence import TIED_SPREAD
 from probe.sweeps.findings import Finding

@@ -20,7 +20,7 @@ def chapter_of(measured: Measured, details: int) -> Chapter:
     analysis, conditions = measured.analysis, grouped(measured.runs)
     briefly = len(conditions) > MOST_CONDITIONS_AT_LENGTH
     findings = [
-        (f"{label}: " if len(conditions) > 1 else "") + _finding(measured, runs, briefly)
+        _opened(f"{label}: " if len(conditions) > 1 else "", _finding(measured, runs, briefly))
         for label, runs in conditions.items()
     ]
     if len(measured.runs) == 1:
@@ -37,6 +37,11 @@ def chapter_of(measured: Measured, details: int) -> Chapter:
         runs=rows_of(measured),
         groups=measured.overview.groups(),
     )
+
+
+def _opened(opening: str, finding: str) -> str:
+    """Each paragraph says what it is about, or it could be taken for the next condition's."""
+    return "\n".join(opening + paragraph for paragraph in finding.split("\n"))
 
 
 def _only_section(measured: Measured, in_full: bool) -> Section:
