@@ -15,6 +15,7 @@ from probe.analysis.diagnostic.baselines import Baselines
 from probe.analysis.diagnostic.folds import Folds
 from probe.analysis.diagnostic.rows import RowIndex, usable_rows
 from probe.analysis.diagnostic.verdicts import standing, verdict_on
+from probe.results.rounding import decimal
 from probe.tasks.base import Example
 
 SUM = testing.machine(0, lambda total, word: (total + int(word)) % 3, str, ["0", "1", "2"])
@@ -155,7 +156,8 @@ def test_a_number_is_read_by_regression(counting, step):
 
     scores, finding = decoded(counting, sentences(WORDS, 120, 8), lead)
     assert scores["verdict"] == "decodable" and scores["regression"]["r_squared"] > 0.99
-    assert scores["accuracy"] is scores["classes"] is None and "R² 1.00 for “mine”" in finding
+    assert scores["accuracy"] is scores["classes"] is None
+    assert f"R² {decimal(scores['regression']['r_squared'])} for “mine”" in finding
 
 
 def test_a_number_that_is_not_there_is_not_found_and_gaps_are_left_out(summing):
