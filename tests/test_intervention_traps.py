@@ -13,11 +13,13 @@ import probe
 from probe import testing
 from probe.analysis.driver import chapter
 from probe.analysis.intervention import patch_map, subspace
+from probe.analysis.intervention.minimal_pairs import MinimalPairs
 from probe.analysis.intervention.options import InterventionOptions
 from probe.analysis.intervention.place_names import Place
 from probe.analysis.intervention.places import named_groups
 from probe.analysis.intervention.subspace import search
 from probe.analysis.intervention.subspace.interchanges import designed
+from probe.analysis.intervention.subspace.shared_answers import names_share_answers
 from probe.models.architecture import Architecture, Vocabulary
 from probe.models.build import build_network
 from probe.reporting.page import render_page
@@ -247,7 +249,7 @@ def test_no_word_of_a_held_out_name_is_fitted_beside_another_word():
         for n in range(96)
         for side in (0, 1)
     ]
-    pairs = SimpleNamespace(inputs=inputs, differing_positions=lambda row: [0, 1])
+    pairs = SimpleNamespace(inputs=inputs, name=inputs.__getitem__)
     design = designed(pairs, np.arange(len(inputs)), np.random.default_rng(0))
     seen = [*design.fitted, *design.donors[design.fitted], *design.wrong_donors[design.fitted]]
     assert design.held_out
@@ -387,3 +389,55 @@ def test_a_place_is_put_in_words_if_they_fit_no_other(shape, site, position, wor
     model = build_network(Architecture(cell="lstm", hidden=2, **shape), Vocabulary("ab", "ab"), 0)
     (group,) = named_groups(model.sites, [site])
     assert Place.of(model, group, position).in_words == words
+
+
+class Stacked(nn.Module):
+    """Keeps the first word beside the current one, and hands out only copies of its states."""
+
+    def forward(self, words):
+        states = [torch.cat([words[:, 0], word], dim=1) for word in words.unbind(1)]
+        return torch.stack(states, dim=1)
+
+
+class ReadsCopies(nn.Module):
+    """Answers with the current word, but at the fourth with the first."""
+
+    def __init__(self):
+        super().__init__()
+        self.table, self.loop = nn.Embedding.from_pretrained(torch.eye(len(WORDS))), Stacked()
+
+    def forward(self, ids):
+        first, current = self.loop(self.table(ids)).chunk(2, dim=2)
+        return torch.where(torch.arange(ids.shape[1])[:, None] == 3, first, current)
+
+
+@pytest.mark.parametrize("output", ["label", "tags"])
+def test_erasure_from_a_copy_does_not_show_that_the_state_is_unneeded(output):
+    tags = {each: (*each[:3], each[0]) for each in strings(4)}
+    data = [(" ".join(x), " ".join(y) if output == "tags" else y[-1]) for x, y in tags.items()]
+    names = {"inputs": list(WORDS), "classes": list(WORDS), "sites": ["loop"], "output": output}
+    run = probe.wrap(ReadsCopies(), data, save=False, **names)
+    figures, finding = only("erasure", run, variable=FIRST, position=1, input=strings(4) * 4)
+    assert (figures["verdict"], figures["doubt"], figures["whole"]) == (
+        "cannot-tell",
+        "bypassed",
+        0,
+    )
+    assert "may be only a copy" in finding
+
+
+def test_an_unread_variable_in_a_site_that_is_read_is_not_needed():
+    last = {"last word": lambda prefix: prefix[-1]}
+    figures, _ = only("erasure", relay(inputs=strings(5)), variable=last)
+    assert figures["verdict"] == "not-needed" and figures["whole"] > 0.9
+
+
+@pytest.mark.parametrize(("classes", "shared"), [("abab", True), ("abcd", False)])
+def test_names_may_share_answers_though_there_are_more_answers_than_names(classes, shared):
+    def answer(words):
+        return (classes[WORDS.index(words[0])] + words[1],)
+
+    inputs = [(first, second) for second in WORDS for first in WORDS]
+    pairs = MinimalPairs("first word", inputs, list(map(answer, inputs)), np.zeros(16, int), 8, 1)
+    model = SimpleNamespace(outputs=lambda asked: list(map(answer, asked)))
+    assert names_share_answers(model, pairs, np.arange(16)) is shared

@@ -66,6 +66,10 @@ class MinimalPairs:
     def answer(self, row: int) -> str:
         return self.outputs[row][self.steps[row]]
 
+    def name(self, row: int) -> Tokens:
+        """The words in which it differs from its partner."""
+        return tuple(self.inputs[row][at] for at in self.differing_positions(row))
+
     def inputs_in(self, rows: np.ndarray) -> list[Tokens]:
         return [self.inputs[row] for row in rows]
 

@@ -5,7 +5,7 @@ guarantee. The harder test is one that learns from other inputs, whose means the
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from probe.analysis.intervention.erasure import control
+from probe.analysis.intervention.erasure import changes, control
 from probe.analysis.intervention.erasure.leace import Eraser
 from probe.analysis.intervention.erasure.verdict import Aftermath, Erasure
 from probe.analysis.intervention.given_pairs import read_given_pairs
@@ -127,7 +127,7 @@ def _erasure(run: Run, group: SiteGroup, case: _Labelled, seed: int) -> Erasure:
     shuffled, within = control.shuffled(labels[fitting], needed, np.random.default_rng(seed))
     eraser, sham = (Eraser.fit(states[fitting], each) for each in (labels[fitting], shuffled))
     erased = outputs_with(eraser)
-    at_stake = _tags_at_stake(own, erased, positions) if model.output == "tags" else list
+    at_stake = changes.tags_at_stake(own, erased, positions) if model.output == "tags" else list
 
     def aftermath(eraser: Eraser | None, outputs: Sequence[Tokens]) -> Aftermath:
         left = np.round(((eraser(states) if eraser else states) - mean) / grain)
@@ -136,19 +136,23 @@ def _erasure(run: Run, group: SiteGroup, case: _Labelled, seed: int) -> Erasure:
             reader = LinearReader.fit(left[taught_on], labels[taught_on])
             return float((reader.predict(left[scoring]) == labels[scoring]).mean())
 
-        is_changed = np.array([new != old for new, old in zip(outputs, own, strict=True)])
+        is_changed = changes.differing(outputs, own)
         by_value = (is_changed[labels[held_out] == value] for value in set(labels[held_out]))
         changed = float(is_changed.mean())
-        by_chance = _changed_by_chance(at_stake(outputs), at_stake(own))
         return Aftermath(
             decoded=accuracy(fitting),
             relearned=accuracy(relearning),
             changed=changed,
             worst_changed=max(float(each.mean()) for each in by_value),
-            lost=changed and changed / max(changed, by_chance),
+            lost=changes.share_lost(changed, at_stake(outputs), at_stake(own)),
             right=_share_right(model, outputs, case.examples[held_out]),
         )
 
+    whole = None
+    if not all(site.carried for site in group.sites):
+        whole = changes.lost_to_a_whole_swap(
+            model, group, inputs[held_out], positions, states[held_out]
+        )
     return Erasure(
         variable=case.variable,
         place=Place.of(model, group, case.position),
@@ -158,6 +162,7 @@ def _erasure(run: Run, group: SiteGroup, case: _Labelled, seed: int) -> Erasure:
         other_values=len(own) - _commonest_count(labels[held_out]),
         guessed=_commonest_count(labels[scoring]) / quarter,
         shuffled_within=within,
+        whole=whole,
         before=aftermath(None, own),
         erased=aftermath(eraser, erased),
         shuffled=aftermath(sham, outputs_with(sham)),
@@ -183,35 +188,8 @@ def _answers(model: Model, outputs: Sequence[Tokens], positions: np.ndarray) -> 
     return np.array([" ".join(words) for words in outputs])
 
 
-def _tags_at_stake(
-    own: Sequence[Tokens], erased: Sequence[Tokens], positions: np.ndarray
-) -> Callable[[Sequence[Tokens]], list[Tokens]]:
-    """Cuts a tagger's outputs down, since they would otherwise all seem uncommon and unrelated.
-
-    Tags before the erasure go, unless it changes some. So does a closing run of the commonest
-    tag, which tells only the input's length.
-    """
-    looks_ahead = any(
-        new[:at] != old[:at] for new, old, at in zip(erased, own, positions, strict=True)
-    )
-    starts = np.zeros_like(positions) if looks_ahead else positions
-    counts = Counter(tag for tags, at in zip(own, starts, strict=True) for tag in tags[at:])
-    ((commonest, _),) = counts.most_common(1)
-
-    def cut(tags: Tokens, start: int) -> Tokens:
-        end = max((at + 1 for at, tag in enumerate(tags) if tag != commonest), default=0)
-        return tags[start:end]
-
-    return lambda outputs: list(map(cut, outputs, starts))
-
-
 def _commonest_count(items: Iterable[object]) -> int:
     return max(Counter(items).values())
-
-
-def _changed_by_chance(outputs: Sequence[Tokens], own: Sequence[Tokens]) -> float:
-    counts = Counter(own)
-    return 1 - sum(counts[output] for output in outputs) / len(own) ** 2
 
 
 def _erasing(eraser: Eraser, group: SiteGroup, positions: np.ndarray) -> Edit:

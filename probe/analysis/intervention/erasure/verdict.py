@@ -13,7 +13,9 @@ from probe.analysis.intervention.thresholds import (
 )
 
 Verdict = Literal["needed", "not-needed", "not-decodable", "cannot-tell"]
-Doubt = Literal["few-outputs", "control", "unclear", "one-value", "few-inputs", "not-gone"]
+Doubt = Literal[
+    "few-outputs", "control", "unclear", "one-value", "few-inputs", "not-gone", "bypassed"
+]
 FEWEST_UNCOMMON = 20
 LEAD_LEFT = 0.15
 """A variable is gone if a new classifier keeps at most this share of the lead over a guess."""
@@ -59,6 +61,8 @@ class Erasure:
     guessed: float
     shuffled_within: str | None
     """What the inputs among which the control's labels were shuffled have in common."""
+    whole: float | None
+    """Where the site may be a copy that later steps never read: `lost`, if all is swapped."""
     before: Aftermath
     erased: Aftermath
     shuffled: Aftermath
@@ -92,7 +96,9 @@ class Erasure:
             return "one-value"
         if min(self.inputs // 2, self.other_values) < FEWEST_FOR_NO_EFFECT:
             return "few-inputs"
-        return None if self.is_gone else "not-gone"
+        if not self.is_gone:
+            return "not-gone"
+        return "bypassed" if self.whole is not None and self.whole < CLEAR_EFFECT else None
 
     @property
     def verdict(self) -> Verdict:

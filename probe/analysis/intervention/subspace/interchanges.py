@@ -28,7 +28,6 @@ class Design:
     """Of the names that were fitted."""
     new_names: np.ndarray
     """Each with a name that no fitted pair or donor has. Empty if there are too few."""
-    names: int
     held_out: Sequence[Tokens]
     donors: np.ndarray
     """For each row, one with its partner's name."""
@@ -38,9 +37,7 @@ class Design:
 
 def designed(pairs: MinimalPairs, rows: np.ndarray, rng: np.random.Generator) -> Design:
     """From the pairs that have these `rows`."""
-    names = {
-        row: tuple(pairs.inputs[row][at] for at in pairs.differing_positions(row)) for row in rows
-    }
+    names = {row: pairs.name(row) for row in rows}
     held_out = _names_to_hold_out(list(names.values()), rng)
     by_pair = rng.permutation(rows.reshape(-1, 2))
     is_new = np.array([any(names[row] in held_out for row in pair) for pair in by_pair])
@@ -55,7 +52,6 @@ def designed(pairs: MinimalPairs, rows: np.ndarray, rng: np.random.Generator) ->
         fitted=usual[scored:].ravel(),
         new_pairs=usual[:scored].ravel(),
         new_names=by_pair[is_new].ravel(),
-        names=len(set(names.values())),
         held_out=held_out,
         donors=_donors(pairs, names, wanted, rng),
         wrong_donors=_donors(pairs, names, {row: mistaken[wanted[row]] for row in rows}, rng),

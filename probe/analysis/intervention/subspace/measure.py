@@ -19,6 +19,7 @@ from probe.analysis.intervention.places import (
 )
 from probe.analysis.intervention.subspace.interchanges import FEWEST_SCORED, Design, designed
 from probe.analysis.intervention.subspace.search import Search
+from probe.analysis.intervention.subspace.shared_answers import names_share_answers
 from probe.analysis.intervention.thresholds import CLEAR_EFFECT, FEWEST_PAIRS, is_clear
 from probe.analysis.tools.classifying import as_classifier
 from probe.analysis.tools.progress import doing
@@ -67,7 +68,7 @@ class Alignment:
     fitted_pairs: int
     fitted: float
     names_share_answers: bool
-    """Whether there are more names than answers, so that a part of each name would do."""
+    """Whether the answers fail to tell some names apart, so that a part of each name would do."""
     held_out_names: Sequence[str]
     new_pairs: HeldOut
     new_names: HeldOut | None
@@ -184,7 +185,7 @@ def _alignment(
         right=pairs.right,
         fitted_pairs=len(design.fitted) // 2,
         fitted=own.share_following(real, design.fitted, design.donors),
-        names_share_answers=design.names > len(set(map(pairs.answer, reaching.tolist()))),
+        names_share_answers=names_share_answers(model, pairs, reaching),
         held_out_names=sorted(" ".join(name) for name in design.held_out),
         new_pairs=scored(design.new_pairs),
         new_names=scored(design.new_names) if design.held_out else None,
