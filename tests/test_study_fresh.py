@@ -70,8 +70,11 @@ def test_an_added_analysis_that_fails_leaves_the_rows_that_there_are():
     assert after.results.equals(before.results) and after.curves.equals(before.curves)
 
 
-@pytest.mark.parametrize("cell", ["stack", "transformer"])
-def test_the_new_families_never_stand_beside_a_published_figure(cell):
+@pytest.mark.parametrize("cell", ["stack", "transformer", "mine.py:Mine"])
+def test_other_families_never_stand_beside_a_published_figure(cell):
+    Path("mine.py").write_text(
+        "from torch import nn\ndef Mine(inputs, outputs): return nn.Embedding(inputs, outputs)\n"
+    )
     table = {"name": "all", "columns": {"cell": ["lstm", cell]}, "rows": [{"published": [1, 1]}]}
     study = study_of({"settings": {"recipe": "paper"}, "tables": [table]})
     assert [each.published for each in fill(study, study.tables[0], {})] == [1, None]

@@ -365,3 +365,56 @@ def test_a_figure_says_if_it_leaves_out_rows():
 def test_what_cannot_be_answered_is_refused(given, message):
     with pytest.raises(probe.ProbeError, match=message):
         study(**given).plans()
+
+
+@pytest.mark.parametrize(
+    ("top", "lacking", "said"),
+    [
+        ({}, range(6), "So? Cannot tell: some of the pooled runs have no value."),
+        ({}, [0, 1], "So? Cannot tell: from 30.00 to 35.00"),
+        ({"seeds_per_split": 2}, [0, 2, 4], "So? Cannot tell: from 30.00 to 35.00"),
+    ],
+)
+def test_a_pool_is_never_set_against_one_of_its_parts(top, lacking, said):
+    def epochs(settings):
+        is_small = settings["hidden"] == 2
+        if is_gru(settings):
+            return {"v": 10 if is_small else 15}
+        return {"v": 50 if is_small else None if settings["seed"] in lacking else 55}
+
+    claim = {"contrast": {"hidden": [2, 3]}, "expect": "lower"}
+    table = {"settings": CELLS, "columns": {"hidden": [2, 3]}, "rows": [{"measure": "v"}]}
+    assert findings(study(claim, {"seeds": 6} | top, **table), epochs)[0].startswith(said)
+
+
+@pytest.mark.parametrize(
+    ("rule", "value", "said"),
+    [
+        ({"at_least": 5 / 6}, 5 / 6, "Yes: 0.83 (all equal)"),
+        ({"at_most": 1 / 6}, 1 / 6, "Yes: 0.17 (all equal)"),
+        ({"at_least": 0.9}, 0.89999, "No: 0.89999 (all equal)"),
+        ({"at_least": 1234570}, 1234569.0, "No: 1234569.00 (all equal)"),
+    ],
+)
+def test_the_files_rounding_does_not_decide_a_bar(rule, value, said):
+    assert findings(study(rule), lambda _: value)[0].startswith(f"So? {said}")
+
+
+def test_an_infinite_value_leaves_its_entry_unanswered_and_the_others_as_they_were():
+    def score(settings):
+        seed = settings["seed"]
+        return math.inf if seed == 0 and not is_gru(settings) else 0.555 + 0.002 * seed
+
+    rows = [{"published": [0.6, 0.6]}]
+    asked = study({"published": True}, {"seeds": 5}, columns=CELLS, rows=rows)
+    assert findings(asked, score)[0].startswith(
+        "So? Yes for GRU (0.56 against 0.6). Cannot tell for LSTM"
+    )
+    barred = study({"at_most": 0.9}, {"seeds": 5}, columns=CELLS)
+    assert "Cannot tell for LSTM" in findings(barred, score)[0]
+
+
+def test_all_runs_are_counted_beside_an_entry_and_nan_is_no_value():
+    values = ["x", None, math.nan]
+    counts = part(study(beside="w"), lambda s: {"w": values[s["seed"]]}, "beside-t").frame
+    assert counts.iloc[0, 1:].to_dict() == {"x": 1, "All runs": 3}

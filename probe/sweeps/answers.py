@@ -6,10 +6,11 @@ from typing import Any, Literal
 
 from probe.results.rounding import Writer, telling_apart
 from probe.results.statistics import Estimate
-from probe.sweeps.cells import FEWEST_SEEDS, TableCell
+from probe.sweeps.cells import TableCell
 from probe.sweeps.claims import Claim
 from probe.sweeps.evidence import LEVEL, SeedValues, convincing
 from probe.sweeps.layout import Condition, StudyTable
+from probe.sweeps.ledger import could_be_stored_as
 from probe.sweeps.naming import ROW, settings_in_words
 from probe.sweeps.published import Standing
 
@@ -54,8 +55,8 @@ class Answer:
         return all(cell.values for cell in self.cells)
 
     @property
-    def has_enough(self) -> bool:
-        return all(len(cell.values) >= FEWEST_SEEDS for cell in self.cells)
+    def can_be_judged(self) -> bool:
+        return all(cell.can_be_judged for cell in self.cells)
 
     @property
     def estimate(self) -> Estimate:
@@ -75,7 +76,8 @@ class Answer:
     def written(self) -> Writer:
         """A yes or no must not seem to rest on two equal figures."""
         other = self.bar if self.base is None else self.base.estimate.mean
-        if other is None or self.reply not in ("yes", "no"):
+        is_decided = self.reply in ("yes", "no")
+        if other is None or not is_decided or could_be_stored_as(other, self.estimate.mean):
             return self.cell.written
         return telling_apart(self.estimate.mean, other, self.cell.written)
 
@@ -110,7 +112,7 @@ def answers_to(claim: Claim, table: StudyTable, cells: Sequence[TableCell]) -> l
             within={name: each for name, each in narrowing.items() if name not in case.setting},
         )
         answers.append(answer)
-    tested = [at for at, answer in enumerate(answers) if answer.has_enough]
+    tested = [at for at, answer in enumerate(answers) if answer.can_be_judged]
     if claim.published:
         replies = [REPLIES.get(answers[at].cell.standing, "cannot tell") for at in tested]
     else:

@@ -68,7 +68,10 @@ def on_measures(cells: Sequence[TableCell], results: Results) -> list[Finding]:
             text = f"No run has a value under “{column}” in results.csv."
             found.append(Finding(text, {"measure": measure}))
         elif not wanted and {"inf", "-inf"} & set(texts):
-            text = f"Some runs have an infinite value under “{column}”, which no mean includes."
+            text = (
+                f"Some runs have an infinite value under “{column}”. No mean includes it, and "
+                "their entries get no answer or mark."
+            )
             found.append(Finding(text, {"measure": measure}))
         elif absent := _absent_words(wanted, texts):
             seen = listing((f"“{each}”" for each in texts), MOST_LISTED)

@@ -4,12 +4,12 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import chain, product
 from statistics import fmean
 
 from probe.errors import ProbeError
 from probe.files import spreadsheet_text
-from probe.models.architecture import STACK, TRANSFORMER
+from probe.models.recurrent.cells import CELLS
 from probe.results.rounding import Writer, decimal, on_any_scale
 from probe.results.statistics import Estimate
 from probe.results.wording import counted
@@ -27,6 +27,8 @@ ACCURACIES = ("accuracy_", "fresh_")
 
 Results = Mapping[str, Mapping[str, str]]
 """The rows of `results.csv` that succeeded, by key."""
+Unit = list[list[Plan]]
+"""The runs of one seed, or split, for each condition that a cell pools."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class TableCell:
     """The range of the measure, as far as the study's runs show it."""
     unmeasured: Collection[str] = ()
     """The keys of the runs that have no finite value."""
+    has_infinite: bool = False
     is_yes_or_no: bool = False
     is_by_split: bool = False
     beside: Mapping[str, str] = field(default_factory=dict)
@@ -60,6 +63,11 @@ class TableCell:
     @property
     def written(self) -> Writer:
         return decimal if self.is_share else on_any_scale
+
+    @property
+    def can_be_judged(self) -> bool:
+        """With an infinite value left out, the mean is far from that of the runs."""
+        return len(self.values) >= FEWEST_SEEDS and not self.has_infinite
 
     @property
     def is_count(self) -> bool:
@@ -95,7 +103,7 @@ class TableCell:
 
     @property
     def standing(self) -> Standing | None:
-        if self.published is None or math.isnan(self.published) or len(self.values) < FEWEST_SEEDS:
+        if self.published is None or math.isnan(self.published) or not self.can_be_judged:
             return None
         means = self.values.values()
         reached = (min(means), max(means)) if self.is_by_split else None
@@ -110,8 +118,10 @@ class TableCell:
 
     @property
     def _ours(self) -> str:
+        if not self.plans:
+            return "not run"
         if not self.values:
-            return f"no value in {len(self.plans)} runs" if self.plans else "not run"
+            return f"no value in {counted(len(self.unmeasured), 'run')}"
         return f"{self.shown.text(self.written)} {self.size_in_words}"
 
     @property
@@ -135,13 +145,13 @@ def fill(study: Study, table: StudyTable, results: Results) -> list[TableCell]:
     for row, (at, column) in product(table.all_rows(), columns):
         pooled = table.conditions(row, column)
         units = _finished_units(study, pooled, results)
-        plans = [plan for unit in units.values() for plan in unit]
+        plans = [plan for unit in units.values() for runs in unit for plan in runs]
         rows = {plan.key: results[plan.key] for plan in plans}
         scores = {key: _measured(each, row.measure) for key, each in rows.items()}
         is_accuracy = row.measure.startswith(ACCURACIES) and "=" not in row.measure.removesuffix(
             "=1"
         )
-        beside = {key: each[table.beside] for key, each in rows.items() if each.get(table.beside)}
+        beside = {key: each.get(table.beside, "") for key, each in rows.items()}
         cell = TableCell(
             values=_means(units, scores),
             plans=plans,
@@ -152,9 +162,10 @@ def fill(study: Study, table: StudyTable, results: Results) -> list[TableCell]:
             measure_name=measure_in_words(row.measure, study.measures),
             limits=limits[row.measure],
             unmeasured=[key for key, score in scores.items() if not math.isfinite(score)],
+            has_infinite=any(map(math.isinf, scores.values())),
             is_yes_or_no=row.measure in yes_or_no,
             is_by_split=study.seeds_per_split is not None,
-            beside=beside,
+            beside={key: text for key, text in beside.items() if text not in NO_VALUE},
             perfect=[key for key, score in scores.items() if is_accuracy and score == 1],
         )
         cells.append(cell)
@@ -167,29 +178,27 @@ def by_row(table: StudyTable, cells: Sequence[TableCell]) -> list[LabelledRow]:
     return [(label, cells[at * width : (at + 1) * width]) for at, label in enumerate(labels)]
 
 
-def _finished_units(
-    study: Study, pooled: Sequence[Condition], results: Results
-) -> dict[int, list[Plan]]:
-    """The runs of each seed, or split, that has all of them."""
+def _finished_units(study: Study, pooled: Sequence[Condition], results: Results) -> dict[int, Unit]:
+    """Each seed, or split, that has all of its runs."""
     size = study.seeds_per_split or 1
-    units: dict[int, list[Plan]] = defaultdict(list)
+    units: dict[int, Unit] = defaultdict(lambda: [[] for _ in pooled])
     for seed in sorted({int(result["seed"]) for result in results.values()}):
-        plans = (study.seeded(condition, seed) for condition in pooled)
-        units[seed // size] += [plan for plan in plans if plan.key in results]
-    return {unit: plans for unit, plans in units.items() if len(plans) == size * len(pooled) > 0}
+        for condition, runs in zip(pooled, units[seed // size], strict=True):
+            if (plan := study.seeded(condition, seed)).key in results:
+                runs.append(plan)
+    return {number: unit for number, unit in units.items() if set(map(len, unit)) == {size}}
 
 
-def _means(units: Mapping[int, Sequence[Plan]], scores: Mapping[str, float]) -> dict[int, float]:
-    """Of each unit that has any, over its runs that have a score."""
-    pooled = {
-        unit: finite
-        for unit, plans in units.items()
-        if (finite := [scores[plan.key] for plan in plans if math.isfinite(scores[plan.key])])
-    }
-    means = {unit: fmean(each) for unit, each in pooled.items()}
-    if all(len(each) == 1 for each in pooled.values()):
-        return means
-    return levelled(means, magnitude=max(abs(score) for each in pooled.values() for score in each))
+def _means(units: Mapping[int, Unit], scores: Mapping[str, float]) -> dict[int, float]:
+    """Of each unit with a score for all that it pools: a mean of the rest is of something else."""
+    means = {}
+    used: list[float] = []
+    for number, unit in units.items():
+        finite = [list(filter(math.isfinite, (scores[plan.key] for plan in runs))) for runs in unit]
+        if all(finite):
+            means[number] = fmean(map(fmean, finite))
+            used += chain.from_iterable(finite)
+    return means if len(used) == len(means) else levelled(means, magnitude=max(map(abs, used)))
 
 
 def texts_under(column: str, results: Results) -> set[str]:
@@ -213,7 +222,7 @@ def _limits(
     # A user's figure may just happen to lie between 0 and 1.
     if any(each.code and measure.startswith(f"{each.name}_") for each in study.analyses):
         return None
-    values = [_measured(result, measure) for result in results.values()]
+    values = list(filter(math.isfinite, (_measured(each, measure) for each in results.values())))
     if not measure.startswith(ACCURACIES):  # so may a number of epochs, in a few runs
         values += [each for row in table.rows if row.measure == measure for each in row.published]
     if any(value < 0 for value in values):
@@ -227,9 +236,9 @@ def _published(study: Study, row: StudyRow, at: int, pooled: Sequence[Condition]
 
 
 def _is_as_published(plan: Plan) -> bool:
-    """The optimiser changes the science, and neither paper has a stack or a Transformer."""
+    """The optimiser changes the science, and the papers have only the three usual cells."""
     shape = plan.architecture
-    is_other = shape.cell in (TRANSFORMER, STACK) or shape.is_language_model
+    is_other = shape.cell not in CELLS or shape.is_language_model
     return plan.procedure.recipe == "paper" and not plan.overrides and not is_other
 
 

@@ -8,7 +8,7 @@ from typing import Self
 
 from probe.results.statistics import Estimate, unpaired_difference
 from probe.sweeps.cells import TableCell
-from probe.sweeps.ledger import levelled
+from probe.sweeps.ledger import could_be_stored_as, levelled
 
 LEVEL = 0.025
 """On each side, as for a 95% interval."""
@@ -71,7 +71,7 @@ class SeedValues:
                 mean - bound, spread, size, *theirs, equal_var=False, alternative=alternative
             ).pvalue
         ours = self.estimate.mean
-        lead = 0 if math.isclose(ours, bound) else side * (ours - bound)
+        lead = 0 if could_be_stored_as(bound, ours) else side * (ours - bound)
         if spread := spread or self.spread_if_tied:
             return stats.t.sf(lead / spread * math.sqrt(self.size), self.size - 1)
         return 0.0 if lead >= 0 else 1.0

@@ -36,7 +36,7 @@ def of_claim(claim: Claim, answers: Sequence[Answer]) -> Finding:
         "figures_are": rule,
         "settings": len(answers),
         "counts": {reply: len(own) for reply, own in by_reply.items()},
-        "without_value": _without_value([cell for answer in run for cell in answer.cells]),
+        "without_value": _without_value([cell for answer in answers for cell in answer.cells]),
         "cases": [answer.figures() for answer in answers],
     }
     return Finding(" ".join(sentences), figures)
@@ -78,7 +78,7 @@ def _reply(claim: Claim, own: Sequence[Answer], total: int) -> str:
 
     def values(answer: Answer) -> str:
         if not answer.has_values:
-            return "the runs have no value"
+            return _why_no_value(answer)
         ours, theirs = _values(answer, with_interval=total == 1), answer.cell.published
         if not claim.published:
             return ours
@@ -96,6 +96,12 @@ def _reply(claim: Claim, own: Sequence[Answer], total: int) -> str:
     named = [f"{a.name} ({values(a)})" if is_run else a.name for a in own]
     has_commas = any("," in answer.name for answer in own)
     return f"{word} for {'; '.join(named) if has_commas else joined(named)}."
+
+
+def _why_no_value(answer: Answer) -> str:
+    if any(len(cell.unmeasured) == len(cell.plans) for cell in answer.cells):
+        return "the runs have no value"
+    return "some of the pooled runs have no value"
 
 
 def _values(answer: Answer, with_interval: bool = False) -> str:

@@ -82,7 +82,7 @@ def of_beside(table: StudyTable, cells: Sequence[TableCell], beside_name: str) -
         counts = Counter(cell.beside.values())
         name = cell.name if len(distinct) > 1 else "runs"
         row = [capitalised(name), *(counts[value] for value in values)]
-        rows.append([*row, counts.total()])
+        rows.append([*row, len(cell.plans)])
     frame = pd.DataFrame(rows, columns=["", *values, "All runs"])
     title = f"The number of runs with each {beside_name}"
     return Table(f"beside-{table.name}", title, "", frame)

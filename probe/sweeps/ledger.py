@@ -16,7 +16,9 @@ from probe.writing import replacing
 
 LEADING = ("key", "status", "task", "recipe", "overrides", "cell", "seed", "epoch")
 DIGITS = 6
-ROUNDING_ERROR = 2 * 10 ** (1 - DIGITS)
+"""Significant ones. A figure with more than that before its point is kept whole."""
+ROUNDED_BY = 10 ** (1 - DIGITS) / 2
+ROUNDING_ERROR = 4 * ROUNDED_BY
 """Relative to the figures: how far apart two equal differences of them can come out."""
 
 
@@ -66,6 +68,11 @@ def without_stale_figures(row: dict[str, str], analyses: Sequence[StudyAnalysis]
     return {name: "" if name.startswith(stale) else text for name, text in row.items()}
 
 
+def could_be_stored_as(exact: float, stored: float) -> bool:
+    """Five inputs in six are written as 0.833333, which must not fall short of a bar of 5/6."""
+    return abs(exact - stored) <= min(ROUNDED_BY * abs(exact), 0.5)
+
+
 def levelled(values: Mapping[int, float], magnitude: float) -> dict[int, float]:
     """Made equal, if only the file's rounding of figures of this magnitude parts them.
 
@@ -89,6 +96,6 @@ def _merge(path: Path, key: str, rows: Sequence[Mapping[str, Any]]) -> None:
 
 
 def _cell(value: Any) -> str:
-    if isinstance(value, float):
+    if isinstance(value, float) and abs(value) < 10**DIGITS:
         return f"{value:.{DIGITS}g}"
     return "" if value is None else spreadsheet_text(str(value))
