@@ -195,7 +195,7 @@ def test_after_erasure_a_new_classifier_is_at_chance_and_only_the_read_site_is_m
         assert max(erased["decoded"], erased["relearned"]) < figures["guessed"] + 0.05
     assert read["verdict"] == "needed" and read["erased"]["right"] < 0.2 < read["before"]["right"]
     # Nothing tells a site that is ignored from a copy of one that is needed.
-    assert (unread["doubt"], unread["erased"]["changed"], unread["whole"]) == ("bypassed", 0, 0)
+    assert unread["doubt"] == "may-be-copy" and unread["erased"]["changed"] == 0
     assert finding.startswith("The network needs the directions that hold the subject in")
 
 

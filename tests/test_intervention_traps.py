@@ -418,18 +418,32 @@ def test_erasure_from_a_copy_does_not_show_that_the_state_is_unneeded(output):
     names = {"inputs": list(WORDS), "classes": list(WORDS), "sites": ["loop"], "output": output}
     run = probe.wrap(ReadsCopies(), data, save=False, **names)
     figures, finding = only("erasure", run, variable=FIRST, position=1, input=strings(4) * 4)
-    assert (figures["verdict"], figures["doubt"], figures["whole"]) == (
-        "cannot-tell",
-        "bypassed",
-        0,
-    )
-    assert "may be only a copy" in finding
+    assert (figures["verdict"], figures["doubt"]) == ("cannot-tell", "may-be-copy")
+    assert "only a copy" in finding
 
 
-def test_an_unread_variable_in_a_site_that_is_read_is_not_needed():
-    last = {"last word": lambda prefix: prefix[-1]}
-    figures, _ = only("erasure", relay(inputs=strings(5)), variable=last)
-    assert figures["verdict"] == "not-needed" and figures["whole"] > 0.9
+class Keeps(nn.Module):
+    """An SRN that answers with the first word. It holds the current one too, but never asks which."""
+
+    def __init__(self):
+        super().__init__()
+        self.table = nn.Embedding.from_pretrained(torch.eye(len(WORDS)))
+        self.rnn = nn.RNN(4, 8, nonlinearity="relu", bias=False, batch_first=True)
+        same, none = torch.eye(4), torch.zeros(4, 4)
+        self.rnn.weight_ih_l0.data = torch.cat([same, same])
+        # Once a word has been read, its second copy stops any other from being kept.
+        rows = [torch.cat([3 * same, none - 1], dim=1), torch.cat([none, none], dim=1)]
+        self.rnn.weight_hh_l0.data = torch.cat(rows)
+
+    def forward(self, ids):
+        return self.rnn(self.table(ids))[0][:, -1, :4]
+
+
+def test_an_unread_variable_in_a_carried_state_is_not_needed():
+    data = [(" ".join(each), each[0]) for each in strings(5)]
+    run = probe.wrap(Keeps(), data, inputs=list(WORDS), classes=list(WORDS), save=False)
+    figures, _ = only("erasure", run, variable={"last word": lambda prefix: prefix[-1]}, position=3)
+    assert (figures["verdict"], figures["may_be_copy"]) == ("not-needed", False)
 
 
 @pytest.mark.parametrize(("classes", "shared"), [("abab", True), ("abcd", False)])
@@ -441,3 +455,11 @@ def test_names_may_share_answers_though_there_are_more_answers_than_names(classe
     pairs = MinimalPairs("first word", inputs, list(map(answer, inputs)), np.zeros(16, int), 8, 1)
     model = SimpleNamespace(outputs=lambda asked: list(map(answer, asked)))
     assert names_share_answers(model, pairs, np.arange(16)) is shared
+
+
+def test_names_that_stand_in_different_places_are_not_known_to_be_told_apart():
+    inputs = [("a", "x"), ("b", "x"), ("a", "x"), ("a", "y")]
+    outputs = [(str(row),) for row in range(4)]
+    pairs = MinimalPairs("given", inputs, outputs, np.zeros(4, int), 2, 1)
+    model = SimpleNamespace(outputs=lambda asked: [("".join(each),) for each in asked])
+    assert names_share_answers(model, pairs, np.arange(4))

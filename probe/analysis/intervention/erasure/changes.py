@@ -4,11 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import torch
 
-from probe.analysis.intervention.places import SiteGroup
-from probe.models.interface import Model
-from probe.models.sites import Edit
 from probe.tasks.base import Tokens
 
 
@@ -45,26 +41,3 @@ def tags_at_stake(
         return tags[start:end]
 
     return lambda outputs: list(map(cut, outputs, starts))
-
-
-def lost_to_a_whole_swap(
-    model: Model,
-    group: SiteGroup,
-    inputs: Sequence[Tokens],
-    positions: np.ndarray,
-    states: np.ndarray,
-) -> float:
-    """The share lost if each of these shuffled inputs gets the `states` of the one before it.
-
-    An output may be read from a copy of the state, which later steps never see. So where inputs
-    go on after the position, only those count, and of a tagger only the later tags.
-    """
-    others = torch.from_numpy(np.roll(states, 1, axis=0))
-    swap = Edit(group.names, lambda values, at: others[at.inputs.cpu()], positions.tolist())
-    own, swapped = model.outputs(inputs), model.outputs(inputs, [swap])
-    going_on = np.flatnonzero(positions + 1 < [len(tokens) for tokens in inputs])
-    if group.side == "encoder" and len(going_on):
-        starts = positions + 1 if model.output == "tags" else np.zeros_like(positions)
-        own = [own[row][starts[row] :] for row in going_on]
-        swapped = [swapped[row][starts[row] :] for row in going_on]
-    return share_lost(float(differing(swapped, own).mean()), swapped, own)

@@ -31,6 +31,7 @@ from probe.analysis.tools.linear import LinearReader
 from probe.analysis.tools.progress import doing
 from probe.analysis.tools.variables import variables_in
 from probe.errors import NotApplicable
+from probe.models.adapter.wrapped import Wrapped
 from probe.models.interface import Model, is_right
 from probe.models.sites import At, Edit, Side
 from probe.results.wording import counted
@@ -148,11 +149,6 @@ def _erasure(run: Run, group: SiteGroup, case: _Labelled, seed: int) -> Erasure:
             right=_share_right(model, outputs, case.examples[held_out]),
         )
 
-    whole = None
-    if not all(site.carried for site in group.sites):
-        whole = changes.lost_to_a_whole_swap(
-            model, group, inputs[held_out], positions, states[held_out]
-        )
     return Erasure(
         variable=case.variable,
         place=Place.of(model, group, case.position),
@@ -162,11 +158,17 @@ def _erasure(run: Run, group: SiteGroup, case: _Labelled, seed: int) -> Erasure:
         other_values=len(own) - _commonest_count(labels[held_out]),
         guessed=_commonest_count(labels[scoring]) / quarter,
         shuffled_within=within,
-        whole=whole,
+        may_be_copy=_may_be_copy(model, group),
         before=aftermath(None, own),
         erased=aftermath(eraser, erased),
         shuffled=aftermath(sham, outputs_with(sham)),
     )
+
+
+def _may_be_copy(model: Model, group: SiteGroup) -> bool:
+    """No edit can rule it out: an output may be read from a copy that the next step never sees."""
+    is_known = all(site.carried or site.role == "embedding" for site in group.sites)
+    return isinstance(model, Wrapped) and not is_known
 
 
 def _needed(run: Run, case: _Labelled, own: Sequence[Tokens]) -> dict[str, np.ndarray]:

@@ -14,7 +14,7 @@ from probe.analysis.intervention.thresholds import (
 
 Verdict = Literal["needed", "not-needed", "not-decodable", "cannot-tell"]
 Doubt = Literal[
-    "few-outputs", "control", "unclear", "one-value", "few-inputs", "not-gone", "bypassed"
+    "few-outputs", "control", "unclear", "one-value", "few-inputs", "not-gone", "may-be-copy"
 ]
 FEWEST_UNCOMMON = 20
 LEAD_LEFT = 0.15
@@ -61,8 +61,8 @@ class Erasure:
     guessed: float
     shuffled_within: str | None
     """What the inputs among which the control's labels were shuffled have in common."""
-    whole: float | None
-    """Where the site may be a copy that later steps never read: `lost`, if all is swapped."""
+    may_be_copy: bool
+    """Of a state that a user's module keeps to itself, and that the erasure then never reaches."""
     before: Aftermath
     erased: Aftermath
     shuffled: Aftermath
@@ -98,7 +98,7 @@ class Erasure:
             return "few-inputs"
         if not self.is_gone:
             return "not-gone"
-        return "bypassed" if self.whole is not None and self.whole < CLEAR_EFFECT else None
+        return "may-be-copy" if self.may_be_copy else None
 
     @property
     def verdict(self) -> Verdict:

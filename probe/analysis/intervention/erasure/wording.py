@@ -113,10 +113,9 @@ def _limit(found: Erasure) -> str:
                 f"So few inputs cannot rule out an effect: only {found.other_values} lack its "
                 "commonest value."
             )
-        case "bypassed":
+        case "may-be-copy":
             return (
-                "Even swapping the whole site does little to what comes after it "
-                f"({percent(found.whole or 0)} of the change between unrelated outputs). The "
-                "network may ignore it, or it may be only a copy of a state that the network needs."
+                "But the site may be only a copy of a state that the module keeps to itself, which "
+                "the erasure would not reach."
             )
     return ""

@@ -68,7 +68,7 @@ class Alignment:
     fitted_pairs: int
     fitted: float
     names_share_answers: bool
-    """Whether the answers fail to tell some names apart, so that a part of each name would do."""
+    """Unless the answers are shown to tell all names apart, a part of each name might do."""
     held_out_names: Sequence[str]
     new_pairs: HeldOut
     new_names: HeldOut | None

@@ -1,5 +1,6 @@
 """Whether the answers tell all names apart. If not, a subspace can pass with a part of each."""
 
+import math
 from collections import defaultdict
 
 import numpy as np
@@ -12,19 +13,20 @@ CONTEXTS = 8
 
 
 def names_share_answers(model: Model, pairs: MinimalPairs, rows: np.ndarray) -> bool:
-    """There are more names than answers, or two get the same answer wherever they are tried."""
-    if len(set(map(pairs.name, rows))) > len(set(map(pairs.answer, rows))):
+    """True unless every two names are shown to get different answers in some one input."""
+    names = list(dict.fromkeys(map(pairs.name, rows)))
+    if len(names) > len(set(map(pairs.answer, rows))):
         return True
-    by_size = defaultdict(list)
+    by_place = defaultdict(list)
     for row in rows:
-        by_size[len(pairs.name(row))].append(row)
-    for alike in by_size.values():
-        names = list(dict.fromkeys(map(pairs.name, alike)))
-        contexts = alike[::2][:CONTEXTS]  # a pair's two rows are one context
-        answers = [_answers_with(names, model, pairs, row) for row in contexts]
-        if len(set(zip(*answers, strict=True))) < len(names):
-            return True
-    return False
+        by_place[tuple(pairs.differing_positions(row))].append(row)
+    # Where a name never stands, two that mean the same may get different answers.
+    for there in by_place.values():
+        if len(set(map(pairs.name, there))) == len(names):
+            contexts = there[:: math.ceil(len(there) / CONTEXTS)]
+            answers = [_answers_with(names, model, pairs, row) for row in contexts]
+            return len(set(zip(*answers, strict=True))) < len(names)
+    return True
 
 
 def _answers_with(names: list[Tokens], model: Model, pairs: MinimalPairs, row: int) -> list[Tokens]:

@@ -28,7 +28,7 @@ def headline(seeds: Sequence[Sequence[Alignment]]) -> str:
     verdicts = [_tally_entry(each) for found in seeds for each in found]
     text = paragraphs(tallied(verdicts, VERDICTS, len(seeds)))
     if any(each.names_share_answers and each.new_pairs.passes for found in seeds for each in found):
-        text += " Since names share answers, a subspace may hold only what the answer needs."
+        text += " Since names may share answers, a subspace may hold only what the answer needs."
     return f"{text} {own_answers_of_all(each.right for found in seeds for each in found)}".strip()
 
 
