@@ -423,7 +423,7 @@ def test_erasure_from_a_copy_does_not_show_that_the_state_is_unneeded(output):
 
 
 class Keeps(nn.Module):
-    """An SRN that answers with the first word. It holds the current one too, but never asks which."""
+    """An SRN that answers with the first word, and holds the current one to no purpose."""
 
     def __init__(self):
         super().__init__()
