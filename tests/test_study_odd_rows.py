@@ -166,6 +166,8 @@ def test_by_split_a_bar_is_stated_with_the_interval_that_decides_it():
         ("v=drifts|hold", "drifts", "No run has “hold” under “v”"),
         ("v=1", math.nan, "Cannot tell: the runs have no value."),
         ("v", math.inf, "Some runs have an infinite value under “v”"),
+        ("v", -math.inf, "Some runs have an infinite value under “v”"),
+        ("v", -1234567.5, "No: -1234567.50 (all equal)"),
         ("v==1", 1, "No run has “=1” under “v”"),
         ("v=+", "+", "Yes: 1.00 [0.54, 1.00]"),
         ("v", True, "Yes: 1.00 [0.54, 1.00]"),

@@ -198,7 +198,8 @@ def _means(units: Mapping[int, Unit], scores: Mapping[str, float]) -> dict[int, 
         if all(finite):
             means[number] = fmean(map(fmean, finite))
             used += chain.from_iterable(finite)
-    return means if len(used) == len(means) else levelled(means, magnitude=max(map(abs, used)))
+    is_averaged = len(used) > len(means)
+    return levelled(means, magnitude=max(map(abs, used))) if is_averaged else means
 
 
 def texts_under(column: str, results: Results) -> set[str]:

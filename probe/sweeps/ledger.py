@@ -70,7 +70,8 @@ def without_stale_figures(row: dict[str, str], analyses: Sequence[StudyAnalysis]
 
 def could_be_stored_as(exact: float, stored: float) -> bool:
     """Five inputs in six are written as 0.833333, which must not fall short of a bar of 5/6."""
-    return abs(exact - stored) <= min(ROUNDED_BY * abs(exact), 0.5)
+    half_a_unit = 0.5  # no figure is rounded by more
+    return abs(exact - stored) <= min(ROUNDED_BY * abs(exact), half_a_unit)
 
 
 def levelled(values: Mapping[int, float], magnitude: float) -> dict[int, float]:
@@ -96,6 +97,6 @@ def _merge(path: Path, key: str, rows: Sequence[Mapping[str, Any]]) -> None:
 
 
 def _cell(value: Any) -> str:
-    if isinstance(value, float) and abs(value) < 10**DIGITS:
-        return f"{value:.{DIGITS}g}"
+    if isinstance(value, float):
+        return f"{value:.{DIGITS}g}" if abs(value) < 10**DIGITS else str(value)
     return "" if value is None else spreadsheet_text(str(value))
